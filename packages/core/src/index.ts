@@ -1,0 +1,11 @@
+export { type Clock, sleep, systemClock } from "./clock.js";
+export { SlipwayError } from "./errors.js";
+export {
+  getOwn,
+  isJsonObject,
+  type JsonObject,
+  type JsonValue,
+  jsonEqual,
+  setOwn,
+} from "./json.js";
+export { ManualClock } from "./manual-clock.js";

@@ -1,0 +1,6 @@
+import { fileURLToPath } from "node:url";
+
+/** The absolute form of a path that is relative to the top of the repository. */
+export function repositoryPath(path: string): string {
+  return fileURLToPath(new URL(`../../${path}`, import.meta.url));
+}

@@ -1,0 +1,34 @@
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { transformSync } from "esbuild";
+import { describe, expect, test } from "vitest";
+
+const root = join(import.meta.dirname, "../..");
+const packages = ["core", "fifo", "bimultimap", "dep-tree", "smd-merge", "rle-alloc"];
+const readmes = [...packages.map((name) => `packages/${name}/README.md`), "apps/runtime/README.md"];
+
+/** Each `ts` block, with the `text` block that comes next as what it must print. */
+function examples(markdown) {
+  const blocks = [...markdown.matchAll(/^```(\w*)\n(.*?)^```$/gms)];
+  return blocks.flatMap(([, language, code], index) => {
+    const [, nextLanguage, next] = blocks[index + 1] ?? [];
+    return language === "ts" ? [{ code, output: nextLanguage === "text" ? next : "" }] : [];
+  });
+}
+
+describe.each(readmes)("%s", (readme) => {
+  test("its examples print what it shows", () => {
+    const found = examples(readFileSync(join(root, readme), "utf8"));
+    expect(found).not.toHaveLength(0);
+    for (const { code, output } of found) {
+      const printed = execFileSync(process.execPath, ["--input-type=module"], {
+        input: transformSync(code, { loader: "ts" }).code,
+        cwd: join(root, dirname(readme)),
+        env: { ...process.env, NO_COLOR: "1", FORCE_COLOR: undefined },
+        encoding: "utf8",
+      });
+      expect(printed).toBe(output);
+    }
+  });
+});

@@ -1,0 +1,11 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    include: ["{packages,apps}/**/*.test.ts", "tools/test/*.test.ts"],
+    exclude: ["**/node_modules/**", "**/dist/**"],
+    // Only a guard against hangs: many tests start processes, and none asserts a speed.
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+  },
+});
