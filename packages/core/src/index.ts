@@ -9,3 +9,4 @@ export {
   setOwn,
 } from "./json.js";
 export { ManualClock } from "./manual-clock.js";
+export { formatQuantity, parseQuantity, type Quantity, type QuantityFormat } from "./quantity.js";
