@@ -1,0 +1,60 @@
+import { type Bag, bagHas, bagWith, bagWithout, EMPTY_BAG } from "./bag.js";
+
+/**
+ * Items with equal labels, or with equal selectors. Matches are kept between groups, in both
+ * directions. A group lives only while it has members, so reading matches costs O(result).
+ */
+export interface Group<Own, Other> {
+  members: Bag<Member<Own>>;
+  matches: Bag<Group<Other, Own>>;
+}
+
+export interface Member<Item> {
+  item: Item;
+}
+
+/** What a write did to the matches of one key, as items of the other side. */
+export type MatchChanges<Item> = Readonly<{
+  /** Match now, and did not before. */
+  added: Item[];
+  /** Matched before, and no longer do. */
+  removed: Item[];
+  /** Match both before and after. */
+  kept: Item[];
+}>;
+
+export function link<A, B>(a: Group<A, B>, b: Group<B, A>): void {
+  a.matches = bagWith(a.matches, b);
+  b.matches = bagWith(b.matches, a);
+}
+
+export function unlinkAll<Own, Other>(group: Group<Own, Other>): void {
+  for (const other of group.matches) other.matches = bagWithout(other.matches, group);
+  group.matches = EMPTY_BAG;
+}
+
+export function itemsOf<Item, Other>(groups: Iterable<Group<Item, Other>>): Item[] {
+  const items: Item[] = [];
+  for (const group of groups) collect(group, items);
+  return items;
+}
+
+/** What changes for an item that moves between groups. A new item has no group before. */
+export function changesBetween<Own, Other>(
+  before: Group<Own, Other> | undefined,
+  after: Group<Own, Other>,
+): MatchChanges<Other> {
+  if (!before) return { added: itemsOf(after.matches), removed: [], kept: [] };
+  const changes: MatchChanges<Other> = { added: [], removed: [], kept: [] };
+  for (const other of after.matches) {
+    collect(other, bagHas(before.matches, other) ? changes.kept : changes.added);
+  }
+  for (const other of before.matches) {
+    if (!bagHas(after.matches, other)) collect(other, changes.removed);
+  }
+  return changes;
+}
+
+function collect<Item, Other>(group: Group<Item, Other>, into: Item[]): void {
+  for (const member of group.members) into.push(member.item);
+}

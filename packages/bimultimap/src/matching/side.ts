@@ -1,0 +1,98 @@
+import type { Key } from "../key.js";
+import { bagSize, bagWith, bagWithout } from "./bag.js";
+import {
+  changesBetween,
+  type Group,
+  itemsOf,
+  type MatchChanges,
+  type Member,
+  unlinkAll,
+} from "./group.js";
+
+interface Entry<Item, G> extends Member<Item> {
+  group: G;
+}
+
+/** The keys of one side of the index, each a member of one group. */
+export class Side<Own extends Key, Other, G extends Group<Own, Other>> {
+  readonly #namespaces = new Map<string, Map<string, Entry<Own, G>>>();
+  readonly #onGroupEmptied: (group: G, namespace: string) => void;
+  size = 0;
+
+  constructor(onGroupEmptied: (group: G, namespace: string) => void) {
+    this.#onGroupEmptied = onGroupEmptied;
+  }
+
+  get({ namespace, name }: Key): Readonly<Entry<Own, G>> | undefined {
+    return this.#namespaces.get(namespace)?.get(name);
+  }
+
+  matchesOf(key: Key): Other[] | undefined {
+    const entry = this.get(key);
+    return entry && itemsOf(entry.group.matches);
+  }
+
+  put(item: Own, group: G): MatchChanges<Other> {
+    let entries = this.#namespaces.get(item.namespace);
+    if (!entries) {
+      entries = new Map();
+      this.#namespaces.set(item.namespace, entries);
+    }
+    const entry = entries.get(item.name);
+    const changes = changesBetween(entry?.group, group);
+    if (!entry) {
+      const created = { item, group };
+      entries.set(item.name, created);
+      group.members = bagWith(group.members, created);
+      this.size++;
+      return changes;
+    }
+    entry.item = item;
+    if (entry.group !== group) {
+      group.members = bagWith(group.members, entry);
+      this.#leaveGroup(entry, item.namespace);
+      entry.group = group;
+    }
+    return changes;
+  }
+
+  /** Returns what the key matched. */
+  delete({ namespace, name }: Key): Other[] {
+    const entries = this.#namespaces.get(namespace);
+    const entry = entries?.get(name);
+    if (!entries || !entry) return [];
+    const matched = itemsOf(entry.group.matches);
+    entries.delete(name);
+    if (entries.size === 0) this.#namespaces.delete(namespace);
+    this.size--;
+    this.#leaveGroup(entry, namespace);
+    return matched;
+  }
+
+  /** Returns the pairs that vanished. */
+  keepOnly(keys: Iterable<Key>): [Own, Other][] {
+    const kept = new Set(Array.from(keys, (key) => this.get(key)));
+    const vanished: [Own, Other][] = [];
+    for (const [namespace, entries] of this.#namespaces) {
+      for (const [name, entry] of entries) {
+        if (kept.has(entry)) continue;
+        for (const other of this.delete({ namespace, name })) vanished.push([entry.item, other]);
+      }
+    }
+    return vanished;
+  }
+
+  *items(): IterableIterator<Own> {
+    for (const entries of this.#namespaces.values()) {
+      for (const { item } of entries.values()) yield item;
+    }
+  }
+
+  #leaveGroup(entry: Entry<Own, G>, namespace: string): void {
+    const { group } = entry;
+    group.members = bagWithout(group.members, entry);
+    if (bagSize(group.members) > 0) return;
+    unlinkAll(group);
+    this.#onGroupEmptied(group, namespace);
+  }
+}

@@ -1,0 +1,143 @@
+import { invalidValue, SelectorSyntaxError } from "./errors.js";
+import { labelKeyProblems, labelValueProblems } from "./label-syntax.js";
+import {
+  createRequirement,
+  createSelector,
+  type Operator,
+  parseInt64,
+  type Requirement,
+  type Selector,
+} from "./selector.js";
+
+/** The end of the text is a token too, with an empty `text`. */
+type Token = Readonly<{ text: string; position: number; isWord: boolean }>;
+
+const TOKEN = /[=!]=?|[(),<>]|([^ \t\r\n=!(),<>]+)/g;
+const END = "";
+
+const BINARY_OPERATORS = new Map<string, Operator>([
+  ["in", "in"],
+  ["notin", "notin"],
+  ["=", "="],
+  ["==", "=="],
+  ["!=", "!="],
+  [">", "gt"],
+  ["<", "lt"],
+]);
+
+class Tokens {
+  readonly #matches: Iterator<RegExpExecArray, undefined>;
+  readonly #end: Token;
+  next: Token;
+
+  constructor(text: string) {
+    this.#matches = text.matchAll(TOKEN);
+    this.#end = { text: END, position: text.length, isWord: false };
+    this.next = this.#read();
+  }
+
+  take(): Token {
+    const token = this.next;
+    this.next = this.#read();
+    return token;
+  }
+
+  takeIf(text: string): boolean {
+    const found = this.next.text === text;
+    if (found) this.take();
+    return found;
+  }
+
+  atEndOfRequirement(): boolean {
+    return this.next.text === "," || this.next.text === END;
+  }
+
+  #read(): Token {
+    const match = this.#matches.next().value;
+    if (!match) return this.#end;
+    return { text: match[0], position: match.index, isWord: match[1] !== undefined };
+  }
+}
+
+/** Reads a selector as `kubectl -l` takes it. Blank text selects everything. */
+export function parseSelector(text: string): Selector {
+  const tokens = new Tokens(text);
+  const requirements: Requirement[] = [];
+  if (tokens.next.text === END) return createSelector(requirements);
+  do {
+    if (!tokens.next.isWord && tokens.next.text !== "!") {
+      const isFirst = requirements.length === 0;
+      const expected = isFirst ? "!, identifier, or 'end of string'" : "identifier after ','";
+      throw unexpectedBetween(tokens.next, expected);
+    }
+    requirements.push(parseRequirement(tokens));
+  } while (tokens.takeIf(","));
+  if (tokens.next.text !== END) throw unexpectedBetween(tokens.next, "',' or 'end of string'");
+  return createSelector(requirements);
+}
+
+function parseRequirement(tokens: Tokens): Requirement {
+  const isNegated = tokens.takeIf("!");
+  const key = parseKey(tokens);
+  if (isNegated) return createRequirement(key, "!", []);
+  if (tokens.atEndOfRequirement()) return createRequirement(key, "exists", []);
+
+  const op = BINARY_OPERATORS.get(tokens.next.text);
+  if (!op) throw unexpected(tokens.next, [...BINARY_OPERATORS.values()].join(", "));
+  tokens.take();
+  if (op === "in" || op === "notin") return createRequirement(key, op, parseList(tokens, key));
+
+  const token = tokens.next;
+  if (!token.isWord && !tokens.atEndOfRequirement()) throw unexpected(token, "identifier");
+  const value = parseValue(tokens, key, 0);
+  if ((op === "gt" || op === "lt") && parseInt64(value) === undefined) {
+    const problem = "for 'Gt', 'Lt' operators, the value must be an integer";
+    throw badRequirement(token, `values[0]: ${invalidValue(value, [problem])}`);
+  }
+  return createRequirement(key, op, [value]);
+}
+
+function parseKey(tokens: Tokens): string {
+  const token = tokens.take();
+  if (!token.isWord) throw unexpected(token, "identifier");
+  const problems = labelKeyProblems(token.text);
+  if (problems.length > 0)
+    throw badRequirement(token, `key: ${invalidValue(token.text, problems)}`);
+  return token.text;
+}
+
+function parseList(tokens: Tokens, key: string): string[] {
+  if (!tokens.takeIf("(")) throw unexpected(tokens.next, "'('");
+  const values: string[] = [];
+  do {
+    values.push(parseValue(tokens, key, values.length));
+  } while (tokens.takeIf(","));
+  if (tokens.takeIf(")")) return values;
+  throw unexpected(tokens.next, values.at(-1) === "" ? "',', ')' or identifier" : "',' or ')'");
+}
+
+/** Where no word stands, the value is the empty string. */
+function parseValue(tokens: Tokens, key: string, index: number): string {
+  if (!tokens.next.isWord) return "";
+  const token = tokens.take();
+  const problems = labelValueProblems(token.text);
+  if (problems.length === 0) return token.text;
+  throw badRequirement(token, `values[${index}][${key}]: ${invalidValue(token.text, problems)}`);
+}
+
+function badRequirement(token: Token, reason: string): SelectorSyntaxError {
+  return new SelectorSyntaxError(`unable to parse requirement: ${reason}`, token.position);
+}
+
+function unexpected(token: Token, expected: string): SelectorSyntaxError {
+  return badRequirement(token, mismatch(token, expected));
+}
+
+function unexpectedBetween(token: Token, expected: string): SelectorSyntaxError {
+  return new SelectorSyntaxError(mismatch(token, expected), token.position);
+}
+
+function mismatch(token: Token, expected: string): string {
+  // Escaped, so that a control character in the text cannot reach a terminal.
+  return `found '${JSON.stringify(token.text).slice(1, -1)}', expected: ${expected}`;
+}
