@@ -101,6 +101,9 @@ importers:
       rfc6902:
         specifier: ^5.4.0
         version: 5.4.0
+      sorted-btree:
+        specifier: ^2.1.0
+        version: 2.1.0
     devDependencies:
       '@kubernetes/client-node':
         specifier: 1.4.0
