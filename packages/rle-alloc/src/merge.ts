@@ -1,0 +1,87 @@
+import { SlipwayError } from "@slipway/core";
+import {
+  type Amount,
+  Columns,
+  componentAt,
+  formatAmount,
+  minus,
+  plus,
+  type Vector,
+  ZERO,
+} from "./amount.js";
+import { type NamedSteps, Steps } from "./steps.js";
+import type { Interval } from "./time.js";
+
+export type MergeOperator = "add" | "subtract" | "subtractTestNonNegative" | "min" | "max";
+
+/** A checked subtraction would have left some resource below zero. */
+export class NegativeAmountError extends SlipwayError<"NEGATIVE_AMOUNT"> {
+  override readonly name = "NegativeAmountError";
+  /** The first instant of the window at which it would. */
+  readonly at: number;
+  readonly available: Amount;
+  readonly subtracted: Amount;
+
+  constructor(at: number, available: Amount, subtracted: Amount) {
+    const amounts = `(${formatAmount(subtracted)}) from (${formatAmount(available)})`;
+    super("NEGATIVE_AMOUNT", `Cannot subtract ${amounts} at ${at}: a resource would go negative.`);
+    this.at = at;
+    this.available = available;
+    this.subtracted = subtracted;
+  }
+}
+
+type Compare = (a: Amount, b: Amount) => number;
+type Combine = (a: Vector, b: Vector, at: number) => Vector;
+
+/** `a op b` inside the window and zero outside it. Vectors are immutable, so it may share them. */
+export function mergeSteps(
+  a: NamedSteps,
+  b: NamedSteps,
+  { operator, window, compare }: { operator: MergeOperator; window: Interval; compare: Compare },
+): NamedSteps {
+  const columns = new Columns([...a.columns.names, ...b.columns.names]);
+  const positionsInB = columns.names.map((name) => b.columns.names.indexOf(name));
+  const combine = combinerFor(operator, columns, compare);
+  const steps = new Steps();
+
+  const runsOfA = a.steps.runs(window.start, window.end);
+  const runsOfB = b.steps.runs(window.start, window.end);
+  let runOfA = runsOfA.next().value;
+  let runOfB = runsOfB.next().value;
+  while (runOfA && runOfB) {
+    const start = Math.max(runOfA.start, runOfB.start);
+    const end = Math.min(runOfA.end, runOfB.end);
+    const { vector } = runOfB;
+    const aligned = positionsInB.map((position) => componentAt(vector, position));
+    steps.append(start, combine(runOfA.vector, aligned, start));
+    if (runOfA.end === end) runOfA = runsOfA.next().value;
+    if (runOfB.end === end) runOfB = runsOfB.next().value;
+  }
+  steps.append(window.end, ZERO);
+  return { columns, steps };
+}
+
+function combinerFor(operator: MergeOperator, columns: Columns, compare: Compare): Combine {
+  const order = (a: Vector, b: Vector): number => compare(columns.toAmount(a), columns.toAmount(b));
+  switch (operator) {
+    case "add":
+      return plus;
+    case "subtract":
+      return minus;
+    case "subtractTestNonNegative":
+      return (a, b, at) => {
+        const rest = minus(a, b);
+        if (rest.every((value) => value >= 0n)) return rest;
+        throw new NegativeAmountError(at, columns.toAmount(a), columns.toAmount(b));
+      };
+    case "min":
+      return (a, b) => (order(a, b) <= 0 ? a : b);
+    case "max":
+      return (a, b) => (order(a, b) >= 0 ? a : b);
+    default: {
+      const message = `Unknown operator ${JSON.stringify(operator)}. Use add, subtract, subtractTestNonNegative, min or max.`;
+      throw new SlipwayError("INVALID_OPERATOR", message);
+    }
+  }
+}
