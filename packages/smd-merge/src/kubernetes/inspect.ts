@@ -1,0 +1,130 @@
+import type { JsonObject, JsonValue } from "@slipway/core";
+import { roots, union } from "../fields/algebra.js";
+import { FieldSet } from "../fields/field-set.js";
+import { formatPath } from "../fields/format.js";
+import { findNode, type Nodes } from "../fields/nodes.js";
+import type { Path } from "../fields/path.js";
+import { asMap } from "../typed/containers.js";
+import { remove } from "../typed/remove.js";
+import { Locator } from "./locator.js";
+import { type Owner, readEntries } from "./managed-fields.js";
+import { identityOf, metadataOf, typedContent, withMetadata } from "./objects.js";
+import { requireType, type Schemas } from "./schemas/schemas.js";
+
+export interface OwnedField {
+  readonly path: string;
+  readonly elements: Path;
+  readonly owners: readonly Owner[];
+  /** Undefined if the object has no such field, as when the owner wrote another version. */
+  readonly value: JsonValue | undefined;
+  /** False for a map or list item with owned fields inside, which are listed right after it. */
+  readonly leaf: boolean;
+}
+
+export interface FieldChange {
+  readonly path: string;
+  readonly elements: Path;
+  readonly change: "added" | "modified" | "removed";
+  readonly before: JsonValue | undefined;
+  readonly after: JsonValue | undefined;
+}
+
+type SchemaOptions = Readonly<{ schemas: Schemas }>;
+
+/**
+ * The fields that `manager` has applied, with their present values and the object's name: a
+ * configuration that the manager can edit and apply again.
+ */
+export function extract(
+  object: JsonObject,
+  options: SchemaOptions & Readonly<{ manager: string; subresource?: string }>,
+): JsonObject {
+  const identity = identityOf(object);
+  const content = typedContent(object, requireType(options.schemas, identity));
+  const entry = [...readEntries(object).values()].find(
+    ({ owner }) =>
+      owner.operation === "Apply" &&
+      owner.manager === options.manager &&
+      owner.subresource === (options.subresource || undefined),
+  );
+  const applied = content.extract(entry?.fields.leaves() ?? FieldSet.empty, { withKeys: true });
+  const { name, namespace } = metadataOf(object);
+  const names = { ...(name ? { name } : {}), ...(namespace ? { namespace } : {}) };
+  return withMetadata({ ...identity, ...asMap(applied.value) }, names);
+}
+
+/** The configuration without these paths, and without the maps and lists that they leave empty. */
+export function omit(
+  config: JsonObject,
+  paths: Iterable<Path>,
+  { schemas }: SchemaOptions,
+): JsonObject {
+  const { type } = typedContent(config, requireType(schemas, identityOf(config)));
+  return asMap(remove(config, type, FieldSet.from(paths).nodes, undefined) ?? null);
+}
+
+/** Every field that has an owner, in the order of FieldsV1. */
+export function owners(object: JsonObject): OwnedField[] {
+  const entries = [...readEntries(object).values()];
+  const locator = new Locator();
+  const found: OwnedField[] = [];
+  const visit = (prefix: Path, shares: { owner: Owner; nodes: Nodes }[]): void => {
+    for (const node of shares.map(({ nodes }) => nodes).reduce(union, [])) {
+      const elements = [...prefix, node.element];
+      const here = shares.flatMap(({ owner, nodes }) => {
+        const own = findNode(nodes, node.element);
+        return own ? [{ owner, member: own.member, nodes: own.children }] : [];
+      });
+      if (node.member) {
+        found.push({
+          path: formatPath(elements),
+          elements,
+          owners: here.filter(({ member }) => member).map(({ owner }) => owner),
+          value: locator.find(object, elements),
+          leaf: node.children.length === 0,
+        });
+      }
+      visit(elements, here);
+    }
+  };
+  visit(
+    [],
+    entries.map(({ owner, fields }) => ({ owner, nodes: fields.nodes })),
+  );
+  return found;
+}
+
+/**
+ * What differs, managedFields aside, in the order of FieldsV1. Something added or removed is one
+ * change, whatever it holds. The order of keyed lists and sets does not count.
+ */
+export function diff(
+  before: JsonObject,
+  after: JsonObject,
+  { schemas }: SchemaOptions,
+): FieldChange[] {
+  const type = requireType(schemas, identityOf(after));
+  const from = typedContent(before, type);
+  const to = typedContent(after, type);
+  const { added, modified, removed } = from.compare(to);
+  const locator = new Locator();
+  return inOrder(roots(added.union(modified).union(removed).nodes), []).map((elements) => {
+    const isNew = added.has(elements);
+    const isGone = removed.has(elements);
+    let change: FieldChange["change"] = "modified";
+    if (isNew !== isGone) change = isNew ? "added" : "removed";
+    return {
+      path: formatPath(elements),
+      elements,
+      change,
+      before: change === "added" ? undefined : locator.find(from.value, elements),
+      after: change === "removed" ? undefined : locator.find(to.value, elements),
+    };
+  });
+}
+
+function inOrder(nodes: Nodes, prefix: Path): Path[] {
+  return nodes.flatMap(({ element, member, children }) =>
+    member ? [[...prefix, element]] : inOrder(children, [...prefix, element]),
+  );
+}

@@ -1,0 +1,55 @@
+import { isJsonObject, type JsonObject, type JsonValue } from "@slipway/core";
+import {
+  NO_NODES,
+  type Node,
+  type Nodes,
+  newNode,
+  sortAndJoin,
+  sortNodes,
+} from "../fields/nodes.js";
+import type { ListShape, MapShape, Type } from "../schema/type.js";
+import { hasEntries, itemElement } from "./containers.js";
+
+/** The paths inside a value that a manager would own by applying it. */
+export function toNodes(value: JsonValue, type: Type): Nodes {
+  if (typeof value !== "object" || value === null) return NO_NODES;
+  if (Array.isArray(value))
+    return type.list?.atomic === false ? ofList(value, type.list) : NO_NODES;
+  return type.map?.atomic === false ? ofMap(value, type.map) : NO_NODES;
+}
+
+function ofMap(map: JsonObject, shape: MapShape): Nodes {
+  const nodes: Node[] = [];
+  for (const name in map) {
+    const value = map[name] as JsonValue;
+    if (typeof value !== "object" || value === null) {
+      nodes.push(newNode(name, true, NO_NODES));
+      continue;
+    }
+    const declared = shape.fields.get(name);
+    const children = toNodes(value, declared ?? shape.entry);
+    // An entry is always owned itself. A declared field is only if it has no parts to own instead.
+    const member = declared === undefined || (children.length === 0 && isLeaf(value, declared));
+    if (member || children.length > 0) nodes.push(newNode(name, member, children));
+  }
+  return sortNodes(nodes);
+}
+
+/** An empty map is a leaf, but an empty associative list is not: applying one owns nothing. */
+function isLeaf(value: JsonObject | JsonValue[], type: Type): boolean {
+  if (isJsonObject(value)) return type.map?.atomic !== false || !hasEntries(value);
+  return type.list?.atomic !== false;
+}
+
+function ofList(list: JsonValue[], shape: ListShape): Nodes {
+  const nodes: Node[] = [];
+  for (const item of list) {
+    nodes.push(newNode(itemElement(shape, item), true, toNodes(item, shape.item)));
+  }
+  return sortAndJoin(nodes, asOneAtom);
+}
+
+/** Items that share a key are owned as one, with nothing below. */
+function asOneAtom(group: Nodes): Node {
+  return newNode((group[0] as Node).element, true, NO_NODES);
+}
