@@ -1,0 +1,41 @@
+import type { JsonObject } from "@slipway/core";
+import type { Struct, StructField } from "../structs/struct.js";
+import { editOf, type Visit, visitors } from "../structs/visit.js";
+import { type ResourceList, roundResources } from "../validation/resources.js";
+import type { Group, Rules, Typed } from "./rules.js";
+
+const GROUPS: readonly Group[] = [];
+
+export function rulesOf({ name }: Struct): Rules<Typed> {
+  return GROUPS.map(({ kinds }) => kinds?.[name]).find(Boolean) ?? {};
+}
+
+function editFields(
+  struct: Struct,
+  applies: (field: StructField) => boolean,
+  edit: (value: JsonObject, name: string) => void,
+): Visit[] {
+  const fields = [...struct.fields.values()].filter(applies);
+  return fields.map((field) => (value) => edit(value, field.name));
+}
+
+const isResourceList = ({ type }: StructField) =>
+  type.shape === "map" && type.item.shape === "leaf" && type.item.name === "Quantity";
+
+export const defaulterOf = visitors((struct) => [
+  ...GROUPS.map(({ defaults }) => defaults && editOf(defaults, struct)),
+  ...editFields(struct, isResourceList, (value, name) =>
+    roundResources(value[name] as ResourceList | undefined),
+  ),
+]);
+
+const isKeptCollection = ({ type, isOmitted }: StructField) => "item" in type && !isOmitted;
+
+/** Drops what a real server would not keep. Its storage has no empty lists, only absent ones. */
+export const trimmerOf = visitors((struct) => [
+  ...GROUPS.map(({ disabled }) => disabled && editOf(disabled, struct)),
+  ...editFields(struct, isKeptCollection, (value, name) => {
+    const collection = value[name];
+    if (collection && Object.keys(collection).length === 0) value[name] = null;
+  }),
+]);

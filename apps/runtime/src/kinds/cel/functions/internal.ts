@@ -1,0 +1,101 @@
+// Optional values, and what the rewritten syntax of `../syntax.ts` calls.
+import {
+  CelScalar,
+  type CelValue,
+  celFunc,
+  celList,
+  celMap,
+  celMethod,
+  isCelList,
+  isCelMap,
+  listType,
+} from "@bufbuild/cel";
+import { charge } from "../meter.js";
+import { equals, isOptional, optional, untag } from "../values.js";
+import { compare } from "./lists.js";
+
+const { BOOL, DYN } = CelScalar;
+const LIST = listType(DYN);
+
+function contentOf(value: CelValue): CelValue | undefined {
+  if (!isOptional(value)) throw new Error("no such overload");
+  return untag("some", value);
+}
+
+function select(from: CelValue, key: CelValue): CelValue {
+  const container = isOptional(from) ? contentOf(from) : from;
+  if (isCelList(container)) return optional(container.get(Number(key)));
+  return optional(isCelMap(container) ? container.get(key as string) : undefined);
+}
+
+function sizeOf(value: CelValue): number | undefined {
+  if (typeof value === "string" || value instanceof Uint8Array) return value.length;
+  return isCelList(value) || isCelMap(value) ? value.size : undefined;
+}
+
+function entriesOf(range: CelValue): CelValue[][] {
+  if (isCelList(range)) return [...range].map((item, index) => [BigInt(index), item]);
+  if (isCelMap(range)) return [...range];
+  throw new Error("no such overload");
+}
+
+const isZero = (value: CelValue) => !value || sizeOf(value) === 0;
+const unwrap = (list: Iterable<CelValue>) =>
+  [...list].map(contentOf).filter((x) => x !== undefined);
+
+/** The arrays behind the lists that `map` and `filter` are building. */
+const growing = new WeakMap<object, CelValue[]>();
+
+export const internalFunctions = [
+  celFunc("_==_", [DYN, DYN], BOOL, equals),
+  celFunc("_!=_", [DYN, DYN], BOOL, (a, b) => !equals(a, b)),
+  celFunc("__select", [DYN, DYN], DYN, select),
+  celFunc("__entries", [DYN], LIST, entriesOf),
+  celFunc("__range", [DYN], DYN, (range) => {
+    charge(sizeOf(range) ?? 0);
+    return range;
+  }),
+  // The library would chain one list for each turn, and then run out of stack reading them.
+  celFunc("__append", [LIST, DYN], LIST, (list, item) => {
+    const items = growing.get(list) ?? [];
+    items.push(item);
+    if (growing.has(list)) return list;
+    const started = celList(items);
+    growing.set(started, items);
+    return started;
+  }),
+  celFunc("__merge", [LIST], DYN, (maps) => {
+    const entries = [...maps].flatMap(entriesOf) as [string, CelValue][];
+    const merged = new Map(entries);
+    if (merged.size < entries.length) throw new Error("insert failed: key already exists");
+    return celMap(merged);
+  }),
+  celFunc("__sortByFirst", [LIST], LIST, (pairs) =>
+    [...pairs]
+      .map((pair) => [...(pair as Iterable<CelValue>)] as [CelValue, CelValue])
+      .sort(([a], [b]) => compare(a, b))
+      .map(([, item]) => item),
+  ),
+
+  celFunc("optional.of", [DYN], DYN, optional),
+  celFunc("optional.none", [], DYN, () => optional(undefined)),
+  celFunc("optional.ofNonZeroValue", [DYN], DYN, (x) => optional(isZero(x) ? undefined : x)),
+  celFunc("optional.unwrap", [LIST], LIST, unwrap),
+  celMethod("unwrapOpt", LIST, [], LIST, function () {
+    return unwrap(this);
+  }),
+  celMethod("hasValue", DYN, [], BOOL, function () {
+    return contentOf(this) !== undefined;
+  }),
+  celMethod("value", DYN, [], DYN, function () {
+    const content = contentOf(this);
+    if (content === undefined) throw new Error("optional.none() dereference");
+    return content;
+  }),
+  celMethod("or", DYN, [DYN], DYN, function (other) {
+    return contentOf(this) === undefined ? other : this;
+  }),
+  celMethod("orValue", DYN, [DYN], DYN, function (fallback) {
+    return contentOf(this) ?? fallback;
+  }),
+];

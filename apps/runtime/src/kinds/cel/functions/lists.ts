@@ -1,0 +1,89 @@
+import {
+  type CelInput,
+  type CelList,
+  CelScalar,
+  type CelType,
+  type CelValue,
+  celFunc,
+  celMethod,
+  isCelList,
+  listType,
+} from "@bufbuild/cel";
+import { charge } from "../meter.js";
+import { add, equals, isLess, optional } from "../values.js";
+
+const { BOOL, DYN, INT } = CelScalar;
+const LIST = listType(DYN);
+
+export function compare(a: CelValue, b: CelValue): number {
+  charge(1);
+  return isLess(a, b) ? -1 : Number(isLess(b, a));
+}
+
+function listMethod(
+  name: string,
+  parameters: CelType[],
+  result: CelType,
+  run: (items: CelValue[], ...args: CelValue[]) => CelInput,
+) {
+  return celMethod(name, LIST, parameters, result, function (...args) {
+    return run([...this], ...args);
+  });
+}
+
+function extreme(name: string, sign: number) {
+  return listMethod(name, [], DYN, (items) => {
+    if (items.length === 0) throw new Error(`${name} called on empty list`);
+    return items.reduce((best, item) => (compare(item, best) === sign ? item : best));
+  });
+}
+
+function flatten(items: CelValue[], depth: number): CelValue[] {
+  charge(items.length);
+  if (depth <= 0) return items;
+  return items.flatMap((item) => (isCelList(item) ? flatten([...item], depth - 1) : [item]));
+}
+
+function slice(items: CelValue[], start: number, end: number): CelValue[] {
+  if (0 <= start && start <= end && end <= items.length) return items.slice(start, end);
+  throw new Error(`cannot slice(${start}, ${end}), list is length ${items.length}`);
+}
+
+const isIn = (list: CelList) => {
+  const items = [...list];
+  return (wanted: CelValue) => items.some((item) => equals(item, wanted));
+};
+const containsAll = (a: CelList, b: CelList) => [...b].every(isIn(a));
+
+export const listFunctions = [
+  extreme("min", -1),
+  extreme("max", 1),
+  listMethod("sum", [], DYN, (items) => (items.length ? items.reduce((a, b) => add(a, b)) : 0n)),
+  listMethod("isSorted", [], BOOL, (items) =>
+    items.slice(1).every((item, index) => compare(items[index] ?? item, item) <= 0),
+  ),
+  listMethod("indexOf", [DYN], INT, (items, x) => BigInt(items.findIndex((y) => equals(x, y)))),
+  listMethod("lastIndexOf", [DYN], INT, (items, x) =>
+    BigInt(items.findLastIndex((y) => equals(x, y))),
+  ),
+  listMethod("distinct", [], LIST, (items) =>
+    items.filter((x, index) => items.findIndex((y) => equals(x, y)) === index),
+  ),
+  listMethod("flatten", [], LIST, (items) => flatten(items, 1)),
+  listMethod("flatten", [INT], LIST, (items, depth) => flatten(items, Number(depth))),
+  listMethod("reverse", [], LIST, (items) => items.reverse()),
+  listMethod("slice", [INT, INT], LIST, (items, from, to) =>
+    slice(items, Number(from), Number(to)),
+  ),
+  listMethod("sort", [], LIST, (items) => items.sort(compare)),
+  listMethod("first", [], DYN, (items) => optional(items[0])),
+  listMethod("last", [], DYN, (items) => optional(items.at(-1))),
+  celFunc("lists.range", [INT], LIST, (count) => {
+    const length = Math.max(Number(count), 0);
+    charge(length);
+    return Array.from({ length }, (_, index) => BigInt(index));
+  }),
+  celFunc("sets.contains", [LIST, LIST], BOOL, containsAll),
+  celFunc("sets.equivalent", [LIST, LIST], BOOL, (a, b) => containsAll(a, b) && containsAll(b, a)),
+  celFunc("sets.intersects", [LIST, LIST], BOOL, (a, b) => [...b].some(isIn(a))),
+];

@@ -1,0 +1,92 @@
+import { type CelValue, isCelError, plan } from "@bufbuild/cel";
+import type { JsonValue } from "@slipway/core";
+import { memoize } from "../memoize.js";
+import { checkExpression, type Scope } from "./check.js";
+import { environment } from "./environment.js";
+import { MAX_WORK_PER_EXPRESSION, OUT_OF_WORK, resetMeter, workUsed } from "./meter.js";
+import {
+  callOf,
+  type Expr,
+  fill,
+  invalidExpression,
+  nameOf,
+  parseExpression,
+  transform,
+} from "./syntax.js";
+import { DYN, OPTIONAL, type Type } from "./types.js";
+import { toCel } from "./values.js";
+
+export { ExpressionError } from "./syntax.js";
+
+/** A value, or why there is none; and the units of work that it took. */
+export type Outcome = Readonly<{ value?: CelValue; error?: string; work: number }>;
+
+export type Program = Readonly<{
+  usesOldSelf: boolean;
+  run(variables: Record<string, CelValue>): Outcome;
+}>;
+
+/** Big definitions repeat their rules many times over, and parsing is the slow part. */
+const parsers = [[], ["oldSelf"]].map((optionalNames) =>
+  memoize(2048, (source) => {
+    const tree = parseExpression(source, optionalNames);
+    return { tree, program: programOf(tree) };
+  }),
+) as [Parser, Parser];
+
+type Parser = (source: string) => { tree: Expr; program: Program };
+
+/** Throws an `ExpressionError` if the source is malformed, or does not fit the scope's types. */
+export function compile(source: string, scope: Scope): Program & { result: Type } {
+  const { tree, program } = parsers[scope.get("oldSelf")?.name === OPTIONAL ? 1 : 0](source);
+  try {
+    return { ...program, result: checkExpression(tree, scope) };
+  } catch (error) {
+    throw error instanceof RangeError ? invalidExpression("expression nests too deeply") : error;
+  }
+}
+
+/**
+ * Compiles a condition over `self`, which may be any JSON. Evaluating it gives true or false, or
+ * the reason why it gives neither, such as a missing field.
+ */
+export function compileCondition(source: string): (self: JsonValue) => boolean | { error: string } {
+  const program = compile(source, new Map([["self", DYN]]));
+  return (self) => {
+    const { value, error } = program.run({ self: toCel(self, undefined, new WeakMap()) });
+    return typeof value === "boolean" ? value : { error: error ?? "the result is not a bool" };
+  };
+}
+
+function programOf(tree: Expr): Program {
+  let usesOldSelf = false;
+  const metered = transform(tree, (node) => {
+    usesOldSelf ||= nameOf(node) === "oldSelf";
+    return meterLoops(node);
+  });
+  let evaluate: ((variables: Record<string, CelValue>) => unknown) | undefined;
+  return {
+    usesOldSelf,
+    run(variables) {
+      evaluate ??= plan(environment, metered);
+      resetMeter();
+      const result = evaluate(variables);
+      const work = workUsed();
+      if (work > MAX_WORK_PER_EXPRESSION) return { error: OUT_OF_WORK.message, work };
+      if (!isCelError(result)) return { value: result as CelValue, work };
+      return { error: result.message.replace(/^field not found/, "no such key"), work };
+    },
+  };
+}
+
+/** Makes a loop pay for its turns before it starts, and build its list in linear time. */
+function meterLoops(node: Expr): Expr {
+  if (node.exprKind.case === "comprehensionExpr") {
+    const loop = node.exprKind.value;
+    loop.iterRange = fill("__range(T)", { T: loop.iterRange });
+  }
+  const call = callOf(node);
+  const [list, added] = call?.function === "_+_" ? call.args : [];
+  if (nameOf(list) !== "@result" || added?.exprKind.case !== "listExpr") return node;
+  return fill("__append(T, A)", { T: list, A: added.exprKind.value.elements[0] });
+}

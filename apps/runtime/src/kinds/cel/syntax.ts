@@ -1,0 +1,154 @@
+// The CEL library knows neither optional syntax nor the newer macros that Kubernetes enables.
+// This file rewrites them into calls of the functions in `functions/internal.ts`.
+import { parse } from "@bufbuild/cel";
+import { getOwn, SlipwayError } from "@slipway/core";
+
+export type Expr = ReturnType<typeof parse>["expr"];
+export type Call = Extract<Expr["exprKind"], { case: "callExpr" }>["value"];
+
+/** `UNSUPPORTED_EXPRESSION`: Kubernetes may well accept it, but it cannot be evaluated here. */
+export class ExpressionError extends SlipwayError<"INVALID_EXPRESSION" | "UNSUPPORTED_EXPRESSION"> {
+  override readonly name = "ExpressionError";
+}
+
+export function invalidExpression(message: string): ExpressionError {
+  return new ExpressionError("INVALID_EXPRESSION", message);
+}
+
+const MAX_LENGTH = 100_000;
+const MAX_NESTING = 64;
+const OPTIONAL = "__optional_";
+
+const RAW_STRING = `[rR](?:"""[^]*?"""|'''[^]*?'''|"[^"]*"|'[^']*')`;
+const STRING = `"""[^]*?"""|'''[^]*?'''|"(?:\\\\.|[^"\\\\])*"|'(?:\\\\.|[^'\\\\])*'`;
+const TOKEN = new RegExp(
+  `${RAW_STRING}|${STRING}|//.*|\\.\\s*\\?\\s*|[[{,]\\s*\\?|[()[\\]{}]`,
+  "g",
+);
+
+/** Spells `a.?b` and `a[?b]` in a way that the library can parse, and `rewrite` recognises. */
+function disguiseOptionals(source: string): string {
+  let depth = 0;
+  return source.replace(TOKEN, (token) => {
+    if (/^[([{]/.test(token) && ++depth > MAX_NESTING) {
+      throw invalidExpression(`expression recursion limit exceeded: ${MAX_NESTING}`);
+    }
+    if (/^[)\]}]/.test(token)) depth--;
+    if (token.startsWith(".")) return `.${OPTIONAL}`;
+    if (token.startsWith("//") || !token.endsWith("?")) return token;
+    if (token.startsWith("{")) {
+      throw new ExpressionError("UNSUPPORTED_EXPRESSION", "optional map entries are not supported");
+    }
+    return `${token[0]}${OPTIONAL} ? 0 : `;
+  });
+}
+
+/** `optionalNames` are the variables that hold an optional value. */
+export function parseExpression(source: string, optionalNames: readonly string[]): Expr {
+  if (source.length > MAX_LENGTH) {
+    throw invalidExpression(`expression code point size exceeds limit: ${MAX_LENGTH}`);
+  }
+  const disguised = disguiseOptionals(source);
+  try {
+    return transform(parse(disguised).expr, (node) => rewrite(node, optionalNames));
+  } catch (error) {
+    throw invalidExpression(`Syntax error: ${error instanceof Error ? error.message : error}`);
+  }
+}
+
+/** A copy of the tree in which `edit` has replaced each node, children first. */
+export function transform(root: Expr, edit: (node: Expr) => Expr): Expr {
+  function copy(part: unknown): unknown {
+    if (typeof part !== "object" || part === null || part instanceof Uint8Array) return part;
+    if (Array.isArray(part)) return part.map(copy);
+    const entries = Object.entries(part).map(([key, value]) => [key, copy(value)]);
+    return "exprKind" in part ? edit(Object.fromEntries(entries)) : Object.fromEntries(entries);
+  }
+  return copy(root) as Expr;
+}
+
+export function nameOf(node: Expr | undefined): string | undefined {
+  return node?.exprKind.case === "identExpr" ? node.exprKind.value.name : undefined;
+}
+
+export function callOf(node: Expr | undefined): Call | undefined {
+  return node?.exprKind.case === "callExpr" ? node.exprKind.value : undefined;
+}
+
+const templates = new Map<string, Expr>();
+
+/** Puts expressions in the place of a template's names, loop variables included. */
+export function fill(template: string, parts: Record<string, Expr | undefined>): Expr {
+  const tree = templates.get(template) ?? parse(template).expr;
+  templates.set(template, tree);
+  return transform(tree, (node) => {
+    if (node.exprKind.case === "comprehensionExpr") {
+      const loop = node.exprKind.value;
+      loop.iterVar = nameOf(getOwn(parts, loop.iterVar)) ?? loop.iterVar;
+    }
+    return getOwn(parts, nameOf(node) ?? "") ?? node;
+  });
+}
+
+// In these templates T is the macro's target, and A, B, C and D are its arguments.
+const withEntry = (body: string) => `[__e[0]].map(A, [__e[1]].map(B, ${body})[0])[0]`;
+const overEntries = (macro: string, ...args: string[]) =>
+  `__entries(T).${macro}(__e, ${args.join(", ")})`;
+const ifPresent = (result: string) => `[T].map(__o, __o.hasValue() ? ${result} : __o)[0]`;
+const [C, D] = [withEntry("C"), withEntry("D")];
+const MAPPED_VALUE = "[__o.value()].map(A, B)[0]";
+
+/** By name and number of arguments. */
+const MACROS: Record<string, string> = {
+  "all/3": overEntries("all", C),
+  "exists/3": overEntries("exists", C),
+  "existsOne/2": "T.exists_one(A, B)",
+  "existsOne/3": overEntries("exists_one", C),
+  "exists_one/3": overEntries("exists_one", C),
+  "transformList/3": overEntries("map", C),
+  "transformList/4": overEntries("map", C, D),
+  "transformMap/3": `__merge(${overEntries("map", `{__e[0]: ${C}}`)})`,
+  "transformMap/4": `__merge(${overEntries("map", C, `{__e[0]: ${D}}`)})`,
+  "transformMapEntry/3": `__merge(${overEntries("map", C)})`,
+  "transformMapEntry/4": `__merge(${overEntries("map", C, D)})`,
+  "optMap/2": ifPresent(`optional.of(${MAPPED_VALUE})`),
+  "optFlatMap/2": ifPresent(MAPPED_VALUE),
+  "sortBy/2": "__sortByFirst(T.map(A, [B, A]))",
+};
+
+/** The `x` of a disguised `[?x`. */
+function optionalOperand(node: Expr | undefined): Expr | undefined {
+  const call = callOf(node);
+  return call?.function === "_?_:_" && nameOf(call.args[0]) === OPTIONAL ? call.args[2] : undefined;
+}
+
+function constant(text: string): Expr {
+  return parse(JSON.stringify(text)).expr;
+}
+
+function rewrite(node: Expr, optionalNames: readonly string[]): Expr {
+  // Once a chain of selections is optional, it stays so.
+  const isOptional = (operand: Expr | undefined) =>
+    callOf(operand)?.function === "__select" || optionalNames.includes(nameOf(operand) ?? "");
+  const kind = node.exprKind;
+  if (kind.case === "selectExpr") {
+    const { operand, field, testOnly } = kind.value;
+    if (!field.startsWith(OPTIONAL) && !isOptional(operand)) return node;
+    const parts = { T: operand, A: constant(field.replace(OPTIONAL, "")) };
+    return fill(testOnly ? "__select(T, A).hasValue()" : "__select(T, A)", parts);
+  }
+  if (kind.case === "listExpr" && kind.value.elements.some(optionalOperand)) {
+    kind.value.elements = kind.value.elements.map(
+      (element) => optionalOperand(element) ?? fill("optional.of(A)", { A: element }),
+    );
+    return fill("optional.unwrap(T)", { T: node });
+  }
+  if (kind.case !== "callExpr") return node;
+  const { target, args, function: name } = kind.value;
+  const [A, B, C, D] = args;
+  if (name === "_[_]" && (optionalOperand(B) || isOptional(A))) {
+    return fill("__select(T, A)", { T: A, A: optionalOperand(B) ?? B });
+  }
+  const macro = target && nameOf(A) && getOwn(MACROS, `${name}/${args.length}`);
+  return macro ? fill(macro, { T: target, A, B, C, D }) : node;
+}

@@ -1,0 +1,7 @@
+import { type KubeObject, valueAt } from "../cluster/object.js";
+
+/** The value at each dotted path, as field selectors compare it. */
+export function textsAt(paths: readonly string[], object: KubeObject): Record<string, string> {
+  const textAt = (path: string) => String(valueAt(object, ...path.split(".")) ?? "");
+  return Object.fromEntries(paths.map((path) => [path, textAt(path)]));
+}

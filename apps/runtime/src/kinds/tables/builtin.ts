@@ -1,0 +1,24 @@
+import type { KubeObject } from "../../cluster/object.js";
+import type { Table } from "../kind.js";
+import { date, type Layouts, layout, NAME, type Typed } from "./cells.js";
+
+const LAYOUTS: Layouts = {};
+
+const PLAIN = layout<Typed>(
+  NAME,
+  date("Created At", ({ metadata }) => metadata.creationTimestamp ?? ""),
+);
+
+/** Columns read the stored version, so that every version of a kind shows the same cells. */
+export function builtinTable(kind: string, toStored: (object: KubeObject) => KubeObject): Table {
+  const { columns, conditions } = LAYOUTS[kind] ?? PLAIN;
+  return {
+    columns: columns.map(({ definition }) => definition),
+    row(object, now) {
+      const stored = toStored(object);
+      const cells = columns.map(({ cell }) => cell(stored, now));
+      const found = conditions?.(stored);
+      return found ? { cells, conditions: found } : { cells };
+    },
+  };
+}
