@@ -64,7 +64,7 @@ export class DependencyGraph<Key> {
   /** Every key, after all that it waits for, and otherwise as near as may be to the order given. */
   order(): Key[] {
     const byGroup = this.#structure.groups.flatMap(({ members }) => members);
-    return prerequisitesFirst(byGroup, (vertex) => vertex.prerequisites).map(({ key }) => key);
+    return prerequisitesFirst(byGroup, { vertexCount: this.size }).map(({ key }) => key);
   }
 
   [Symbol.iterator](): IterableIterator<Key> {

@@ -29,8 +29,8 @@ interface Progress<Key> {
 export class Schedule<Key> {
   readonly #structure: Structure<Key>;
   readonly #progress: Progress<Key>[] = [];
-  /** How many members of each group are not ready. */
-  readonly #unready = new Map<Group<Key>, number>();
+  /** How many members of each group are not ready, by rank. */
+  readonly #unready: number[];
   /** Groups that will never be all ready. */
   readonly #doomed = new Set<Group<Key>>();
   #unsettled: number;
@@ -39,7 +39,7 @@ export class Schedule<Key> {
   constructor(structure: Structure<Key>) {
     this.#structure = structure;
     this.#unsettled = structure.vertices.size;
-    for (const group of structure.groups) this.#unready.set(group, group.members.length);
+    this.#unready = structure.groups.map(({ members }) => members.length);
     for (const { prerequisites, group } of structure.vertices.values()) {
       const pending = prerequisites.length + (group.previous ? 1 : 0);
       const status = pending === 0 ? "startable" : "waiting";
@@ -85,8 +85,8 @@ export class Schedule<Key> {
     for (const link of vertex.dependents) {
       if (link.until === "ready") this.#meetOne(link.dependent, released);
     }
-    const unready = (this.#unready.get(vertex.group) ?? 0) - 1;
-    this.#unready.set(vertex.group, unready);
+    const unready = (this.#unready[vertex.group.rank] ?? 0) - 1;
+    this.#unready[vertex.group.rank] = unready;
     if (unready === 0) {
       for (const member of vertex.group.next?.members ?? []) this.#meetOne(member, released);
     }

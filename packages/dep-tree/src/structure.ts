@@ -45,10 +45,11 @@ export class Structure<Key> {
     this.describe = describe;
     this.isDescending = groupOrder === "descending";
     this.groups = this.#addNodes(nodes);
-    const links = this.#resolve(edges);
+    const given = Array.from(edges, (edge) => this.#resolve(edge));
+    const links = joinRepeats(given, this.vertices.size);
     this.#attachRequired(links.filter((link) => !link.preferred));
     if (links.some((link) => link.preferred)) this.#attachPreferred(links);
-    this.links = links.filter((link) => !this.dropped.has(link));
+    this.links = without(links, this.dropped);
   }
 
   vertex(key: Key): Vertex<Key> {
@@ -86,22 +87,18 @@ export class Structure<Key> {
     return groups;
   }
 
-  /** Edges between the same two keys become one link, as strict as the strictest of them. */
-  #resolve(edges: Iterable<GraphEdge<Key>>): Link<Key>[] {
-    const byPair = new Map<number, Link<Key>>();
-    for (const { until = "ready", preferred = false, ...keys } of edges) {
-      const dependent = this.vertex(keys.dependent);
-      const prerequisite = this.vertex(keys.prerequisite);
-      const pair = dependent.index * this.vertices.size + prerequisite.index;
-      const known = byPair.get(pair);
-      if (known) {
-        known.preferred &&= preferred;
-        if (until === "ready") known.until = until;
-      } else {
-        byPair.set(pair, { dependent, prerequisite, until, preferred });
-      }
-    }
-    return [...byPair.values()];
+  #resolve({
+    dependent,
+    prerequisite,
+    until = "ready",
+    preferred = false,
+  }: GraphEdge<Key>): Link<Key> {
+    return {
+      dependent: this.vertex(dependent),
+      prerequisite: this.vertex(prerequisite),
+      until,
+      preferred,
+    };
   }
 
   #attachRequired(links: readonly Link<Key>[]): void {
@@ -113,17 +110,20 @@ export class Structure<Key> {
       attach(link);
     }
     // No link opposes the groups, so a cycle would lie within one group and consist of links alone.
-    prerequisitesFirst(
-      links.map((link) => link.dependent),
-      (vertex) => vertex.prerequisites,
-      (cycle) => {
+    if (links.length === 0) return;
+    prerequisitesFirst(this.vertices.values(), {
+      vertexCount: this.vertices.size,
+      onCycle: (cycle) => {
         throw this.#cycleError(cycle, "Remove one of these dependencies.");
       },
-    );
+    });
   }
 
   #attachPreferred(links: readonly Link<Key>[]): void {
-    const components = cycleComponents(links.filter((link) => !opposesGroups(link)));
+    const components = cycleComponents(
+      links.filter((link) => !opposesGroups(link)),
+      this.vertices.size,
+    );
     for (const link of links.filter(({ preferred }) => preferred)) {
       // Most links lie on no cycle even with all the others in place, and need no search.
       const component = components.get(link.dependent);
@@ -150,4 +150,26 @@ export class Structure<Key> {
 
 function opposesGroups<Key>({ dependent, prerequisite }: Link<Key>): boolean {
   return prerequisite.group.rank > dependent.group.rank;
+}
+
+/** Links between the same two keys become the first of them, as strict as the strictest. */
+function joinRepeats<Key>(links: Link<Key>[], vertexCount: number): Link<Key>[] {
+  const repeats = new Set<Link<Key>>();
+  // With each dependent's links side by side, a repeat is the latest link to its prerequisite.
+  const latest = new Array<Link<Key> | undefined>(vertexCount);
+  for (const link of links.toSorted((a, b) => a.dependent.index - b.dependent.index)) {
+    const known = latest[link.prerequisite.index];
+    if (known?.dependent === link.dependent) {
+      known.preferred &&= link.preferred;
+      if (link.until === "ready") known.until = "ready";
+      repeats.add(link);
+    } else {
+      latest[link.prerequisite.index] = link;
+    }
+  }
+  return without(links, repeats);
+}
+
+function without<T>(items: T[], unwanted: ReadonlySet<T>): T[] {
+  return unwanted.size === 0 ? items : items.filter((item) => !unwanted.has(item));
 }

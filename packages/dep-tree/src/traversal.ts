@@ -1,48 +1,61 @@
 // Every walk here keeps its own stack or queue, so that a long chain cannot overflow the call stack.
 import { type Direction, DOWNSTREAM, type Link, UPSTREAM, type Vertex } from "./vertex.js";
 
-/**
- * The roots, in their order, each preceded by those of its prerequisites that have not come yet.
- * `onCycle` hears of each cycle met: vertices that wait for the next, and the last for the first.
- */
+type WalkOptions<Key> = Readonly<{
+  vertexCount: number;
+  prerequisitesOf?: (vertex: Vertex<Key>) => readonly Link<Key>[];
+  /** Hears of each cycle met: vertices that wait for the next, and the last for the first. */
+  onCycle?: (cycle: Vertex<Key>[]) => void;
+}>;
+
+const UNSEEN = 0;
+const ON_PATH = 1;
+const FINISHED = 2;
+
+/** The roots, in their order, each preceded by those of its prerequisites that have not come yet. */
 export function prerequisitesFirst<Key>(
   roots: Iterable<Vertex<Key>>,
-  prerequisitesOf: (vertex: Vertex<Key>) => readonly Link<Key>[],
-  onCycle?: (cycle: Vertex<Key>[]) => void,
+  { vertexCount, prerequisitesOf = (vertex) => vertex.prerequisites, onCycle }: WalkOptions<Key>,
 ): Vertex<Key>[] {
-  const finished = new Set<Vertex<Key>>();
-  const onPath = new Set<Vertex<Key>>();
-  const path: { vertex: Vertex<Key>; nextLink: number }[] = [];
+  const finished: Vertex<Key>[] = [];
+  const marks = new Uint8Array(vertexCount);
+  const linksFollowed = new Uint32Array(vertexCount);
+  const path: Vertex<Key>[] = [];
   const enter = (vertex: Vertex<Key>): void => {
-    if (finished.has(vertex)) return;
-    if (onPath.has(vertex)) {
-      onCycle?.([...onPath].slice(path.findIndex((step) => step.vertex === vertex)));
-      return;
-    }
-    onPath.add(vertex);
-    path.push({ vertex, nextLink: 0 });
+    if (marks[vertex.index] === ON_PATH) onCycle?.(path.slice(path.indexOf(vertex)));
+    if (marks[vertex.index] !== UNSEEN) return;
+    marks[vertex.index] = ON_PATH;
+    path.push(vertex);
   };
   for (const root of roots) {
     enter(root);
-    for (let step = path.at(-1); step; step = path.at(-1)) {
-      const link = prerequisitesOf(step.vertex)[step.nextLink++];
+    for (let vertex = path.at(-1); vertex; vertex = path.at(-1)) {
+      const followed = linksFollowed[vertex.index] ?? 0;
+      const link = prerequisitesOf(vertex)[followed];
       if (link) {
+        linksFollowed[vertex.index] = followed + 1;
         enter(link.prerequisite);
       } else {
         path.pop();
-        onPath.delete(step.vertex);
-        finished.add(step.vertex);
+        marks[vertex.index] = FINISHED;
+        finished.push(vertex);
       }
     }
   }
-  return [...finished];
+  return finished;
 }
 
 /** Gives vertices the same label exactly when the links put them on a common cycle (Kosaraju). */
-export function cycleComponents<Key>(links: readonly Link<Key>[]): Map<Vertex<Key>, Vertex<Key>> {
+export function cycleComponents<Key>(
+  links: readonly Link<Key>[],
+  vertexCount: number,
+): Map<Vertex<Key>, Vertex<Key>> {
   const prerequisites = linksBy(links, "dependent");
   const dependents = linksBy(links, "prerequisite");
-  const order = prerequisitesFirst(prerequisites.keys(), (each) => prerequisites.get(each) ?? []);
+  const order = prerequisitesFirst(prerequisites.keys(), {
+    vertexCount,
+    prerequisitesOf: (vertex) => prerequisites.get(vertex) ?? [],
+  });
   const components = new Map<Vertex<Key>, Vertex<Key>>();
   for (const root of order.reverse()) {
     const stack = [root];
