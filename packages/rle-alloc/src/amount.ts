@@ -95,8 +95,10 @@ function zipWith(a: Vector, b: Vector, combine: (a: bigint, b: bigint) => bigint
 
 export const plus = (a: Vector, b: Vector): Vector => zipWith(a, b, (x, y) => inRange(x + y));
 export const minus = (a: Vector, b: Vector): Vector => zipWith(a, b, (x, y) => inRange(x - y));
+// biome-ignore-start lint/complexity/useMathMinMax: Math.min and Math.max throw on bigints.
 export const least = (a: Vector, b: Vector): Vector => zipWith(a, b, (x, y) => (x < y ? x : y));
 export const greatest = (a: Vector, b: Vector): Vector => zipWith(a, b, (x, y) => (x > y ? x : y));
+// biome-ignore-end lint/complexity/useMathMinMax: as above.
 
 export function vectorsEqual(a: Vector, b: Vector): boolean {
   for (let at = Math.max(a.length, b.length) - 1; at >= 0; at--) {
