@@ -110,7 +110,6 @@ export class HistoricalFifo<Key, Value> {
   tryPop(): Value | undefined {
     const entry = this.#live.first;
     if (!entry) return undefined;
-    this.#forgetExpired();
     const value = this.#take(entry);
     this.#complete();
     return value;
@@ -193,9 +192,11 @@ export class HistoricalFifo<Key, Value> {
   #retire(entry: Entry<Key, Value>, state: "popped" | "deleted"): void {
     (isLive(entry) ? this.#live : this.#history).remove(entry);
     entry.state = state;
-    entry.lingersUntil = this.#clock.now() + this.#lingerMs;
+    const now = this.#clock.now();
+    entry.lingersUntil = now + this.#lingerMs;
     this.#history.push(entry);
     this.#record(entry);
+    this.#forgetBefore(now);
   }
 
   #remembered(key: Key): Entry<Key, Value> | undefined {
@@ -205,8 +206,10 @@ export class HistoricalFifo<Key, Value> {
 
   /** Expiry needs no timer, which would keep the process alive: whatever could see it runs this. */
   #forgetExpired(): void {
-    if (!this.#history.first) return;
-    const now = this.#clock.now();
+    if (this.#history.first) this.#forgetBefore(this.#clock.now());
+  }
+
+  #forgetBefore(now: number): void {
     while (this.#history.first && this.#history.first.lingersUntil < now) {
       this.#entries.delete(this.#history.first.key);
       this.#history.remove(this.#history.first);

@@ -1,6 +1,6 @@
 import { type Clock, SlipwayError, systemClock } from "@slipway/core";
 import { type BackoffOptions, createBackoff } from "./backoff.js";
-import { type Linked, LinkedList } from "./linked-list.js";
+import { KeyQueue } from "./key-queue.js";
 import { checkRange } from "./options.js";
 import { Waiters, type WaitOptions } from "./waiters.js";
 
@@ -11,28 +11,23 @@ export type WorkQueueOptions = Readonly<{
   clock?: Clock;
 }>;
 
-/** `again` is in work and added since. `idle` is held only for the sake of its delayed add. */
-type State = "idle" | "queued" | "working" | "again";
-
-interface Entry<Key> extends Linked<Entry<Key>> {
-  readonly key: Key;
-  state: State;
-  delay: Readonly<{ dueAt: number; cancel: () => void }> | undefined;
-}
+type Delay = Readonly<{ dueAt: number; cancel: () => void }>;
 
 /**
  * A queue of keys for controllers. A key is queued at most once and is never in work twice at once.
  * Keys are compared as a `Map` compares them.
  */
 export class WorkQueue<Key extends NonNullable<unknown> = string> {
-  readonly #entries = new Map<Key, Entry<Key>>();
-  readonly #queued = new LinkedList<Entry<Key>>();
+  // A key that the queue holds is in exactly one of the first three.
+  readonly #queued = new KeyQueue<Key>();
+  readonly #working = new Set<Key>();
+  readonly #onlyDelayed = new Set<Key>();
+  /** Keys in work that were added since they were taken. */
+  readonly #comingBack = new Set<Key>();
+  readonly #delays = new Map<Key, Delay>();
   readonly #failures = new Map<Key, number>();
   readonly #takers = new Waiters<Key | undefined>();
   readonly #drainers = new Waiters<void>();
-  #inWork = 0;
-  /** How many entries are in the state `again`. */
-  #comingBack = 0;
   #isShutDown = false;
 
   readonly #maxKeys: number;
@@ -52,7 +47,7 @@ export class WorkQueue<Key extends NonNullable<unknown> = string> {
 
   /** The number of keys that are taken and not yet done. */
   get inWork(): number {
-    return this.#inWork;
+    return this.#working.size;
   }
 
   get isShutDown(): boolean {
@@ -61,26 +56,29 @@ export class WorkQueue<Key extends NonNullable<unknown> = string> {
 
   /** Queues a key, or, if it is in work, has it queued once it is done. Ignored after shutdown. */
   add(key: Key): void {
-    if (!this.#isShutDown) this.#request(this.#admit(key));
+    if (this.#isShutDown) return;
+    this.#checkRoom(key);
+    this.#request(key);
   }
 
   /** Adds a key after a delay. A key has one delayed add at most: the earliest. */
   addAfter(key: Key, delayMs: number): void {
     checkRange("delayMs", delayMs, -Infinity);
-    if (this.#isShutDown) return;
-    const entry = this.#admit(key);
-    if (delayMs <= 0) {
-      this.#request(entry);
+    if (delayMs <= 0 || this.#isShutDown) {
+      this.add(key);
       return;
     }
+    this.#checkRoom(key);
     const dueAt = this.#clock.now() + delayMs;
-    if (entry.delay && entry.delay.dueAt <= dueAt) return;
-    entry.delay?.cancel();
+    const earlier = this.#delays.get(key);
+    if (earlier && earlier.dueAt <= dueAt) return;
+    earlier?.cancel();
     const cancel = this.#clock.setTimer(delayMs, () => {
-      entry.delay = undefined;
-      this.#request(entry);
+      this.#delays.delete(key);
+      this.#request(key);
     });
-    entry.delay = { dueAt, cancel };
+    this.#delays.set(key, { dueAt, cancel });
+    if (!this.#queued.has(key) && !this.#working.has(key)) this.#onlyDelayed.add(key);
   }
 
   /** Counts a failure and adds the key after its backoff, which it returns in ms. */
@@ -105,27 +103,17 @@ export class WorkQueue<Key extends NonNullable<unknown> = string> {
   /** Withdraws every add of the key, delayed or not, and forgets it. Work in hand goes on. */
   cancel(key: Key): void {
     this.forget(key);
-    const entry = this.#entries.get(key);
-    if (!entry) return;
-    if (entry.state === "queued") {
-      this.#queued.remove(entry);
-      entry.state = "idle";
-    } else if (entry.state === "again") {
-      this.#comingBack--;
-      entry.state = "working";
-    }
-    this.#dropDelay(entry);
+    this.#queued.delete(key);
+    this.#comingBack.delete(key);
+    this.#dropDelay(key);
     this.#windDown();
   }
 
   /** Takes the front key, if there is one. The caller must call `done` with it. */
   tryTake(): Key | undefined {
-    const entry = this.#queued.first;
-    if (!entry) return undefined;
-    this.#queued.remove(entry);
-    entry.state = "working";
-    this.#inWork++;
-    return entry.key;
+    const key = this.#queued.shift();
+    if (key !== undefined) this.#working.add(key);
+    return key;
   }
 
   /** Like `tryTake`, but waits. Gives undefined once the queue is shut down and has run dry. */
@@ -138,20 +126,12 @@ export class WorkQueue<Key extends NonNullable<unknown> = string> {
 
   /** Ends the work on a key. */
   done(key: Key): void {
-    const entry = this.#entries.get(key);
-    if (entry?.state !== "working" && entry?.state !== "again") {
+    if (!this.#working.delete(key)) {
       const message = `Cannot finish ${String(key)}: it is not in work. Call done once for each take.`;
       throw new SlipwayError("NOT_IN_WORK", message);
     }
-    this.#inWork--;
-    const comesBack = entry.state === "again";
-    entry.state = "idle";
-    if (comesBack) {
-      this.#comingBack--;
-      this.#request(entry);
-    } else if (!entry.delay) {
-      this.#entries.delete(key);
-    }
+    if (this.#comingBack.delete(key)) this.#request(key);
+    else if (this.#delays.has(key)) this.#onlyDelayed.add(key);
     this.#windDown();
   }
 
@@ -173,7 +153,7 @@ export class WorkQueue<Key extends NonNullable<unknown> = string> {
   /** Ignores adds from now on and drops the delayed ones. Keys added so far are still handed out. */
   shutDown(): void {
     this.#isShutDown = true;
-    for (const entry of this.#entries.values()) this.#dropDelay(entry);
+    for (const key of this.#delays.keys()) this.#dropDelay(key);
     this.#windDown();
   }
 
@@ -181,54 +161,45 @@ export class WorkQueue<Key extends NonNullable<unknown> = string> {
   async drain({ signal }: WaitOptions = {}): Promise<void> {
     this.shutDown();
     signal?.throwIfAborted();
-    if (this.#entries.size > 0) await this.#drainers.wait(signal);
+    if (this.#held > 0) await this.#drainers.wait(signal);
   }
 
-  #admit(key: Key): Entry<Key> {
-    const known = this.#entries.get(key);
-    if (known) return known;
-    if (this.#entries.size >= this.#maxKeys) {
-      const message = `Cannot add ${String(key)}: the queue holds its limit of ${this.#maxKeys} keys. Add it later, or raise maxKeys.`;
-      throw new SlipwayError("QUEUE_FULL", message);
-    }
-    const entry: Entry<Key> = {
-      key,
-      state: "idle",
-      delay: undefined,
-      previous: undefined,
-      next: undefined,
-    };
-    this.#entries.set(key, entry);
-    return entry;
+  get #held(): number {
+    return this.#queued.size + this.#working.size + this.#onlyDelayed.size;
   }
 
-  #request(entry: Entry<Key>): void {
-    if (entry.state === "working") {
-      entry.state = "again";
-      this.#comingBack++;
-    } else if (entry.state === "idle" && this.#takers.isEmpty) {
-      entry.state = "queued";
-      this.#queued.push(entry);
-    } else if (entry.state === "idle") {
-      entry.state = "working";
-      this.#inWork++;
-      this.#takers.serveFirst(entry.key);
+  #checkRoom(key: Key): void {
+    if (this.#held < this.#maxKeys) return;
+    if (this.#queued.has(key) || this.#working.has(key) || this.#onlyDelayed.has(key)) return;
+    const message = `Cannot add ${String(key)}: the queue holds its limit of ${this.#maxKeys} keys. Add it later, or raise maxKeys.`;
+    throw new SlipwayError("QUEUE_FULL", message);
+  }
+
+  #request(key: Key): void {
+    if (this.#onlyDelayed.size > 0) this.#onlyDelayed.delete(key);
+    if (this.#working.size > 0 && this.#working.has(key)) {
+      this.#comingBack.add(key);
+    } else if (this.#takers.isEmpty) {
+      this.#queued.push(key);
+    } else {
+      this.#working.add(key);
+      this.#takers.serveFirst(key);
     }
   }
 
-  #dropDelay(entry: Entry<Key>): void {
-    entry.delay?.cancel();
-    entry.delay = undefined;
-    if (entry.state === "idle") this.#entries.delete(entry.key);
+  #dropDelay(key: Key): void {
+    this.#delays.get(key)?.cancel();
+    this.#delays.delete(key);
+    this.#onlyDelayed.delete(key);
   }
 
   #hasRunDry(): boolean {
-    return this.#isShutDown && this.size === 0 && this.#comingBack === 0;
+    return this.#isShutDown && this.size === 0 && this.#comingBack.size === 0;
   }
 
   #windDown(): void {
     if (!this.#hasRunDry()) return;
     this.#takers.serveAll(undefined);
-    if (this.#entries.size === 0) this.#drainers.serveAll();
+    if (this.#held === 0) this.#drainers.serveAll();
   }
 }

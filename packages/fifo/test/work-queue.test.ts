@@ -37,6 +37,9 @@ class Model {
     this.again.delete(key);
     this.due.delete(key);
   }
+  held() {
+    return [...this.queue, ...this.working, ...this.due.keys()];
+  }
   tick() {
     this.now++;
     for (const [key, at] of this.due) if (at === this.now && this.due.delete(key)) this.add(key);
@@ -46,12 +49,12 @@ class Model {
 test("any run of operations agrees with the model", () => {
   const operation = fc.tuple(
     fc.constantFrom("add", "addAfter", "tryTake", "tryTake", "done", "done", "cancel", "tick"),
-    fc.constantFrom("a", "b", "c"),
+    fc.constantFrom("a", "b", "c", "d"),
     fc.nat(3),
   );
   const agrees = fc.property(fc.array(operation, { maxLength: 60, size: "max" }), (operations) => {
     const clock = new ManualClock();
-    const queue = new WorkQueue({ clock });
+    const queue = new WorkQueue({ clock, maxKeys: 3 });
     const model = new Model();
     for (const [name, key, delayMs] of operations) {
       if (name === "tick") {
@@ -59,6 +62,8 @@ test("any run of operations agrees with the model", () => {
         model.tick();
       } else if (name === "done" && !model.working.has(key)) {
         expect(() => queue.done(key)).toThrow(withCode("NOT_IN_WORK"));
+      } else if (name.startsWith("add") && new Set([key, ...model.held()]).size > 3) {
+        expect(() => queue[name](key, delayMs)).toThrow(withCode("QUEUE_FULL"));
       } else {
         expect(queue[name](key, delayMs)).toBe(model[name](key, delayMs));
       }
@@ -66,6 +71,25 @@ test("any run of operations agrees with the model", () => {
     }
   });
   fc.assert(agrees, { seed: 1, numRuns: 300 });
+});
+
+test("order holds through thousands of adds, takes and cancels", () => {
+  const operation = fc.tuple(
+    fc.constantFrom("add", "add", "add", "take", "cancel"),
+    fc.integer({ min: 1, max: 99 }),
+  );
+  const queue = new WorkQueue();
+  const model = new Model();
+  for (const [name, key] of fc.sample(operation, { seed: 1, numRuns: 10_000 })) {
+    const [ours, expected] = [queue, model].map((each) => {
+      if (name !== "take") return each[name](key);
+      const taken = each.tryTake();
+      if (taken) each.done(taken);
+      return taken;
+    });
+    expect(ours).toBe(expected);
+  }
+  expect(queue.size).toBe(model.queue.length);
 });
 
 test("workers never share a key, and every add is followed by work on it", async () => {
