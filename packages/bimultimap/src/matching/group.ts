@@ -1,4 +1,4 @@
-import { type Bag, bagHas, bagWith, bagWithout, EMPTY_BAG } from "./bag.js";
+import { type Bag, bagHas, bagWith, bagWithout, EMPTY_BAG, forEachIn } from "./bag.js";
 
 /**
  * Items with equal labels, or with equal selectors. Matches are kept between groups, in both
@@ -29,13 +29,16 @@ export function link<A, B>(a: Group<A, B>, b: Group<B, A>): void {
 }
 
 export function unlinkAll<Own, Other>(group: Group<Own, Other>): void {
-  for (const other of group.matches) other.matches = bagWithout(other.matches, group);
+  forEachIn(group.matches, (other) => {
+    other.matches = bagWithout(other.matches, group);
+  });
   group.matches = EMPTY_BAG;
 }
 
-export function itemsOf<Item, Other>(groups: Iterable<Group<Item, Other>>): Item[] {
+export function itemsOf<Item, Other>(groups: Bag<Group<Item, Other>>): Item[] {
   const items: Item[] = [];
-  for (const group of groups) collect(group, items);
+  const push = (member: Member<Item>): void => void items.push(member.item);
+  forEachIn(groups, (group) => forEachIn(group.members, push));
   return items;
 }
 
@@ -45,16 +48,12 @@ export function changesBetween<Own, Other>(
   after: Group<Own, Other>,
 ): MatchChanges<Other> {
   if (!before) return { added: itemsOf(after.matches), removed: [], kept: [] };
-  const changes: MatchChanges<Other> = { added: [], removed: [], kept: [] };
-  for (const other of after.matches) {
-    collect(other, bagHas(before.matches, other) ? changes.kept : changes.added);
-  }
-  for (const other of before.matches) {
-    if (!bagHas(after.matches, other)) collect(other, changes.removed);
-  }
-  return changes;
-}
-
-function collect<Item, Other>(group: Group<Item, Other>, into: Item[]): void {
-  for (const member of group.members) into.push(member.item);
+  const added: Group<Other, Own>[] = [];
+  const removed: Group<Other, Own>[] = [];
+  const kept: Group<Other, Own>[] = [];
+  forEachIn(after.matches, (other) => (bagHas(before.matches, other) ? kept : added).push(other));
+  forEachIn(before.matches, (other) => {
+    if (!bagHas(after.matches, other)) removed.push(other);
+  });
+  return { added: itemsOf(added), removed: itemsOf(removed), kept: itemsOf(kept) };
 }

@@ -1,5 +1,5 @@
 import { holds, type Labels, type Requirement, type Selector } from "../selector/selector.js";
-import { type Bag, bagSize, bagWith, bagWithout, EMPTY_BAG } from "./bag.js";
+import { type Bag, bagSize, bagWith, bagWithout, EMPTY_BAG, forEachIn } from "./bag.js";
 import type { Group } from "./group.js";
 
 /** One key and value, stored once however many objects carry it. */
@@ -72,16 +72,15 @@ export class LabelTable<L, S> {
   matching(selector: Selector): LabelGroup<L, S>[] {
     const found: LabelGroup<L, S>[] = [];
     if (selector.matchesNothing) return found;
-    for (const candidates of this.#candidates(selector)) {
-      for (const group of candidates) {
-        if (groupMatches(selector, group)) found.push(group);
-      }
-    }
+    const test = (group: LabelGroup<L, S>): void => {
+      if (groupMatches(selector, group)) found.push(group);
+    };
+    for (const candidates of this.#candidates(selector)) forEachIn(candidates, test);
     return found;
   }
 
   /** Disjoint collections that hold every match: those of the narrowest positive requirement. */
-  #candidates({ requirements }: Selector): Iterable<LabelGroup<L, S>>[] {
+  #candidates({ requirements }: Selector): Bag<LabelGroup<L, S>>[] {
     let narrowest: Bag<LabelGroup<L, S>>[] | undefined;
     let fewest = Number.POSITIVE_INFINITY;
     // Listed values come first: they are cheap to count, and bound the counting of the others.
@@ -94,13 +93,13 @@ export class LabelTable<L, S> {
       const bags = listsValues(requirement)
         ? [...new Set(requirement.values)].map((value) => labels.get(value)?.groups ?? EMPTY_BAG)
         : Array.from(labels.values(), ({ groups }) => groups);
-      const count = bags.reduce((sum, bag) => sum + bagSize(bag), 0);
+      const count = bags.reduce<number>((sum, bag) => sum + bagSize(bag), 0);
       if (count < fewest) {
         narrowest = bags;
         fewest = count;
       }
     }
-    return narrowest ?? [this.#groups.values()];
+    return narrowest ?? [[...this.#groups.values()]];
   }
 
   #internLabel(key: string, value: string): Label<L, S> {

@@ -4,7 +4,7 @@ import {
   type Requirement,
   type Selector,
 } from "../selector/selector.js";
-import { type Bag, bagSize, bagWith, bagWithout, EMPTY_BAG } from "./bag.js";
+import { type Bag, bagSize, bagWith, bagWithout, EMPTY_BAG, forEachIn } from "./bag.js";
 import type { Group } from "./group.js";
 import { groupMatches, type LabelGroup, listsValues, needsKey } from "./label-table.js";
 
@@ -18,6 +18,8 @@ export interface SelectorGroup<S, L> extends Group<S, L> {
   /** An object has at most one of them, as they share their key. */
   readonly anchors: readonly Anchor[];
 }
+
+const UNANCHORED: Anchor = { key: undefined, value: undefined };
 
 const NORMAL_OPERATORS: Partial<Record<Operator, Operator>> = {
   "=": "in",
@@ -69,17 +71,15 @@ export class SelectorTable<S, L> {
 
   matching(labelGroup: LabelGroup<L, S>): SelectorGroup<S, L>[] {
     const found: SelectorGroup<S, L>[] = [];
-    const test = (candidates: Bag<SelectorGroup<S, L>> | undefined): void => {
-      if (!candidates) return;
-      for (const group of candidates) {
-        if (groupMatches(group.selector, labelGroup)) found.push(group);
-      }
+    const test = (group: SelectorGroup<S, L>): void => {
+      if (groupMatches(group.selector, labelGroup)) found.push(group);
     };
-    test(this.#anchored.get(undefined)?.get(undefined));
+    forEachIn(this.#filedAt(UNANCHORED), test);
     for (const { key, value } of labelGroup.labels) {
       const byValue = this.#anchored.get(key);
-      test(byValue?.get(value));
-      test(byValue?.get(undefined));
+      if (!byValue) continue;
+      forEachIn(byValue.get(value) ?? EMPTY_BAG, test);
+      forEachIn(byValue.get(undefined) ?? EMPTY_BAG, test);
     }
     return found;
   }
@@ -89,7 +89,7 @@ export class SelectorTable<S, L> {
     if (matchesNothing) return [];
     const byValue = requirements.filter(listsValues);
     const choices = byValue.length > 0 ? byValue : requirements.filter(needsKey);
-    let best: Anchor[] = [{ key: undefined, value: undefined }];
+    let best: Anchor[] = [UNANCHORED];
     let smallestCrowd = Number.POSITIVE_INFINITY;
     for (const anchors of choices.map(anchorsOf)) {
       const crowd = anchors.reduce((sum, anchor) => sum + bagSize(this.#filedAt(anchor)), 0);
