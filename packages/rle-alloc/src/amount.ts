@@ -62,10 +62,10 @@ export class Columns {
 
   toAmount(vector: Vector): Amount {
     const amount: Amount = {};
-    for (const [position, name] of this.names.entries()) {
+    this.names.forEach((name, position) => {
       const value = vector[position];
       if (value) setOwn(amount, name, value);
-    }
+    });
     return amount;
   }
 }

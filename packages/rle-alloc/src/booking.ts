@@ -48,12 +48,14 @@ export function findEarliestSlot(
   }));
 
   let start = notBefore;
-  for (const { end, vector } of steps.runs(notBefore, deadline)) {
+  let slot: Interval | undefined;
+  steps.someRun(notBefore, deadline, (_, end, vector) => {
     if (limits.some(({ position, mostUse }) => componentAt(vector, position) > mostUse))
       start = end;
-    else if (end - start >= duration) return { start, end: offsetTime(start, duration) };
-  }
-  return undefined;
+    else if (end - start >= duration) slot = { start, end: offsetTime(start, duration) };
+    return slot !== undefined;
+  });
+  return slot;
 }
 
 /** Where the demand would not fit if it were booked in all the windows, which may overlap. */
@@ -92,7 +94,8 @@ export function findShortfalls(
     }
   }
   const names = new Columns(needs.map(({ name }) => name));
-  return [...missing.runs(-Infinity, Infinity)]
+  return missing
+    .runs(-Infinity, Infinity)
     .filter(({ vector }) => vector.some((value) => value > 0n))
     .map(({ start, end, vector }) => ({ start, end, missing: names.toAmount(vector) }));
 }

@@ -45,19 +45,20 @@ export function mergeSteps(
   const combine = combinerFor(operator, columns, compare);
   const steps = new Steps();
 
-  const runsOfA = a.steps.runs(window.start, window.end);
+  const isAligned = b.columns.names.every((name, position) => name === columns.names[position]);
+  const align = (vector: Vector): Vector =>
+    isAligned ? vector : positionsInB.map((position) => componentAt(vector, position));
+
   const runsOfB = b.steps.runs(window.start, window.end);
-  let runOfA = runsOfA.next().value;
-  let runOfB = runsOfB.next().value;
-  while (runOfA && runOfB) {
-    const start = Math.max(runOfA.start, runOfB.start);
-    const end = Math.min(runOfA.end, runOfB.end);
-    const { vector } = runOfB;
-    const aligned = positionsInB.map((position) => componentAt(vector, position));
-    steps.append(start, combine(runOfA.vector, aligned, start));
-    if (runOfA.end === end) runOfA = runsOfA.next().value;
-    if (runOfB.end === end) runOfB = runsOfB.next().value;
-  }
+  let current = 0;
+  a.steps.someRun(window.start, window.end, (start, end, vector) => {
+    for (let run = runsOfB[current]; run && run.start < end; run = runsOfB[++current]) {
+      const at = Math.max(start, run.start);
+      steps.append(at, combine(vector, align(run.vector), at));
+      if (run.end > end) break;
+    }
+    return false;
+  });
   steps.append(window.end, ZERO);
   return { columns, steps };
 }

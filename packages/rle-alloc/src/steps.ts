@@ -7,6 +7,8 @@ const BTree = sortedBtree.default ?? sortedBtree;
 /** A stretch of time over which the amount does not change. */
 export type Run = Readonly<{ start: number; end: number; vector: Vector }>;
 
+const STOP = { break: true };
+
 /** Steps, with the names that give their vectors meaning. */
 export type NamedSteps = Readonly<{ columns: Columns; steps: Steps }>;
 
@@ -21,6 +23,8 @@ function compareTimes(a: number, b: number): number {
  */
 export class Steps {
   readonly #tree = new BTree<number, Vector>(undefined, compareTimes);
+  /** What was last appended. */
+  #final = ZERO;
 
   get size(): number {
     return this.#tree.size;
@@ -47,23 +51,40 @@ export class Steps {
     return this.#tree.getRange(start, end, false, limit);
   }
 
-  /** The runs that cover `[start, end)`, clipped to it. The function must not change meanwhile. */
-  *runs(start: number, end: number): Generator<Run, undefined> {
+  /** Visits the runs that cover `[start, end)`, clipped to it, until `visit` returns true. */
+  someRun(
+    start: number,
+    end: number,
+    visit: (start: number, end: number, vector: Vector) => boolean,
+  ): void {
     if (start >= end) return;
     let from = start;
     let vector = this.at(start);
-    for (const [time, next] of this.#tree.entries(start)) {
-      if (time >= end) break;
-      if (time > from) yield { start: from, end: time, vector };
+    let isStopped = false;
+    this.#tree.forRange(start, end, false, (time, next) => {
+      isStopped = time > from && visit(from, time, vector);
       from = time;
       vector = next;
-    }
-    yield { start: from, end, vector };
+      return isStopped ? STOP : undefined;
+    });
+    if (!isStopped) visit(from, end, vector);
   }
 
-  /** Sets the amount from `time` on, which must be later than every step. */
+  /** The runs that cover `[start, end)`, clipped to it. */
+  runs(start: number, end: number): Run[] {
+    const runs: Run[] = [];
+    this.someRun(start, end, (from, to, vector) => {
+      runs.push({ start: from, end: to, vector });
+      return false;
+    });
+    return runs;
+  }
+
+  /** Sets the amount from `time` on, for building in ascending order before any `add`. */
   append(time: number, vector: Vector): void {
-    this.#setEdge(time, this.at(time), vector);
+    if (time === Infinity || vectorsEqual(this.#final, vector)) return;
+    this.#put(time, vector);
+    this.#final = vector;
   }
 
   /** Adds `change` over the non-empty `[start, end)`. Takes O(log n) for each step that it covers. */
@@ -80,13 +101,16 @@ export class Steps {
       this.#setEdge(time, previous, sum);
       previous = sum;
     }
-    this.#setEdge(end, previous, after);
+    if (end !== Infinity) this.#setEdge(end, previous, after);
   }
 
   #setEdge(time: number, before: Vector, after: Vector): void {
-    if (time === Infinity) return;
     if (vectorsEqual(before, after)) this.#tree.delete(time);
+    else this.#put(time, after);
+  }
+
+  #put(time: number, vector: Vector): void {
     // Adding zero turns -0 into 0.
-    else this.#tree.set(time + 0, after);
+    this.#tree.set(time + 0, vector);
   }
 }

@@ -201,7 +201,7 @@ export class Timeline {
   intervals(): (Interval & Readonly<{ amount: Amount }>)[] {
     const { columns, steps } = this.#data;
     const runs = steps.runs(steps.firstTime ?? 0, steps.lastTime ?? 0);
-    return Array.from(runs, ({ start, end, vector }) => ({
+    return runs.map(({ start, end, vector }) => ({
       start,
       end,
       amount: columns.toAmount(vector),
