@@ -1,3 +1,4 @@
+import fc from "fast-check";
 import { expect, test } from "vitest";
 import { ResourceTreeBuilder } from "../src/index.js";
 
@@ -28,6 +29,36 @@ function setUp(...resources) {
   };
   return { tree, report, isVisible: ({ ref }) => tree.get(ref).visible };
 }
+
+test("visibility and wake-ups agree with a list of dependencies for each resource", () => {
+  const groups = fc.array(fc.constantFrom(-1, 0, 4), { minLength: 6, maxLength: 6 });
+  const reports = fc.array(fc.tuple(fc.nat(5), fc.boolean(), fc.boolean()), {
+    maxLength: 30,
+    size: "max",
+  });
+  const agrees = fc.property(groups, reports, (numbers, sequence) => {
+    const resources = numbers.map((group, at) => resource(String(at), group));
+    const { report, isVisible } = setUp(...resources);
+    const pending = numbers.map((own) => {
+      const nearest = Math.max(...numbers.filter((group) => group < own));
+      return new Set([...numbers.keys()].filter((at) => numbers[at] === nearest));
+    });
+    const last = [];
+    for (const [at, isReady, ownerDeleting] of sequence) {
+      const isNews = last[at]?.isReady !== isReady || (ownerDeleting && !last[at].ownerDeleting);
+      last[at] = { isReady, ownerDeleting };
+      const freed = [...numbers.keys()].filter(
+        (other) => isReady && pending[other].delete(at) && pending[other].size === 0,
+      );
+      const expected = (isNews ? [at, ...freed] : freed).map(String);
+      expect(report(resources[at], isReady ? READY : IDLE, ownerDeleting)).toEqual(expected);
+      expect(resources.map(isVisible)).toEqual(
+        pending.map((set, each) => set.size === 0 || last[each]?.ownerDeleting === true),
+      );
+    }
+  });
+  fc.assert(agrees, { seed: 1 });
+});
 
 test("an empty set is valid, and unknown refs are ignored", () => {
   const { tree, report } = setUp();
