@@ -1,0 +1,131 @@
+import { type Amount, type Interval, Timeline } from "@slipway/rle-alloc";
+import {
+  comparison,
+  inBatches,
+  type Measurement,
+  measure,
+  memoryPerItem,
+  retained,
+  SIZES,
+  seededRandom,
+  times,
+  withoutPeer,
+} from "../compare.js";
+import type { BenchLine, BenchOptions } from "../line.js";
+import { prepareYarn } from "./yarn.js";
+
+type Input = Readonly<{
+  steps: { at: number; memory: number; cores: number }[];
+  booking: { memory: number; cores: number };
+  /** Each covers two or three steps. */
+  shortWindows: Interval[][];
+  /** Each covers half of all steps. */
+  longWindows: Interval[][];
+}>;
+
+const PEER = { peerName: "Hadoop YARN 3.3.4", unit: "µs", nanosPerUnit: 1000 };
+const STEP_LENGTH = 10;
+const MOST_MEMORY = 64 * 1024;
+
+function createInput(size: number): Input {
+  const random = seededRandom();
+  // Cores alternate between odd and even, so that no two neighbours are equal and get joined.
+  const steps = times(size, (n) => ({
+    at: n * STEP_LENGTH,
+    memory: n === size - 1 ? 0 : MOST_MEMORY - 1024 * random(63),
+    cores: n === size - 1 ? 0 : 1 + 2 * random(16) + (n % 2),
+  }));
+  // No window ends on a step, where the peer would count the step as inside.
+  const window = (stepCount: number): Interval => {
+    const start = random(size - stepCount - 2) * STEP_LENGTH + 3;
+    return { start, end: start + stepCount * STEP_LENGTH + 2 };
+  };
+  return {
+    steps,
+    booking: { memory: 1024, cores: 1 },
+    shortWindows: inBatches(
+      times(10_000, () => window(2)),
+      size === 100_000 ? 5 : 50,
+    ),
+    longWindows: inBatches(
+      times(1000, () => window(size / 2)),
+      5,
+    ),
+  };
+}
+
+function build({ steps }: Input): Timeline {
+  return new Timeline(steps.map(({ at, ...amount }) => ({ at, amount })));
+}
+
+function total({ memory = 0n, cores = 0n }: Amount): number {
+  return Number(memory + cores);
+}
+
+const COMPARED: Record<string, (use: Timeline, input: Input) => Promise<Measurement>> = {
+  at: (use, input) => measure(input.shortWindows, ({ start }) => total(use.at(start))),
+  "min-short": (use, input) => measure(input.shortWindows, (window) => total(use.min(window))),
+  "min-long": (use, input) => measure(input.longWindows, (window) => total(use.min(window))),
+  merge: (use, input) => {
+    const other = build(input);
+    return measure(input.longWindows, (window) => {
+      const middle = Math.floor((window.start + window.end) / 2);
+      return total(use.merge(other, "add", { window }).at(middle));
+    });
+  },
+  add: (use, { shortWindows, booking }) => {
+    const step = (window: Interval): number => {
+      use.add(window, booking);
+      return total(use.at(window.start));
+    };
+    return measure(shortWindows, step, (window) => use.remove(window, booking));
+  },
+};
+
+/** The peer has nothing like these. */
+const UNCOMPARED: Record<string, (use: Timeline) => number> = {
+  // The worst case: the only slot lies after the last step.
+  slot: (use) => {
+    const all = { memory: MOST_MEMORY };
+    return use.earliestSlot({ demand: all, capacity: all, duration: 1, notBefore: 0 })?.start ?? 0;
+  },
+  "encode-decode": (use) => Timeline.decode(use.encode()).size,
+};
+
+/** 2,000 requests compete for eight GPUs, each taking the earliest slot that is left. */
+function bookCompeting(): number {
+  const random = seededRandom();
+  const use = new Timeline();
+  for (let count = 0; count < 2000; count++) {
+    const request = { demand: { gpu: 1 + random(8) }, capacity: { gpu: 8 } };
+    const slot = use.earliestSlot({ ...request, duration: 1 + random(100), notBefore: 0 });
+    if (!slot || !use.book([slot], request).booked) throw new Error("A request found no slot.");
+  }
+  return use.size;
+}
+
+export async function* run({ wants }: BenchOptions): AsyncIterable<BenchLine> {
+  if (wants("book-2k")) {
+    yield withoutPeer("book-2k", "ms", (await measure([[null]], bookCompeting)).nanos / 1e6);
+  }
+  const runYarn = prepareYarn();
+  for (const { size, suffix } of SIZES) {
+    const wanted = <T>(cases: Record<string, T>): [string, T][] =>
+      Object.entries(cases).filter(([kind]) => wants(`${kind}-${suffix}`));
+    const input = createInput(size);
+    const { value: use, bytes } = retained(() => build(input));
+
+    const peer = wanted(COMPARED).length > 0 ? runYarn(input) : undefined;
+    for (const [kind, measureCase] of wanted(COMPARED)) {
+      yield {
+        ...comparison(`${kind}-${suffix}`, await measureCase(use, input), peer?.cases[kind], PEER),
+        ...memoryPerItem(size, bytes, peer?.bytes.steps),
+      };
+    }
+    for (const [kind, step] of wanted(UNCOMPARED)) {
+      const { nanos } = await measure([[use]], step);
+      const line = withoutPeer(`${kind}-${suffix}`, PEER.unit, nanos / PEER.nanosPerUnit);
+      yield { ...line, encodedBytesPerItem: use.encode().length / size };
+    }
+  }
+}

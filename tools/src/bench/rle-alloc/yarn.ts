@@ -1,0 +1,27 @@
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { repositoryPath } from "../../paths.js";
+import { type PeerReport, runPeer } from "../compare.js";
+
+/** Has Maven fetch Hadoop, and returns a function that runs the driver on an input. */
+export function prepareYarn(): (input: object) => PeerReport {
+  const classPathFile = repositoryPath("node_modules/.cache/peers/yarn.classpath");
+  execFileSync(
+    "mvn",
+    ["-B", "-q", "dependency:build-classpath", `-Dmdep.outputFile=${classPathFile}`],
+    {
+      cwd: repositoryPath("tools/peers/yarn"),
+      stdio: ["ignore", process.stderr, process.stderr],
+    },
+  );
+  // The serial collector has the least overhead, and after a full compaction counts the heap exactly.
+  const args = [
+    "-XX:+UseSerialGC",
+    "-XX:MarkSweepAlwaysCompactCount=1",
+    "-Xms1g",
+    "-cp",
+    readFileSync(classPathFile, "utf8"),
+  ];
+  return (input) =>
+    runPeer("java", [...args, repositoryPath("tools/peers/yarn/YarnPeer.java")], input);
+}
