@@ -3,7 +3,10 @@ import type { KubeObject, ObjectName } from "./object.js";
 import type { DiscoveredResource, Resource } from "./resource.js";
 
 export interface CallOptions {
+  /** Also the deadline for retries. */
   signal?: AbortSignal;
+  /** Hears why the call is being tried again, such as a webhook that is still starting. */
+  onRetry?: (why: string) => void;
 }
 
 export interface ListOptions extends CallOptions {
@@ -58,7 +61,8 @@ export type Discovery = Readonly<{
 
 /**
  * A Kubernetes API, embedded or real. A refusal rejects with an `ApiError`; an abort rejects with
- * the signal's reason. Writes are strict: an unknown field is an error.
+ * the signal's reason. Writes are strict: an unknown field is an error. A write whose reply was lost
+ * is sent again, and so may meet its own effect: `AlreadyExists`, `Conflict` or `NotFound`.
  */
 export interface Cluster {
   /** Never cached, so that it sees new CRDs. */

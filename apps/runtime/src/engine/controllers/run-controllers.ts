@@ -1,0 +1,63 @@
+import { WorkQueue } from "@slipway/fifo";
+import { hasReason } from "../../cluster/api-error.js";
+import { keyOf } from "../../cluster/object.js";
+import { reconcileLoop } from "../../cluster/reconcile-loop.js";
+import type { Engine } from "../engine.js";
+import type { Change } from "../state/collection.js";
+import type { Controller } from "./controller.js";
+import { CrdController } from "./crd-controller.js";
+import { GarbageCollector } from "./garbage-collector.js";
+import { NamespaceCollector } from "./namespace-collector.js";
+import { ProtectionController } from "./protection-controller.js";
+
+/** Enough keys in work to share commits. */
+const CONCURRENCY = 16;
+
+export type RunningControllers = Readonly<{
+  /** Resolves after the signal aborts, once nothing is in work. */
+  stopped: Promise<unknown>;
+  /** Keys that are waiting or in work. */
+  backlog(): number;
+}>;
+
+/** Runs the engine's own controllers. They start from the state, and so resume what was cut off. */
+export function runControllers(
+  engine: Engine,
+  { signal, onError }: { signal: AbortSignal; onError?: (error: unknown, key: string) => void },
+): RunningControllers {
+  const controllers: Controller[] = [
+    new CrdController(engine),
+    new GarbageCollector(engine),
+    new NamespaceCollector(engine),
+    new ProtectionController(engine),
+  ];
+  const loops = controllers.map((controller) => {
+    return { controller, queue: new WorkQueue({ clock: engine.clock }) };
+  });
+  const observe = (change: Omit<Change, "revision">): void => {
+    for (const { controller, queue } of loops) {
+      for (const key of controller.keysFor(change)) queue.add(key);
+    }
+  };
+  for (const storage of engine.state.storages()) {
+    for (const current of engine.state.collection(storage).all()) {
+      observe({ storage, key: keyOf(current), previous: undefined, current });
+    }
+  }
+  const unsubscribe = engine.state.onChange(observe);
+
+  const options = {
+    signal,
+    concurrency: CONCURRENCY,
+    onError(error: unknown, key: string): void {
+      if (!hasReason(error, "Conflict", "NotFound")) onError?.(error, key);
+    },
+  };
+  const running = loops.map(({ controller, queue }) => {
+    return reconcileLoop(queue, (key) => controller.reconcile(key), options);
+  });
+  return {
+    stopped: Promise.all(running).finally(unsubscribe),
+    backlog: () => loops.reduce((sum, { queue }) => sum + queue.size + queue.inWork, 0),
+  };
+}

@@ -1,0 +1,127 @@
+import { type Clock, systemClock } from "@slipway/core";
+import { hasReason, notFound } from "../cluster/api-error.js";
+import type { ObjectName } from "../cluster/object.js";
+import type { Pool } from "../pool/pool.js";
+import type { Store } from "../store/store.js";
+import { Catalog, CRD_STORAGE, type Endpoint } from "./catalog.js";
+import { listPage, type Page, type Paging } from "./read/list.js";
+import { Presenter } from "./read/presenter.js";
+import { compileQuery, type Selection } from "./read/query.js";
+import { Watch, type WatchStart } from "./read/watch.js";
+import { State, type StateObserver } from "./state/state.js";
+import type { StoredObject } from "./stored-object.js";
+import { type EngineTasks, engineTasks } from "./task-client.js";
+import type { DeleteRequest, WriteRequest } from "./write/request.js";
+import { type WriteOptions, Writer, type Written } from "./writer.js";
+
+export type EngineOptions = Readonly<{
+  store: Store;
+  pool: Pool;
+  clock?: Clock;
+  observer?: StateObserver;
+}>;
+
+/** Enough to fill a commit, and few enough to leave the pool room for other requests. */
+const DELETES_AT_ONCE = 128;
+
+/** The Kubernetes API over JSON text. It parses no object on the calling thread. */
+export class Engine {
+  readonly state: State;
+  readonly catalog = new Catalog();
+  readonly presenter: Presenter;
+  readonly tasks: EngineTasks;
+  readonly clock: Clock;
+  readonly #writer: Writer;
+
+  /** Takes over the store, and closes it if it cannot be loaded. */
+  static async open({
+    store,
+    pool,
+    clock = systemClock,
+    observer,
+  }: EngineOptions): Promise<Engine> {
+    const state = await State.load(store, observer).catch(async (error) => {
+      await store.close();
+      throw error;
+    });
+    return new Engine(state, engineTasks(pool), clock);
+  }
+
+  private constructor(state: State, tasks: EngineTasks, clock: Clock) {
+    this.state = state;
+    this.tasks = tasks;
+    this.clock = clock;
+    this.presenter = new Presenter(tasks, clock);
+    this.#writer = new Writer(state, this.catalog, tasks, clock);
+    for (const crd of state.collection(CRD_STORAGE).all()) this.catalog.define(crd.name, crd);
+    state.onChange(({ storage, previous, current }) => {
+      if (storage !== CRD_STORAGE) return;
+      const { name } = (current ?? previous) as StoredObject;
+      if (this.catalog.define(name, current)) state.collection(name).endSubscriptions();
+    });
+  }
+
+  async get(endpoint: Endpoint, name: ObjectName): Promise<StoredObject> {
+    const stored = this.state.get(endpoint.resource.storage, name);
+    if (!stored) throw notFound(endpoint.resource, name.name);
+    return this.presenter.convertOne(endpoint, stored);
+  }
+
+  async list(endpoint: Endpoint, options: Selection & Paging): Promise<Page> {
+    return listPage(this.state, this.presenter, compileQuery(endpoint, options), options);
+  }
+
+  watch(endpoint: Endpoint, options: Selection & WatchStart): Watch {
+    return new Watch(this.state, this.presenter, compileQuery(endpoint, options), options);
+  }
+
+  /** Resolves once the write is durable, with the object in the endpoint's version. */
+  async write(
+    endpoint: Endpoint,
+    request: WriteRequest,
+    options: WriteOptions = {},
+  ): Promise<Written> {
+    const written = await this.#writer.write(endpoint, request, options);
+    if (written.repliesWithStatus) return written;
+    return { ...written, object: await this.presenter.convertOne(endpoint, written.object) };
+  }
+
+  /** Deletes each of the objects that is still there. */
+  async deleteAll(
+    endpoint: Endpoint,
+    names: readonly ObjectName[],
+    request: Omit<DeleteRequest, keyof ObjectName>,
+    options: WriteOptions = {},
+  ): Promise<void> {
+    const queue = names.values();
+    const drain = async (): Promise<void> => {
+      for (const { namespace, name } of queue) {
+        await this.#writer
+          .write(endpoint, { ...request, namespace, name }, options)
+          .catch((error) => {
+            if (!hasReason(error, "NotFound")) throw error;
+          });
+      }
+    };
+    await Promise.all(Array.from({ length: Math.min(DELETES_AT_ONCE, names.length) }, drain));
+  }
+
+  /** The OpenAPI v3 document of a served API version, as JSON text. */
+  async openApi(apiVersion: string): Promise<string | undefined> {
+    const endpoints = this.catalog.endpointsOf(apiVersion);
+    if (endpoints.length === 0) return undefined;
+    const crds = endpoints.flatMap(({ crd }) => (crd ? [crd.bytes] : []));
+    const bytes = crds.reduce((sum, { length }) => sum + length, 0);
+    return this.tasks("openApi", { apiVersion, crds }, bytes);
+  }
+
+  endWatches(): void {
+    for (const storage of this.state.storages()) this.state.collection(storage).endSubscriptions();
+  }
+
+  /** Refuses further writes, and waits for those that are being committed. */
+  async close(): Promise<void> {
+    this.endWatches();
+    await this.state.close();
+  }
+}

@@ -1,0 +1,72 @@
+import type { Clock } from "@slipway/core";
+import type { Endpoint } from "../catalog.js";
+import { atRevision, type StoredObject } from "../stored-object.js";
+import { type EngineTasks, kindRef, needsConversion } from "../task-client.js";
+import type { IncludeObject } from "./views.js";
+
+/** Objects per task: few enough that writes get their turn in between. */
+const CHUNK_SIZE = 100;
+
+export function* chunks<Item>(items: readonly Item[]): Generator<Item[]> {
+  for (let start = 0; start < items.length; start += CHUNK_SIZE) {
+    yield items.slice(start, start + CHUNK_SIZE);
+  }
+}
+
+function sizeOf(objects: readonly StoredObject[]): number {
+  return objects.reduce((bytes, { json }) => bytes + json.length, 0);
+}
+
+/** Turns stored objects into what a client asked to see. Whatever needs parsing goes to the pool. */
+export class Presenter {
+  readonly #tasks: EngineTasks;
+  readonly #clock: Clock;
+
+  constructor(tasks: EngineTasks, clock: Clock) {
+    this.#tasks = tasks;
+    this.#clock = clock;
+  }
+
+  /** The objects in the endpoint's version. Most already are, and cost nothing. */
+  async convert(endpoint: Endpoint, objects: StoredObject[]): Promise<StoredObject[]> {
+    const stale = objects.filter((object) => needsConversion(object, endpoint));
+    if (stale.length === 0) return objects;
+    const converted = new Map<StoredObject, StoredObject>();
+    for (const chunk of chunks(stale)) {
+      const input = { kind: kindRef(endpoint), objects: chunk.map(({ json }) => json) };
+      const results = await this.#tasks("convert", input, sizeOf(chunk));
+      for (const [index, { json, fields }] of results.entries()) {
+        const object = chunk[index] as StoredObject;
+        converted.set(object, atRevision({ ...object, fields }, json, object.revision));
+      }
+    }
+    return objects.map((object) => converted.get(object) ?? object);
+  }
+
+  async convertOne(endpoint: Endpoint, object: StoredObject): Promise<StoredObject> {
+    if (!needsConversion(object, endpoint)) return object;
+    const [converted = object] = await this.convert(endpoint, [object]);
+    return converted;
+  }
+
+  // The rest take converted objects, and give JSON text.
+
+  scale(endpoint: Endpoint, { json }: StoredObject): Promise<string> {
+    return this.#tasks("scale", { kind: kindRef(endpoint), object: json }, json.length);
+  }
+
+  columns(endpoint: Endpoint): Promise<string> {
+    return this.#tasks("columns", kindRef(endpoint));
+  }
+
+  rows(endpoint: Endpoint, objects: StoredObject[], include: IncludeObject): Promise<string[]> {
+    const texts = objects.map(({ json }) => json);
+    const input = { kind: kindRef(endpoint), objects: texts, include, now: this.#clock.now() };
+    return this.#tasks("rows", input, sizeOf(objects));
+  }
+
+  metadata(objects: StoredObject[]): Promise<string[]> {
+    const texts = objects.map(({ json }) => json);
+    return this.#tasks("metadata", texts, sizeOf(objects));
+  }
+}

@@ -1,0 +1,28 @@
+import { internalError, tooManyRequests } from "../cluster/api-error.js";
+import { apiVersionOf } from "../cluster/resource.js";
+import { type Pool, PoolError, type Tasks } from "../pool/pool.js";
+import type { Endpoint } from "./catalog.js";
+import type { Header } from "./stored-object.js";
+import type * as tasks from "./tasks.js";
+import type { KindRef } from "./write/request.js";
+
+export type EngineTasks = Tasks<typeof tasks>;
+
+/** The engine's tasks, failing as the API does. */
+export function engineTasks(pool: Pool): EngineTasks {
+  const run = pool.tasks<typeof tasks>("engine");
+  return (name, input, bytes) =>
+    run(name, input, bytes).catch((error) => {
+      if (!(error instanceof PoolError)) throw error;
+      throw error.code === "POOL_FULL" ? tooManyRequests() : internalError(error.message);
+    });
+}
+
+export function kindRef({ resource: { group, version, kind }, crd }: Endpoint): KindRef {
+  return { group, version, kind, crd };
+}
+
+/** Whether the stored text differs, or may differ, from what the endpoint shows. */
+export function needsConversion(object: Header, { resource, crd }: Endpoint): boolean {
+  return object.crdHash !== crd?.hash || object.apiVersion !== apiVersionOf(resource);
+}

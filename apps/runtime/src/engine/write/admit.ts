@@ -1,0 +1,86 @@
+import { type JsonObject, jsonEqual } from "@slipway/core";
+import { type ApiError, badRequest } from "../../cluster/api-error.js";
+import { type KubeObject, valueAt } from "../../cluster/object.js";
+import { DecodeError } from "../../kinds/decode-error.js";
+import type { Decoded } from "../../kinds/kind.js";
+import type { EditRequest } from "./request.js";
+import type { WriteJob } from "./write-job.js";
+
+/** The kind that a request's body is in: the resource's own, or `Scale`. */
+export type Shape = Readonly<{
+  apiVersion: string;
+  kind: string;
+  /** Custom resources must name their kind, which Go's types fill in. */
+  mustNameKind: boolean;
+  decode(input: JsonObject): Decoded;
+}>;
+
+export type Reading = Readonly<{
+  input: JsonObject;
+  duplicates(): string[];
+  /** Each verb words its refusal differently. */
+  refuse(why: string): ApiError;
+}>;
+
+/** Decodes an object, and checks that it is the one that the request's path names. */
+export function admit(shape: Shape, reading: Reading, job: WriteJob<EditRequest>): KubeObject {
+  const { input, refuse } = reading;
+  const apiVersion = input.apiVersion || (shape.mustNameKind ? "" : shape.apiVersion);
+  const kind = input.kind || (shape.mustNameKind ? "" : shape.kind);
+  if (kind === "") throw refuse("Object 'Kind' is missing");
+  if (apiVersion !== shape.apiVersion) {
+    const expected = `the expected API version (${shape.apiVersion})`;
+    throw badRequest(
+      `the API version in the data (${show(apiVersion)}) does not match ${expected}`,
+    );
+  }
+  if (kind !== shape.kind) {
+    throw badRequest(`the kind in the data (${show(kind)}) does not match ${shape.kind}`);
+  }
+
+  const { object, unknownFields } = decode(shape, { ...input, apiVersion, kind }, refuse);
+  const { fieldValidation = "Warn" } = job.request;
+  if (fieldValidation !== "Ignore") {
+    const unknown = unknownFields.map((field) => `unknown field ${JSON.stringify(field)}`);
+    const complaints = [...reading.duplicates(), ...unknown];
+    if (fieldValidation === "Strict" && complaints.length > 0) {
+      throw refuse(`strict decoding error: ${complaints.join(", ")}`);
+    }
+    for (const complaint of complaints) job.context.warn(complaint);
+  }
+  checkAddress(object, job);
+  // Decoding drops an empty list, but this one asks to clear the record of ownership.
+  if (jsonEqual(valueAt(input, "metadata", "managedFields"), []))
+    object.metadata.managedFields = [];
+  return object;
+}
+
+function show(value: unknown): string {
+  return typeof value === "string" ? value : JSON.stringify(value);
+}
+
+function decode(shape: Shape, input: JsonObject, refuse: Reading["refuse"]): Decoded {
+  try {
+    return shape.decode(input);
+  } catch (error) {
+    throw error instanceof DecodeError ? refuse(error.message) : error;
+  }
+}
+
+function checkAddress({ metadata }: KubeObject, { request, kind }: WriteJob): void {
+  if (!kind.resource.namespaced) {
+    if (metadata.namespace !== undefined) delete metadata.namespace;
+  } else {
+    metadata.namespace ||= request.namespace;
+    if (metadata.namespace !== request.namespace) {
+      const subject = "the namespace of the provided object";
+      throw badRequest(`${subject} does not match the namespace sent on the request`);
+    }
+  }
+  if (request.verb === "create" || metadata.name === request.name) return;
+  throw badRequest(
+    metadata.name
+      ? `the name of the object (${metadata.name}) does not match the name on the URL (${request.name})`
+      : `the name of the object (${request.name} based on URL) was undeterminable: name must be provided`,
+  );
+}

@@ -1,0 +1,56 @@
+import { type JsonObject, SlipwayError } from "@slipway/core";
+import { ValidationError } from "@slipway/smd-merge";
+import { ApplyConflictError, apply, update } from "@slipway/smd-merge/kubernetes";
+import { ApiError, badRequest } from "../../cluster/api-error.js";
+import type { KubeObject } from "../../cluster/object.js";
+import type { EditRequest } from "./request.js";
+import type { WriteJob } from "./write-job.js";
+
+type Job = WriteJob<EditRequest>;
+
+function optionsOf({ kind, request, context }: Job) {
+  const { manager, subresource } = request;
+  const ignore = kind.resetFields(subresource === "status" ? subresource : undefined);
+  return { schemas: kind.schemas, manager, subresource, now: context.now, ignore };
+}
+
+/** Merges an applied configuration into the live object. The result shares parts of both. */
+export function applyConfig(config: JsonObject, job: Job): JsonObject {
+  const { kind, live, request } = job;
+  const force = request.verb === "apply" && request.force;
+  const empty = live?.metadata.managedFields ? undefined : kind.empty();
+  try {
+    return apply(live ?? empty, config, { ...optionsOf(job), force, empty });
+  } catch (error) {
+    throw refusalOf(error, job);
+  }
+}
+
+function refusalOf(error: unknown, { kind: { resource }, request }: Job): unknown {
+  if (error instanceof ApplyConflictError) {
+    const reason = "FieldManagerConflict";
+    const causes = error.conflicts.map(({ message, path }) => ({ reason, message, field: path }));
+    const { message } = error;
+    return new ApiError({ code: 409, reason: "Conflict", message, details: { causes } });
+  }
+  if (error instanceof ValidationError) {
+    const type = `${resource.group}/${resource.version}, Kind=${resource.kind}`;
+    const subject = `${request.namespace}/${request.name}; ${type}`;
+    const message = `failed to create typed patch object (${subject}): ${error.message}`;
+    return new ApiError({ code: 500, message });
+  }
+  return error instanceof SlipwayError ? badRequest(error.message) : error;
+}
+
+/** Records who changed what. An object that does not fit its schema is left for validation to refuse. */
+export function trackUpdate(next: KubeObject, job: Job): KubeObject {
+  const { kind, live } = job;
+  try {
+    return update(live ?? kind.empty(), next, optionsOf(job)) as KubeObject;
+  } catch (error) {
+    if (!(error instanceof SlipwayError)) throw error;
+    const { managedFields, ...metadata } = next.metadata;
+    const kept = live?.metadata.managedFields;
+    return { ...next, metadata: kept ? { ...metadata, managedFields: kept } : metadata };
+  }
+}

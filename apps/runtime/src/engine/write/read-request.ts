@@ -1,0 +1,67 @@
+import { isJsonObject, type JsonObject, type JsonValue } from "@slipway/core";
+import { badRequest, invalid, unsupportedMediaType } from "../../cluster/api-error.js";
+import { splitApiVersion } from "../../cluster/object.js";
+import { invalidValue } from "../../kinds/field-errors.js";
+import { mergePatch } from "../patch/merge-patch.js";
+import { strategicPatch } from "../patch/strategic-patch.js";
+import type { Reading, Shape } from "./admit.js";
+import { parseBody, parseObject, textOf } from "./body.js";
+import type { EditRequest, PatchType } from "./request.js";
+import type { WriteJob } from "./write-job.js";
+
+type Job = WriteJob<EditRequest>;
+
+/** The whole object that a create, a replace or a patch of `current` asks for. */
+export async function readObject(shape: Shape, current: JsonObject, job: Job): Promise<Reading> {
+  const { request } = job;
+  if (request.verb !== "patch") {
+    const encoding = request.verb === "apply" ? "yaml" : request.encoding;
+    const { value: input, duplicates } = await parseObject(request.body, encoding);
+    const { version } = splitApiVersion(shape.apiVersion);
+    const lead = `${shape.kind} in version "${version}" cannot be handled as a ${shape.kind}`;
+    return { input, duplicates, refuse: (why) => badRequest(`${lead}: ${why}`) };
+  }
+  const { value, duplicates } = await parseBody(request.body, "json");
+  const input = await patched(current, request.type, value, job);
+  const refuse = (why: string) =>
+    invalid({ group: "", kind: "" }, "", [invalidValue("patch", textOf(request.body), why)]);
+  if (!isJsonObject(input)) throw refuse("the patched document is not an object");
+  return { input, duplicates, refuse };
+}
+
+async function patched(
+  current: JsonObject,
+  type: PatchType,
+  patch: JsonValue,
+  { kind, request }: Job,
+): Promise<JsonValue> {
+  if (type === "json") {
+    const { jsonPatch } = await import("../patch/json-patch.js");
+    return jsonPatch(current, patch);
+  }
+  if (!isJsonObject(patch)) throw badRequest("error decoding patch: it must be a JSON object");
+  if (type === "merge") return mergePatch(current, patch);
+  if (kind.patchRules || request.subresource === "scale") {
+    return strategicPatch(current, patch, kind.patchRules);
+  }
+  const accepted = ["json-patch+json", "merge-patch+json", "apply-patch+yaml"];
+  throw unsupportedMediaType(accepted.map((name) => `application/${name}`));
+}
+
+/** The partial object that an apply asks for. */
+export async function readConfig(shape: Shape, job: Job): Promise<JsonObject> {
+  const { input, duplicates } = await readObject(shape, {}, job);
+  if (input.apiVersion !== shape.apiVersion || input.kind !== shape.kind) {
+    const { apiVersion, kind } = input;
+    const { group, version } = splitApiVersion(typeof apiVersion === "string" ? apiVersion : "");
+    const type = `${group}/${version}, Kind=${typeof kind === "string" ? kind : ""}`;
+    throw badRequest(
+      kind === shape.kind
+        ? `Incorrect version specified in apply patch. Specified patch version: ${group}/${version}, expected: ${shape.apiVersion}`
+        : `invalid object type: ${type}`,
+    );
+  }
+  const repeats = job.request.fieldValidation === "Strict" ? duplicates() : [];
+  if (repeats.length > 0) throw badRequest(`error strict decoding YAML: ${repeats.join(", ")}`);
+  return input;
+}

@@ -1,0 +1,86 @@
+import type { Failure } from "../../cluster/api-error.js";
+import type { Claim } from "../../kinds/kind.js";
+import type { CrdRef } from "../catalog.js";
+import type { Header } from "../stored-object.js";
+
+export type Subresource = "status" | "scale" | "finalize";
+
+export type Encoding = "json" | "yaml" | "protobuf";
+
+export type PatchType = "merge" | "json" | "strategic";
+
+export type Body = string | Uint8Array;
+
+/** As the API spells them, before any check. */
+export type DeleteParameters = {
+  dryRun?: string[];
+  gracePeriodSeconds?: number;
+  orphanDependents?: boolean;
+  propagationPolicy?: string;
+  preconditions?: { uid?: string; resourceVersion?: string };
+};
+
+type Common = Readonly<{
+  namespace: string;
+  /** "" on a create, whose name is in the body. */
+  name: string;
+  body: Body;
+}>;
+
+export type EditOptions = Readonly<{
+  manager: string;
+  subresource?: Subresource;
+  dryRun?: boolean;
+  /** What to do about unknown and repeated fields. `Warn` by default. */
+  fieldValidation?: "Strict" | "Warn" | "Ignore";
+}>;
+
+export type EditAction = Readonly<
+  | { verb: "create" | "replace"; encoding: Encoding }
+  | { verb: "patch"; type: PatchType }
+  | { verb: "apply"; force?: boolean }
+>;
+
+export type EditRequest = Common & EditOptions & EditAction;
+
+/** A body, if there is one, takes the place of the parameters. */
+export type DeleteRequest = Common &
+  Readonly<{ verb: "delete"; encoding: Encoding; parameters: DeleteParameters }>;
+
+export type WriteRequest = EditRequest | DeleteRequest;
+
+export type KindRef = Readonly<{ group: string; version: string; kind: string; crd?: CrdRef }>;
+
+/** Why nothing new may be created where a request points. */
+export type Obstacle = "namespace-missing" | "namespace-terminating" | "crd-terminating";
+
+/** A request with everything impure that it needs, so that running it again is harmless. */
+export type WriteTask<Request extends WriteRequest = WriteRequest> = Readonly<{
+  kind: KindRef;
+  request: Request;
+  live: string | undefined;
+  /** Whether `live` was stored in another version, or under an earlier form of its CRD. */
+  needsConversion: boolean;
+  obstacle: Obstacle | undefined;
+  now: number;
+  /** For a new object. It also seeds generated names and addresses. */
+  uid: string;
+  /** Claims to avoid. They are sent only once a random choice has collided. */
+  taken?: string[];
+}>;
+
+export type Draft = Readonly<{ header: Header; json: string; claims: Claim[] }>;
+
+export type Decision = Readonly<{
+  /** The object as the request leaves it. Absent if that is how it was. */
+  draft?: Draft;
+  /** `finalize` removes the object without storing the draft, which only the caller sees. */
+  action: "none" | "put" | "remove" | "put-then-remove" | "finalize";
+  dryRun?: boolean;
+  /** The name was made up, so a clash is a reason to try again. */
+  hasGeneratedName?: boolean;
+  /** Answer with a `Status` rather than the object. */
+  repliesWithStatus?: boolean;
+}>;
+
+export type WriteOutcome = (Decision | { failure: Failure }) & { warnings: string[] };

@@ -1,0 +1,31 @@
+import { createHash } from "node:crypto";
+import type { KubeObject } from "../../cluster/object.js";
+import type { Kind, WriteContext } from "../../kinds/kind.js";
+import type { WriteRequest, WriteTask } from "./request.js";
+
+/** A task once its kind is compiled and its live object parsed. */
+export type WriteJob<Request extends WriteRequest = WriteRequest> = Readonly<{
+  task: WriteTask;
+  request: Request;
+  kind: Kind;
+  /** In the request's version. Nothing may change it. */
+  live: KubeObject | undefined;
+  context: WriteContext;
+}>;
+
+export function createJob(task: WriteTask, kind: Kind, warn: (text: string) => void): WriteJob {
+  const stored: KubeObject | undefined = task.live && JSON.parse(task.live);
+  const live = stored && task.needsConversion ? kind.fromStored(stored) : stored;
+  const taken = task.taken && new Set(task.taken);
+  let draws = 0;
+  const context: WriteContext = {
+    now: task.now,
+    random(bound) {
+      const digest = createHash("sha256").update(`${task.uid}/${draws++}`).digest();
+      return digest.readUIntBE(0, 6) % bound;
+    },
+    isTaken: (claim) => taken?.has(claim) ?? false,
+    warn,
+  };
+  return { task, request: task.request, kind, live, context };
+}

@@ -1,0 +1,164 @@
+import { randomUUID } from "node:crypto";
+import type { Clock } from "@slipway/core";
+import { ApiError, alreadyExists, conflict, invalid, notServed } from "../cluster/api-error.js";
+import { keyOf } from "../cluster/object.js";
+import { type Catalog, CRD_STORAGE, type Endpoint, NAMESPACE_STORAGE } from "./catalog.js";
+import { KeyLocks } from "./state/key-locks.js";
+import type { State } from "./state/state.js";
+import { atRevision, type StoredObject } from "./stored-object.js";
+import { type EngineTasks, kindRef, needsConversion } from "./task-client.js";
+import type { Decision, Obstacle, WriteRequest } from "./write/request.js";
+
+export type Written = Readonly<{
+  /** As stored. For an object that is now gone, its last state. */
+  object: StoredObject;
+  isCreated: boolean;
+  repliesWithStatus: boolean;
+}>;
+
+export type WriteOptions = Readonly<{ signal?: AbortSignal; onWarning?: (text: string) => void }>;
+
+/** Only a run of bad luck with names or addresses, or a CRD in constant change, gets this far. */
+const MAX_ATTEMPTS = 16;
+
+/** The main thread's half of a write: it locks, asks a worker, checks again and commits. */
+export class Writer {
+  readonly #locks = new KeyLocks();
+  readonly #state: State;
+  readonly #catalog: Catalog;
+  readonly #tasks: EngineTasks;
+  readonly #clock: Clock;
+
+  constructor(state: State, catalog: Catalog, tasks: EngineTasks, clock: Clock) {
+    this.#state = state;
+    this.#catalog = catalog;
+    this.#tasks = tasks;
+    this.#clock = clock;
+  }
+
+  /** The signal can stop a write only while it waits for its turn. */
+  write(endpoint: Endpoint, request: WriteRequest, options: WriteOptions): Promise<Written> {
+    const work = () => this.#writeLocked(endpoint, request, options);
+    // A create has no name to lock until a worker has read it. `#isStale` catches its races.
+    if (request.verb === "create") return work();
+    return this.#locks.run(`${endpoint.resource.storage}/${keyOf(request)}`, work);
+  }
+
+  async #writeLocked(
+    requested: Endpoint,
+    request: WriteRequest,
+    { signal, onWarning }: WriteOptions,
+  ): Promise<Written> {
+    const state = this.#state;
+    const { storage } = requested.resource;
+    let taken: string[] | undefined;
+    for (let attempt = 1; attempt <= MAX_ATTEMPTS; attempt++) {
+      signal?.throwIfAborted();
+      if (state.failure) throw state.failure;
+      if (attempt > 1) await state.settled();
+      const endpoint = this.#current(requested);
+      const live = request.verb === "create" ? undefined : state.get(storage, request);
+      const obstacle = live ? undefined : this.#obstacle(endpoint, request.namespace);
+      const task = {
+        kind: kindRef(endpoint),
+        request,
+        live: live?.json,
+        needsConversion: live !== undefined && needsConversion(live, endpoint),
+        obstacle,
+        now: this.#clock.now(),
+        uid: randomUUID(),
+        taken,
+      };
+      const outcome = await this.#tasks(
+        "write",
+        task,
+        request.body.length + (live?.json.length ?? 0),
+      );
+      if (this.#isStale(endpoint, request, live, obstacle)) continue;
+
+      const clash = "failure" in outcome ? undefined : this.#clash(endpoint, outcome, live, taken);
+      if (clash === "name") continue;
+      if (clash === "claim") {
+        taken = state.claims();
+        continue;
+      }
+      for (const warning of outcome.warnings) onWarning?.(warning);
+      if ("failure" in outcome) throw new ApiError(outcome.failure);
+      return this.#commit(storage, outcome, live);
+    }
+    throw conflict(requested.resource, request.name, "the write kept meeting others; try again");
+  }
+
+  /** The endpoint under the CRD as it is now. */
+  #current(endpoint: Endpoint): Endpoint {
+    if (!endpoint.crd) return endpoint;
+    const stored = this.#catalog.forStorage(endpoint.resource.storage);
+    const current = stored?.crd === endpoint.crd ? endpoint : this.#catalog.find(endpoint.resource);
+    if (!current) throw notServed();
+    return current;
+  }
+
+  #crdOf({ resource }: Endpoint): StoredObject | undefined {
+    return this.#state.latest(CRD_STORAGE, { namespace: "", name: resource.storage });
+  }
+
+  #obstacle(endpoint: Endpoint, namespace: string): Obstacle | undefined {
+    if (endpoint.crd && this.#crdOf(endpoint)?.isDeleting) return "crd-terminating";
+    if (!endpoint.resource.namespaced) return undefined;
+    const found = this.#state.latest(NAMESPACE_STORAGE, { namespace: "", name: namespace });
+    if (!found) return "namespace-missing";
+    return found.isDeleting ? "namespace-terminating" : undefined;
+  }
+
+  /** Whether anything that the worker was told has changed, or is about to. */
+  #isStale(
+    endpoint: Endpoint,
+    request: WriteRequest,
+    live: StoredObject | undefined,
+    obstacle: Obstacle | undefined,
+  ): boolean {
+    const { resource, crd } = endpoint;
+    if (crd && this.#crdOf(endpoint)?.outline?.hash !== crd.hash) return true;
+    if (!live && this.#obstacle(endpoint, request.namespace) !== obstacle) return true;
+    return request.verb !== "create" && this.#state.latest(resource.storage, request) !== live;
+  }
+
+  /** Says which random choice met another object's. Throws if the user asked for what is taken. */
+  #clash(
+    { resource }: Endpoint,
+    { draft, hasGeneratedName }: Decision,
+    live: StoredObject | undefined,
+    taken: string[] | undefined,
+  ): "name" | "claim" | undefined {
+    if (!draft) return undefined;
+    const { header, claims } = draft;
+    const held = claims.find(({ id }) => (this.#state.holderOf(id) ?? header.uid) !== header.uid);
+    if (held && taken?.includes(held.id)) throw invalid(resource, header.name, [held.refusal]);
+    if (held) return "claim";
+
+    const existing = live ? undefined : this.#state.latest(resource.storage, header);
+    if (!existing) return undefined;
+    if (hasGeneratedName) return "name";
+    const prefix = existing.isDeleting ? "object is being deleted: " : "";
+    throw alreadyExists(resource, header.name, prefix);
+  }
+
+  async #commit(
+    storage: string,
+    { action, draft, dryRun, repliesWithStatus = false }: Decision,
+    live: StoredObject | undefined,
+  ): Promise<Written> {
+    const state = this.#state;
+    const isPut = !dryRun && (action === "put" || action === "put-then-remove");
+    const revision = isPut ? state.nextRevision : (live?.revision ?? 0);
+    let object = draft ? atRevision(draft.header, draft.json, revision) : (live as StoredObject);
+    let committed = isPut ? state.append(storage, object, object) : undefined;
+    if (!dryRun && action !== "put" && action !== "none") {
+      if (action !== "finalize") object = atRevision(object, object.json, state.nextRevision);
+      // Both changes are in one batch, so they share one promise.
+      committed = state.append(storage, object, undefined);
+    }
+    await committed;
+    return { object, isCreated: !live, repliesWithStatus };
+  }
+}
