@@ -1,0 +1,50 @@
+import { setMaxListeners } from "node:events";
+import type { Clock } from "@slipway/core";
+import type { Cluster } from "../cluster/cluster.js";
+import { bootstrap } from "../engine/bootstrap.js";
+import { runControllers } from "../engine/controllers/run-controllers.js";
+import { EmbeddedCluster } from "../engine/embedded-cluster.js";
+import { Engine } from "../engine/engine.js";
+import type { StateObserver } from "../engine/state/state.js";
+import type { Pool } from "../pool/pool.js";
+import { type Store, VOLATILE_STORE } from "../store/store.js";
+
+export type EmbeddedOptions = Readonly<{
+  pool: Pool;
+  /** It is closed with the control plane. By default nothing is kept. */
+  store?: Store;
+  clock?: Clock;
+  observer?: StateObserver;
+  /** Hears the failures of controllers, which try again by themselves. */
+  onError?: (error: unknown, key: string) => void;
+}>;
+
+/** An engine with its controllers running, and no socket. */
+export type Embedded = Readonly<{
+  engine: Engine;
+  cluster: Cluster;
+  /** Keys that the engine's own controllers have yet to finish. */
+  backlog(): number;
+  close(): Promise<void>;
+}>;
+
+export async function openEmbedded(options: EmbeddedOptions): Promise<Embedded> {
+  const { store = VOLATILE_STORE, onError } = options;
+  const engine = await Engine.open({ ...options, store });
+  const stopping = new AbortController();
+  const { signal } = stopping;
+  setMaxListeners(0, signal);
+  const controllers = runControllers(engine, { signal, onError });
+
+  async function close(): Promise<void> {
+    stopping.abort();
+    await controllers.stopped;
+    await engine.close();
+  }
+
+  await bootstrap(engine).catch(async (error) => {
+    await close();
+    throw error;
+  });
+  return { engine, cluster: new EmbeddedCluster(engine), backlog: controllers.backlog, close };
+}

@@ -1,0 +1,96 @@
+import { createHash } from "node:crypto";
+import { splitApiVersion } from "../cluster/object.js";
+import { apiPath, apiVersionOf } from "../cluster/resource.js";
+import type { Catalog } from "../engine/catalog.js";
+import type { ServedResource } from "../kinds/kind.js";
+import { subresourcesOf } from "./resources.js";
+import { REVIEWS } from "./reviews.js";
+
+export const VERSION_INFO = {
+  major: "1",
+  minor: "34",
+  emulationMajor: "1",
+  emulationMinor: "34",
+  gitVersion: "v1.34.3+slipway",
+  gitTreeState: "clean",
+  compiler: "node",
+  platform: `${process.platform}/${process.arch}`,
+};
+
+function allVersions(catalog: Catalog): string[] {
+  return [...new Set([...catalog.apiVersions(), ...REVIEWS.map(apiVersionOf)])];
+}
+
+function apiGroups(catalog: Catalog) {
+  const served = allVersions(catalog).map(splitApiVersion);
+  const names = new Set(served.map(({ group }) => group).filter(Boolean));
+  return [...names].map((name) => {
+    const versions = served
+      .filter(({ group }) => group === name)
+      .map(({ version }) => ({ groupVersion: `${name}/${version}`, version }));
+    return { name, versions, preferredVersion: versions[0] };
+  });
+}
+
+/** Changes when the storage version does, which is all that clients may assume. */
+function storageVersionHash({ storedAs, kind }: ServedResource): string {
+  const digest = createHash("sha256").update(
+    `${storedAs.includes("/") ? "" : "/"}${storedAs}/${kind}`,
+  );
+  return digest.digest().subarray(0, 8).toString("base64");
+}
+
+function describe(resource: ServedResource): object[] {
+  const { plural, singular, namespaced, kind, verbs, shortNames, categories } = resource;
+  const main = {
+    name: plural,
+    singularName: singular,
+    namespaced,
+    kind,
+    verbs,
+    ...(shortNames.length > 0 && { shortNames }),
+    ...(categories.length > 0 && { categories }),
+    storageVersionHash: storageVersionHash(resource),
+  };
+  const subresources = subresourcesOf(resource).map((name) => ({
+    name: `${plural}/${name}`,
+    singularName: "",
+    namespaced,
+    ...(name === "scale" ? { group: "autoscaling", version: "v1", kind: "Scale" } : { kind }),
+    verbs: name === "finalize" ? ["update"] : ["get", "patch", "update"],
+  }));
+  return [main, ...subresources];
+}
+
+function resourceList(catalog: Catalog, groupVersion: string): object | undefined {
+  const stored = catalog.endpointsOf(groupVersion).flatMap(({ resource }) => describe(resource));
+  const reviews = REVIEWS.filter((review) => apiVersionOf(review) === groupVersion);
+  const questions = reviews.map(({ plural, kind, namespaced }) => {
+    return { name: plural, singularName: kind.toLowerCase(), namespaced, kind, verbs: ["create"] };
+  });
+  const resources = [...stored, ...questions];
+  if (resources.length === 0) return undefined;
+  return { kind: "APIResourceList", apiVersion: "v1", groupVersion, resources };
+}
+
+/** The discovery document at a path, if there is one. */
+export function discoveryDocument(catalog: Catalog, path: string): object | undefined {
+  const [root, ...rest] = path.split("/").filter(Boolean);
+  if (root === "api" && rest.length === 0) {
+    return { kind: "APIVersions", versions: ["v1"], serverAddressByClientCIDRs: [] };
+  }
+  if (rest.length === 0) {
+    return { kind: "APIGroupList", apiVersion: "v1", groups: apiGroups(catalog) };
+  }
+  if (root === "api" || rest.length > 1) return resourceList(catalog, rest.join("/"));
+  const group = apiGroups(catalog).find(({ name }) => name === rest[0]);
+  return group && { kind: "APIGroup", apiVersion: "v1", ...group };
+}
+
+export function openApiIndex(catalog: Catalog): object {
+  const paths = catalog.apiVersions().map((apiVersion) => {
+    const path = apiPath(apiVersion);
+    return [path.slice(1), { serverRelativeURL: `/openapi/v3${path}` }];
+  });
+  return { paths: Object.fromEntries(paths) };
+}

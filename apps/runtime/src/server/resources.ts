@@ -1,0 +1,147 @@
+import { methodNotAllowed, notServed } from "../cluster/api-error.js";
+import { type Endpoint, NAMESPACE_STORAGE } from "../engine/catalog.js";
+import type { Engine } from "../engine/engine.js";
+import type { StoredObject } from "../engine/stored-object.js";
+import type { EditAction, EditRequest, Subresource } from "../engine/write/request.js";
+import type { ServedResource } from "../kinds/kind.js";
+import type { Exchange } from "./exchange.js";
+import { encodingOf, patchTypeOf, viewOf } from "./media-types.js";
+import { deleteParametersOf, editOptionsOf, flag, pagingOf, selectionOf } from "./parameters.js";
+import { Renderer } from "./renderer.js";
+import type { Route } from "./route.js";
+import { serveWatch } from "./watch-stream.js";
+
+type Call = Readonly<{
+  exchange: Exchange;
+  engine: Engine;
+  endpoint: Endpoint;
+  route: Route;
+  subresource: Subresource | undefined;
+  renderer: Renderer;
+}>;
+
+type Verbs = Readonly<Record<string, keyof typeof HANDLERS>>;
+
+const HANDLERS = { get, list, watch, create, update, patch, delete: remove, deletecollection };
+const ON_COLLECTION: Verbs = { GET: "list", POST: "create", DELETE: "deletecollection" };
+const ON_SUBRESOURCE: Verbs = { GET: "get", PUT: "update", PATCH: "patch" };
+const ON_OBJECT: Verbs = { ...ON_SUBRESOURCE, DELETE: "delete" };
+
+export function subresourcesOf({ hasStatus, hasScale, storage }: ServedResource): Subresource[] {
+  const offered = { finalize: storage === NAMESPACE_STORAGE, status: hasStatus, scale: hasScale };
+  return (Object.keys(offered) as Subresource[]).filter((name) => offered[name]);
+}
+
+export function isWatch({ request, query }: Exchange, route: Route): boolean {
+  if (request.method !== "GET") return false;
+  return route.isWatchPath || (route.name === "" && flag(query, "watch") === true);
+}
+
+/** Serves any request about stored objects. */
+export async function serveResource(
+  exchange: Exchange,
+  engine: Engine,
+  endpoint: Endpoint,
+  route: Route,
+): Promise<void> {
+  const { resource } = endpoint;
+  const { request, query } = exchange;
+  const subresource = subresourcesOf(resource).find((name) => name === route.subresource);
+  const spansNamespaces = resource.namespaced && route.namespace === "";
+  const isMisplaced = resource.namespaced ? spansNamespaces && route.name : route.namespace;
+  if (isMisplaced && endpoint.crd) return exchange.sendPageNotFound();
+  if (isMisplaced || (route.subresource && !subresource)) throw notServed();
+
+  let verbs = subresource ? ON_SUBRESOURCE : ON_OBJECT;
+  if (route.name === "") verbs = spansNamespaces ? { GET: "list" } : ON_COLLECTION;
+  const verb = isWatch(exchange, route) ? "watch" : verbs[request.method ?? ""];
+  if (!verb || !resource.verbs.includes(verb)) throw methodNotAllowed();
+
+  exchange.verb = verb;
+  exchange.resource = resource.storage;
+  if (resource.warning) exchange.warn(resource.warning);
+  const renderer = new Renderer(engine.presenter, endpoint, viewOf(request.headers.accept, query));
+  return HANDLERS[verb]({ exchange, engine, endpoint, route, subresource, renderer });
+}
+
+async function reply(call: Call, code: number, object: StoredObject): Promise<void> {
+  const { exchange, engine, endpoint, subresource, renderer } = call;
+  const isScale = subresource === "scale";
+  const body = isScale ? engine.presenter.scale(endpoint, object) : renderer.object(object);
+  exchange.send(code, await body);
+}
+
+async function get(call: Call): Promise<void> {
+  await reply(call, 200, await call.engine.get(call.endpoint, call.route));
+}
+
+function readPage({ exchange: { query }, engine, endpoint, route }: Call) {
+  return engine.list(endpoint, {
+    ...selectionOf(query, route.namespace),
+    ...pagingOf(query, false),
+  });
+}
+
+async function list(call: Call): Promise<void> {
+  await call.exchange.stream(call.renderer.list(await readPage(call)));
+}
+
+function watch({ exchange, engine, endpoint, route, renderer }: Call): Promise<void> {
+  const selection = selectionOf(exchange.query, route.namespace);
+  const byName = `metadata.name=${route.name.replace(/[\\,=]/g, "\\$&")}`;
+  const narrowed = route.name ? { ...selection, fieldSelector: byName } : selection;
+  return serveWatch(exchange, engine, endpoint, narrowed, renderer);
+}
+
+function create(call: Call): Promise<void> {
+  return edit(call, { verb: "create", encoding: encodingOf(call.exchange.contentType) });
+}
+
+function update(call: Call): Promise<void> {
+  return edit(call, { verb: "replace", encoding: encodingOf(call.exchange.contentType) });
+}
+
+function patch(call: Call): Promise<void> {
+  const type = patchTypeOf(call.exchange.contentType);
+  if (type !== "apply") return edit(call, { verb: "patch", type });
+  return edit(call, { verb: "apply", force: flag(call.exchange.query, "force") });
+}
+
+async function edit(call: Call, action: EditAction): Promise<void> {
+  const { exchange, engine, endpoint, route, subresource } = call;
+  const options = editOptionsOf(
+    exchange.query,
+    action.verb,
+    exchange.request.headers["user-agent"],
+  );
+  const { namespace, name } = route;
+  const body = await exchange.readBody();
+  const request: EditRequest = { ...action, ...options, namespace, name, subresource, body };
+  const { object, isCreated } = await engine.write(endpoint, request, { onWarning: exchange.warn });
+  await reply(call, isCreated ? 201 : 200, object);
+}
+
+async function readDeletion({ exchange }: Call) {
+  const parameters = deleteParametersOf(exchange.query);
+  const body = await exchange.readBody();
+  const encoding = body.length > 0 ? encodingOf(exchange.contentType) : "json";
+  return { verb: "delete", body, encoding, parameters } as const;
+}
+
+async function remove(call: Call): Promise<void> {
+  const { exchange, engine, endpoint, route } = call;
+  const request = { ...(await readDeletion(call)), namespace: route.namespace, name: route.name };
+  const { object, repliesWithStatus } = await engine.write(endpoint, request);
+  if (!repliesWithStatus) return reply(call, 200, object);
+  const { group, plural } = endpoint.resource;
+  const details = { name: object.name, group: group || undefined, kind: plural, uid: object.uid };
+  const status = { kind: "Status", apiVersion: "v1", metadata: {}, status: "Success", details };
+  exchange.send(200, JSON.stringify(status));
+}
+
+async function deletecollection(call: Call): Promise<void> {
+  const deletion = await readDeletion(call);
+  const page = await readPage(call);
+  await call.engine.deleteAll(call.endpoint, page.items, deletion);
+  await call.exchange.stream(call.renderer.list(page));
+}

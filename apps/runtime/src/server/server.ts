@@ -1,0 +1,126 @@
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { createServer } from "node:https";
+import type { AddressInfo, Socket } from "node:net";
+import { SlipwayError } from "@slipway/core";
+import { ApiError, internalError, messageOf } from "../cluster/api-error.js";
+import { createCertificate } from "./certificate.js";
+import { Exchange } from "./exchange.js";
+import { Router, type RouterOptions } from "./router.js";
+
+const HOST = "127.0.0.1";
+const MAX_BUFFERED_BODY_BYTES = 128 * 1024 * 1024;
+/** Longer than Go's clients keep an idle connection, so that they are the ones to close it. */
+const KEEP_ALIVE_MS = 120_000;
+/** For a request to arrive whole. */
+const REQUEST_TIMEOUT_MS = 60_000;
+/** How long requests under way get to finish when the server stops. */
+const DRAIN_MS = 5000;
+
+export type RequestRecord = Readonly<{
+  verb: string;
+  /** A storage name, or "" for other paths. */
+  resource: string;
+  path: string;
+  code: number;
+  elapsedMs: number;
+  /** Present if the fault was the server's own. */
+  error?: unknown;
+}>;
+
+export type ServerOptions = Omit<RouterOptions, "token"> &
+  Readonly<{ port?: number; onRequest?: (record: RequestRecord) => void }>;
+
+export type Server = Readonly<{
+  url: string;
+  /** The text of a kubeconfig that reaches this server. */
+  kubeconfig: string;
+  inFlight: Readonly<{ requests: number; watches: number }>;
+  /** Stops listening, ends the watches, and lets the other requests finish. */
+  close(): Promise<void>;
+}>;
+
+/** Serves the engine over TLS on loopback, with a new certificate and token. */
+export async function startServer(options: ServerOptions): Promise<Server> {
+  const { engine, port = 0, onRequest } = options;
+  const token = randomBytes(24).toString("base64url");
+  const { cert, key } = createCertificate(Date.now());
+  const router = new Router({ ...options, token });
+  const budget = { remaining: MAX_BUFFERED_BODY_BYTES };
+  const sockets = new Set<Socket>();
+  let active = 0;
+  let onIdle: (() => void) | undefined;
+
+  async function handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const startedAt = performance.now();
+    const exchange = new Exchange(request, response, budget);
+    active++;
+    response.once("close", () => --active === 0 && onIdle?.());
+    const error = await router.serve(exchange).catch((thrown) => answerFailure(exchange, thrown));
+    exchange.release();
+    const { verb, resource, path } = exchange;
+    const elapsedMs = performance.now() - startedAt;
+    onRequest?.({ verb, resource, path, code: response.statusCode, elapsedMs, error });
+  }
+
+  const timeouts = { keepAliveTimeout: KEEP_ALIVE_MS, requestTimeout: REQUEST_TIMEOUT_MS };
+  const server = createServer({ cert, key, ...timeouts }, handle);
+  server.on("connection", (socket: Socket) => {
+    sockets.add(socket.once("close", () => sockets.delete(socket)));
+  });
+  await once(server.listen(port, HOST), "listening").catch((cause) => {
+    const message = `Cannot listen on ${HOST}:${port} (${cause.code}). Choose another port.`;
+    throw new SlipwayError("CANNOT_LISTEN", message, { cause });
+  });
+
+  async function close(): Promise<void> {
+    const closed = once(server.close(), "close");
+    engine.endWatches();
+    let timer: NodeJS.Timeout | undefined;
+    if (active > 0) {
+      await new Promise<void>((resolve) => {
+        onIdle = resolve;
+        timer = setTimeout(resolve, DRAIN_MS);
+      });
+    }
+    clearTimeout(timer);
+    for (const socket of sockets) socket.destroy();
+    await closed;
+  }
+
+  const url = `https://${HOST}:${(server.address() as AddressInfo).port}`;
+  return { url, kubeconfig: kubeconfigFor(url, cert, token), inFlight: router.inFlight, close };
+}
+
+/** Returns the error if it is a fault of the server's own. */
+function answerFailure(exchange: Exchange, error: unknown): unknown {
+  const { response } = exchange;
+  if (response.destroyed) return undefined;
+  const refusal = error instanceof ApiError ? error : internalError(messageOf(error));
+  if (response.headersSent) response.destroy();
+  else exchange.sendFailure(refusal.failure);
+  return refusal.code === "InternalError" ? error : undefined;
+}
+
+function kubeconfigFor(url: string, certificate: string, token: string): string {
+  return `apiVersion: v1
+kind: Config
+current-context: slipway
+clusters:
+  - name: slipway
+    cluster:
+      server: ${url}
+      certificate-authority-data: ${Buffer.from(certificate).toString("base64")}
+users:
+  - name: slipway
+    user:
+      token: "${token}"
+contexts:
+  - name: slipway
+    context:
+      cluster: slipway
+      user: slipway
+      namespace: default
+`;
+}
