@@ -1,55 +1,56 @@
-/** How many spent places may be left over, so that a short queue is not rebuilt all the time. */
+/** So that a short queue is not rebuilt all the time. */
 const SLACK = 256;
 
 /**
  * Distinct keys in order of arrival, with every operation amortised O(1).
  *
- * Deleting from a large `Map` costs more than the rest of a key's passage, so `shift` only empties
- * the key's place. Spent places, and the index entries that point at them, are dropped in bulk.
+ * A `Set` keeps that order. One lasting iterator marks the front, because a fresh one would have to
+ * step over every deleted slot. Shifted keys stay in the set until someone looks into it, so a
+ * backlog that is worked off in one go is dropped whole, instead of key by key.
  */
 export class KeyQueue<Key> {
-  #places: (Key | undefined)[] = [];
-  /** Where each key was last put. It is queued if that place is still filled. */
-  #index = new Map<Key, number>();
-  #head = 0;
-  size = 0;
+  #keys = new Set<Key>();
+  #front: Iterator<Key> | undefined;
+  /** Still in `#keys`, but no longer queued. */
+  #shifted: Key[] = [];
+  #deletedSinceShift = 0;
+
+  get size(): number {
+    return this.#keys.size - this.#shifted.length;
+  }
 
   has(key: Key): boolean {
-    const place = this.#index.get(key);
-    return place !== undefined && this.#places[place] !== undefined;
+    return this.#queued().has(key);
   }
 
   /** A key that is queued already keeps its place. */
   push(key: Key): void {
-    if (this.has(key)) return;
-    if (this.#places.length > 2 * this.size + SLACK) this.#compact();
-    this.#index.set(key, this.#places.push(key) - 1);
-    this.size++;
+    this.#queued().add(key);
   }
 
   shift(): Key | undefined {
+    // An iterator that has reached the end is finished for good, so it must never get there.
     if (this.size === 0) return undefined;
-    while (this.#places[this.#head] === undefined) this.#head++;
-    const key = this.#places[this.#head];
-    this.#vacate(this.#head++);
+    this.#front ??= this.#keys.values();
+    const key: Key = this.#front.next().value;
+    this.#shifted.push(key);
+    this.#deletedSinceShift = 0;
+    if (this.size === 0 && this.#shifted.length > SLACK) {
+      this.#keys = new Set();
+      this.#front = undefined;
+      this.#shifted = [];
+    }
     return key;
   }
 
   delete(key: Key): void {
-    const place = this.#index.get(key);
-    if (place !== undefined && this.#places[place] !== undefined) this.#vacate(place);
+    if (!this.#queued().delete(key)) return;
+    // An iterator that stands still keeps alive every table that the set has outgrown since.
+    if (++this.#deletedSinceShift > this.size) this.#front = undefined;
   }
 
-  #vacate(place: number): void {
-    this.#places[place] = undefined;
-    this.size--;
-    if (this.size === 0 && this.#places.length > SLACK) this.#compact();
-  }
-
-  #compact(): void {
-    const keys = this.#places.slice(this.#head).filter((key) => key !== undefined);
-    this.#places = keys;
-    this.#index = new Map(keys.map((key, place) => [key, place]));
-    this.#head = 0;
+  #queued(): Set<Key> {
+    while (this.#shifted.length > 0) this.#keys.delete(this.#shifted.pop() as Key);
+    return this.#keys;
   }
 }
