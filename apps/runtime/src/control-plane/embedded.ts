@@ -7,12 +7,15 @@ import { EmbeddedCluster } from "../engine/embedded-cluster.js";
 import { Engine } from "../engine/engine.js";
 import type { StateObserver } from "../engine/state/state.js";
 import type { Pool } from "../pool/pool.js";
+import { runSimulation } from "../simulate/simulate.js";
 import { type Store, VOLATILE_STORE } from "../store/store.js";
 
 export type EmbeddedOptions = Readonly<{
   pool: Pool;
   /** It is closed with the control plane. By default nothing is kept. */
   store?: Store;
+  /** Mark workloads ready, though nothing runs. */
+  simulate?: boolean;
   clock?: Clock;
   observer?: StateObserver;
   /** Hears the failures of controllers, which try again by themselves. */
@@ -29,22 +32,28 @@ export type Embedded = Readonly<{
 }>;
 
 export async function openEmbedded(options: EmbeddedOptions): Promise<Embedded> {
-  const { store = VOLATILE_STORE, onError } = options;
+  const { store = VOLATILE_STORE, clock, onError } = options;
   const engine = await Engine.open({ ...options, store });
   const stopping = new AbortController();
   const { signal } = stopping;
   setMaxListeners(0, signal);
   const controllers = runControllers(engine, { signal, onError });
 
+  const cluster = new EmbeddedCluster(engine);
+  const running = [controllers.stopped];
+
   async function close(): Promise<void> {
     stopping.abort();
-    await controllers.stopped;
+    await Promise.allSettled(running);
     await engine.close();
   }
 
-  await bootstrap(engine).catch(async (error) => {
+  try {
+    await bootstrap(engine);
+    if (options.simulate) running.push(runSimulation(cluster, { signal, clock, onError }));
+  } catch (error) {
     await close();
     throw error;
-  });
-  return { engine, cluster: new EmbeddedCluster(engine), backlog: controllers.backlog, close };
+  }
+  return { engine, cluster, backlog: controllers.backlog, close };
 }

@@ -161,7 +161,9 @@ export class Transport {
 }
 
 function queryString(query: Call["query"] = {}): string {
-  const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== "");
-  const text = new URLSearchParams(given.map(([name, value]) => [name, String(value)])).toString();
-  return text && `?${text}`;
+  const parameters = new URLSearchParams();
+  for (const [name, value = ""] of Object.entries(query)) {
+    if (value !== "") parameters.set(name, String(value));
+  }
+  return parameters.size > 0 ? `?${parameters}` : "";
 }

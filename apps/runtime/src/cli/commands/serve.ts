@@ -1,0 +1,102 @@
+import { once } from "node:events";
+import { messageOf } from "../../cluster/api-error.js";
+import type { Embedded } from "../../control-plane/embedded.js";
+import {
+  kubeconfigPath,
+  publishKubeconfig,
+  withdrawKubeconfig,
+} from "../../control-plane/kubeconfig-file.js";
+import { sharedPool } from "../../control-plane/shared-pool.js";
+import type { Pool } from "../../pool/pool.js";
+import type { RequestRecord, Server } from "../../server/server.js";
+import { openStore } from "../../store/state-folder.js";
+import { VOLATILE_STORE } from "../../store/store.js";
+import { EXIT } from "../exit.js";
+import { interruptSignal } from "../interrupt.js";
+import { DEFAULT_STATE } from "../options.js";
+import { type Gauges, Telemetry } from "../telemetry.js";
+
+type ServeFlags = Readonly<{
+  state?: string;
+  port?: number;
+  inMemory?: boolean;
+  simulate: boolean;
+  logRequests?: boolean;
+  workers?: number;
+}>;
+
+export async function serve(flags: ServeFlags): Promise<number> {
+  const { state: folder = DEFAULT_STATE, port, inMemory, simulate } = flags;
+  const interrupted = interruptSignal();
+  const telemetry = new Telemetry();
+  const pool = sharedPool(flags.workers);
+  // Even in memory the server owns the folder, so that other commands find it and go through it.
+  const [durable, { openEmbedded }, { startServer }] = await Promise.all([
+    openStore(folder),
+    import("../../control-plane/embedded.js"),
+    import("../../server/server.js"),
+  ]);
+  await withdrawKubeconfig(folder);
+
+  let isServing = false;
+  const timeCommit = telemetry.timer("commit", "Time to make a batch of writes durable.");
+  const embedded = await openEmbedded({
+    pool,
+    store: inMemory ? { ...VOLATILE_STORE, close: durable.close } : durable,
+    simulate,
+    observer: {
+      onCommit: (_changes, elapsedMs) => isServing && timeCommit(elapsedMs),
+      onCommitFailure: (error) => telemetry.log("error", `Writes are refused. ${messageOf(error)}`),
+    },
+    onError: (error, key) => telemetry.log("warn", messageOf(error), { key }),
+  });
+  try {
+    const server: Server = await startServer({
+      engine: embedded.engine,
+      port,
+      onRequest: requestObserver(telemetry, flags),
+      metrics: () => telemetry.scrape(gaugesOf(embedded, server, pool)),
+    });
+    try {
+      await publishKubeconfig(folder, server.kubeconfig);
+      isServing = true;
+      const storage = inMemory ? "in memory" : `in ${folder}`;
+      const caveat = simulate ? " Workloads are simulated: nothing really runs." : "";
+      const where = { url: server.url, kubeconfig: kubeconfigPath(folder) };
+      telemetry.log("info", `Serving the embedded control plane ${storage}.${caveat}`, where);
+      if (!interrupted.aborted) await once(interrupted, "abort");
+      telemetry.log("info", "Draining.");
+    } finally {
+      await withdrawKubeconfig(folder);
+      await server.close();
+    }
+  } finally {
+    await embedded.close();
+  }
+  return EXIT.done;
+}
+
+function requestObserver(telemetry: Telemetry, { logRequests }: ServeFlags) {
+  const labels = ["verb", "resource", "code"];
+  const timeRequest = telemetry.timer("request", "Time to answer a request.", labels);
+  return ({ verb, resource, path, code, elapsedMs, error }: RequestRecord): void => {
+    timeRequest(elapsedMs, { verb, resource, code });
+    if (error) telemetry.log("error", messageOf(error), { verb, path, code });
+    else if (logRequests) telemetry.log("info", "Request.", { verb, path, code, elapsedMs });
+  };
+}
+
+function gaugesOf({ engine: { state }, backlog }: Embedded, server: Server, pool: Pool): Gauges {
+  const objects = () =>
+    state.storages().reduce((sum, name) => sum + state.collection(name).size, 0);
+  return {
+    requests_in_flight: ["Requests being served.", () => server.inFlight.requests],
+    watches: ["Open watches.", () => server.inFlight.watches],
+    objects: ["Stored objects.", objects],
+    revision: ["The resourceVersion of the last commit.", () => state.revision],
+    controller_queue_depth: ["Keys that controllers have yet to finish.", backlog],
+    pool_queue_depth: ["Tasks that wait for a worker.", () => pool.usage.queued],
+    pool_workers: ["Workers in the pool.", () => pool.usage.workers],
+    pool_workers_busy: ["Workers that are running a batch.", () => pool.usage.busy],
+  };
+}

@@ -1,0 +1,107 @@
+import { existsSync } from "node:fs";
+import { sleep } from "@slipway/core";
+import { messageOf } from "../cluster/api-error.js";
+import type { Cluster } from "../cluster/cluster.js";
+import { kubeconfigPath, withdrawKubeconfig } from "../control-plane/kubeconfig-file.js";
+import { sharedPool } from "../control-plane/shared-pool.js";
+import type { Connection } from "../remote/connection.js";
+import { openSnapshot, openStore } from "../store/state-folder.js";
+import { type Store, StoreError } from "../store/store.js";
+import { DEFAULT_STATE, type TargetFlags } from "./options.js";
+import { note, warn } from "./terminal.js";
+
+/** Long enough for another command to read the folder, or for `serve` to come up on it. */
+const LOCK_PATIENCE_MS = 2000;
+const LOCK_RETRY_MS = 50;
+
+export type Target = Readonly<{
+  description: string;
+  cluster: Cluster;
+  /** For objects that name none, unless `-n` says otherwise. */
+  namespace: string;
+  close(): Promise<void>;
+}>;
+
+/**
+ * `read` works on a copy of a state folder, so nothing done to its cluster is kept. `write` owns the
+ * folder and runs its controllers. Neither matters to a cluster that is reached over HTTP.
+ */
+export type Access = "read" | "write";
+
+/** Opens the target that the flags name, says which it is, and closes it after `use`. */
+export async function withTarget<Result>(
+  flags: TargetFlags,
+  access: Access,
+  use: (target: Target) => Promise<Result>,
+): Promise<Result> {
+  const target = await openTarget(flags, access);
+  try {
+    note(`Target: ${target.description}`);
+    return await use(target);
+  } finally {
+    await target.close();
+  }
+}
+
+async function openTarget(flags: TargetFlags, access: Access): Promise<Target> {
+  const { kubeconfig: file, context, state: folder = DEFAULT_STATE } = flags;
+  if (file !== undefined || context !== undefined) {
+    const connection = await loadConnection(file, context);
+    return openRemote(connection, `context ${connection.name}`);
+  }
+  // Workers take a while to start, and can do so while the state loads.
+  sharedPool(flags.workers);
+  const store = await lockOrFindServer(folder, access);
+  if (store) return openFolder(folder, store, access, flags);
+  return openRemote(await loadConnection(kubeconfigPath(folder)), `slipway serve on ${folder}`);
+}
+
+async function loadConnection(file: string | undefined, context?: string): Promise<Connection> {
+  const { loadKubeconfig } = await import("../remote/kubeconfig.js");
+  return loadKubeconfig({ file, context });
+}
+
+export async function openRemote(connection: Connection, title: string): Promise<Target> {
+  const { RemoteCluster } = await import("../remote/remote-cluster.js");
+  const cluster = new RemoteCluster(connection);
+  const description = `${title} (${connection.server.origin})`;
+  const { namespace } = connection;
+  return { description, cluster, namespace, close: async () => cluster.close() };
+}
+
+/** Undefined if a server owns the folder. */
+async function lockOrFindServer(folder: string, access: Access): Promise<Store | undefined> {
+  for (let waited = 0; ; waited += LOCK_RETRY_MS) {
+    const startedAt = performance.now();
+    try {
+      return await (access === "write" ? openStore(folder) : openSnapshot(folder));
+    } catch (error) {
+      if (!(error instanceof StoreError && error.code === "STATE_LOCKED")) throw error;
+      if (existsSync(kubeconfigPath(folder))) return undefined;
+      waited += performance.now() - startedAt;
+      if (waited > LOCK_PATIENCE_MS) throw error;
+      await sleep(LOCK_RETRY_MS);
+    }
+  }
+}
+
+async function openFolder(
+  folder: string,
+  store: Store,
+  access: Access,
+  { workers }: TargetFlags,
+): Promise<Target> {
+  const { openEmbedded } = await import("../control-plane/embedded.js");
+  const isOwner = access === "write";
+  // A server that was killed leaves its kubeconfig behind.
+  if (isOwner) await withdrawKubeconfig(folder);
+  const { cluster, close } = await openEmbedded({
+    pool: sharedPool(workers),
+    store,
+    simulate: isOwner,
+    onError: (error, key) => warn(`${key}: ${messageOf(error)}`),
+  });
+  const caveat = isOwner ? ". Workloads are simulated: nothing really runs." : "";
+  const description = `the embedded control plane in ${folder}${caveat}`;
+  return { description, cluster, namespace: "default", close };
+}

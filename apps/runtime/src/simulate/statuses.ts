@@ -1,0 +1,105 @@
+import type { JsonObject } from "@slipway/core";
+import { type Condition, conditionOf, type KubeObject, valueAt } from "../cluster/object.js";
+import { JOBS, type Resource } from "../cluster/resource.js";
+
+/** The status to merge in, or undefined if the object already has it. `time` is now. */
+type Simulation = (object: KubeObject, time: string) => JsonObject | undefined;
+
+function holding(type: string, time: string, reason?: string, message?: string): Condition {
+  return { type, status: "True", lastTransitionTime: time, reason, message };
+}
+
+/** A workload's status is written once for each generation. */
+function perGeneration(statusOf: (object: KubeObject, time: string) => JsonObject): Simulation {
+  return (object, time) => {
+    const { generation: observedGeneration = 0 } = object.metadata;
+    if (valueAt(object, "status", "observedGeneration") === observedGeneration) return undefined;
+    return { observedGeneration, ...statusOf(object, time) };
+  };
+}
+
+function allReplicasReady(object: KubeObject): JsonObject & { replicas: number } {
+  const replicas = Number(valueAt(object, "spec", "replicas") ?? 1);
+  return { replicas, readyReplicas: replicas, availableReplicas: replicas };
+}
+
+const deployment = perGeneration((object, time) => {
+  const counts = allReplicasReady(object);
+  const conditions = [
+    holding("Available", time, "MinimumReplicasAvailable", "Simulated: no Pod runs."),
+    holding("Progressing", time, "NewReplicaSetAvailable", "Simulated: no Pod runs."),
+  ];
+  return { ...counts, updatedReplicas: counts.replicas, unavailableReplicas: null, conditions };
+});
+
+const statefulSet = perGeneration((object) => {
+  const counts = allReplicasReady(object);
+  const revision = `${object.metadata.name}-${object.metadata.generation}`;
+  const revisions = { currentRevision: revision, updateRevision: revision };
+  const { replicas } = counts;
+  return { ...counts, ...revisions, currentReplicas: replicas, updatedReplicas: replicas };
+});
+
+/** As on a cluster of one node. */
+const daemonSet = perGeneration(() => ({
+  desiredNumberScheduled: 1,
+  currentNumberScheduled: 1,
+  updatedNumberScheduled: 1,
+  numberReady: 1,
+  numberAvailable: 1,
+}));
+
+const replicaSet = perGeneration((object) => {
+  const counts = allReplicasReady(object);
+  return { ...counts, fullyLabeledReplicas: counts.replicas };
+});
+
+const job: Simulation = (object, time) => {
+  const holds = (type: string): boolean => conditionOf(object, type)?.status === "True";
+  if (holds("Complete") || holds("Failed")) return undefined;
+  if (valueAt(object, "spec", "suspend") === true) {
+    if (holds("Suspended")) return undefined;
+    return { conditions: [holding("Suspended", time, "JobSuspended", "Job suspended")] };
+  }
+  const succeeded = Number(valueAt(object, "spec", "completions") ?? 1);
+  const conditions = ["SuccessCriteriaMet", "Complete"].map((type) =>
+    holding(type, time, "CompletionsReached", "Simulated: no Pod ran."),
+  );
+  const startTime = valueAt(object, "status", "startTime") ?? time;
+  return { startTime, completionTime: time, succeeded, conditions };
+};
+
+const pod: Simulation = (object, time) => {
+  if (valueAt(object, "status", "phase") !== "Pending") return undefined;
+  const types = ["PodScheduled", "Initialized", "ContainersReady", "Ready"];
+  const containers = (valueAt(object, "spec", "containers") ?? []) as JsonObject[];
+  const running = { ready: true, started: true, state: { running: { startedAt: time } } };
+  return {
+    phase: "Running",
+    startTime: time,
+    conditions: types.map((type) => holding(type, time)),
+    containerStatuses: containers.map(({ name = "", image = "" }) => ({ name, image, ...running })),
+  };
+};
+
+const claim: Simulation = (object) => {
+  if (valueAt(object, "status", "phase") !== "Pending") return undefined;
+  const accessModes = valueAt(object, "spec", "accessModes") ?? null;
+  const capacity = valueAt(object, "spec", "resources", "requests") ?? null;
+  return { phase: "Bound", accessModes, capacity };
+};
+
+function resource(group: string, kind: string): Resource {
+  return { group, version: "v1", kind, plural: `${kind.toLowerCase()}s`, namespaced: true };
+}
+
+export const SIMULATIONS: readonly (readonly [Resource, Simulation])[] = [
+  [resource("apps", "Deployment"), deployment],
+  [resource("apps", "StatefulSet"), statefulSet],
+  [resource("apps", "DaemonSet"), daemonSet],
+  [resource("apps", "ReplicaSet"), replicaSet],
+  [resource("", "ReplicationController"), replicaSet],
+  [resource("", "Pod"), pod],
+  [resource("", "PersistentVolumeClaim"), claim],
+  [JOBS, job],
+];
