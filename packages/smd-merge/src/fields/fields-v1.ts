@@ -1,5 +1,5 @@
 import { isJsonObject, type JsonObject, type JsonValue } from "@slipway/core";
-import { checkDepth } from "../depth.js";
+import { checkDepth, MAX_DEPTH } from "../depth.js";
 import { MergeError } from "../errors.js";
 import { encodeJson, encodeKey } from "./go-json.js";
 import { NO_NODES, type Node, type Nodes, newNode, sortAndJoin, unite } from "./nodes.js";
@@ -43,7 +43,7 @@ function parseJson(key: string, text: string): JsonValue {
   } catch {
     throw invalidKey(key, "JSON");
   }
-  checkNesting(value, 1);
+  if (text.length > MAX_DEPTH) checkNesting(value, 1);
   return value;
 }
 

@@ -72,6 +72,7 @@ export function sortNodes(nodes: Node[]): Node[] {
 
 /** Sorts siblings whose elements may repeat, and has `join` make one node of each such group. */
 export function sortAndJoin(nodes: Node[], join: (group: Nodes) => Node): Nodes {
+  if (isStrictlyAscending(nodes)) return nodes;
   sortNodes(nodes);
   let length = 0;
   for (let start = 0, end = 1; start < nodes.length; start = end++) {
@@ -80,6 +81,17 @@ export function sortAndJoin(nodes: Node[], join: (group: Nodes) => Node): Nodes 
     nodes[length++] = end - start === 1 ? first : join(nodes.slice(start, end));
   }
   return length === nodes.length ? nodes : nodes.slice(0, length);
+}
+
+function isStrictlyAscending(nodes: Nodes): boolean {
+  for (let index = 1; index < nodes.length; index++) {
+    const order = compareElements(
+      (nodes[index - 1] as Node).element,
+      (nodes[index] as Node).element,
+    );
+    if (order >= 0) return false;
+  }
+  return true;
 }
 
 function sameElement(a: Node, b: Node): boolean {

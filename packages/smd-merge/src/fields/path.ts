@@ -39,7 +39,8 @@ function unitRank(unit: number): number {
 }
 
 export function sortedFields(object: JsonObject): KeyField[] {
-  const fields = Object.entries(object).map(([name, value]) => ({ name, value }));
+  const fields: KeyField[] = [];
+  for (const name in object) fields.push({ name, value: object[name] as JsonValue });
   return fields.length > 1 ? fields.sort(byName) : fields;
 }
 

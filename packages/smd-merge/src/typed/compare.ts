@@ -114,16 +114,17 @@ function compareLists(
   after: JsonValue[],
   shape: ListShape,
 ): Change | undefined {
-  if (jsonEqual(before, after)) return undefined;
+  // A key needs a closer look only if it occurs at an index where the two lists differ.
   const groups = new Map<ItemId | undefined, Group>();
-  const groupOf = (item: JsonValue): Group => {
-    const id = itemId(shape, item);
-    const group = groups.get(id) ?? { before: [], after: [] };
-    groups.set(id, group);
-    return group;
-  };
-  for (const item of before) groupOf(item).before.push(item);
-  for (const item of after) groupOf(item).after.push(item);
+  for (let index = 0; index < Math.max(before.length, after.length); index++) {
+    if (jsonEqual(before[index], after[index])) continue;
+    for (const item of [before[index], after[index]]) {
+      if (item !== undefined) groups.set(itemId(shape, item), { before: [], after: [] });
+    }
+  }
+  if (groups.size === 0) return undefined;
+  for (const item of before) groups.get(itemId(shape, item))?.before.push(item);
+  for (const item of after) groups.get(itemId(shape, item))?.after.push(item);
 
   let change: Change | undefined;
   for (const group of groups.values()) {

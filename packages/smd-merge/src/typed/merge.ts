@@ -1,6 +1,6 @@
 import { getOwn, type JsonObject, type JsonValue, jsonEqual, setOwn } from "@slipway/core";
 import { fieldType, type ListShape, type MapShape, shapeOf, type Type } from "../schema/type.js";
-import { asList, asMap, hasEntries, itemId } from "./containers.js";
+import { asList, asMap, hasEntries, type ItemId, itemId } from "./containers.js";
 
 export interface Merged {
   value: JsonValue;
@@ -63,8 +63,7 @@ class Merger {
   }
 
   #mergeByKey(left: JsonValue[], right: JsonValue[], shape: ListShape): JsonValue[] {
-    const rightIndexes = new Map(right.map((item, index) => [itemId(shape, item), index]));
-    const partners = left.map((item) => rightIndexes.get(itemId(shape, item)));
+    const partners = findPartners(left, right, shape);
     const merged = [...right];
     const isShared = new Uint8Array(right.length);
     partners.forEach((partner, index) => {
@@ -87,10 +86,18 @@ function haveSameKeys(left: JsonValue[], right: JsonValue[], shape: ListShape): 
   );
 }
 
+/** For each left item, the index of the right item with its key. */
+function findPartners(left: JsonValue[], right: JsonValue[], shape: ListShape) {
+  const rightIndexes = new Map<ItemId | undefined, number>();
+  for (let index = 0; index < right.length; index++) {
+    rightIndexes.set(itemId(shape, right[index] as JsonValue), index);
+  }
+  return left.map((item) => rightIndexes.get(itemId(shape, item)));
+}
+
 /**
  * Kubernetes' order for a merged list. The right items keep their order. The items found only on
  * the left keep theirs, and stay behind the shared items that they followed where that is possible.
- * `partners` holds, for each left item, the index of the right item with its key.
  */
 function interleave(
   left: JsonValue[],
