@@ -92,7 +92,8 @@ export function declareTypes(structs: Structs): string {
     if (name === "") return (structs.get(type) ?? []).flatMap(members);
     const isStruct = structs.has(type) || type === "Quantity" || type === "IntOrString";
     const isOptional = omitZero || (omitEmpty && !isStruct);
-    const isNullable = !isOptional && (baseOf(type) !== type || /^(bytes|.*Time)$/.test(type));
+    const isKeptTime = /^(Micro)?Time$/.test(type) && !omitZero;
+    const isNullable = isKeptTime || (!isOptional && (baseOf(type) !== type || type === "bytes"));
     const key = /^\w+$/.test(name) ? name : JSON.stringify(name);
     return [`${key}${isOptional ? "?" : ""}: ${typeOf(type)}${isNullable ? " | null" : ""}`];
   }

@@ -82,7 +82,8 @@ function compileKind(resource: ServedResource, struct: Struct): Kind {
         rules.prepareStatus?.(object, old, context);
         return;
       }
-      if (hasStatus) object.status = old?.status ?? JSON.parse(initialStatus);
+      const resetsStatus = hasStatus && (old || !rules.createsWithStatus);
+      if (resetsStatus) object.status = old?.status ?? JSON.parse(initialStatus);
       rules.prepare?.(object, old, context);
       countGeneration(rules, object, old);
     },

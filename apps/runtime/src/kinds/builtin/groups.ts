@@ -2,9 +2,52 @@ import type { JsonObject } from "@slipway/core";
 import type { Struct, StructField } from "../structs/struct.js";
 import { editOf, type Visit, visitors } from "../structs/visit.js";
 import { type ResourceList, roundResources } from "../validation/resources.js";
+import { access } from "./cluster/access.js";
+import { admission } from "./cluster/admission.js";
+import { configuration } from "./cluster/configuration.js";
+import { events } from "./cluster/events.js";
+import { extensions } from "./cluster/extensions.js";
+import { namespaces } from "./cluster/namespaces.js";
+import { nodes } from "./cluster/nodes.js";
+import { rbac } from "./cluster/rbac.js";
+import { storage } from "./cluster/storage.js";
+import { endpointKinds } from "./network/endpoints.js";
+import { ingresses } from "./network/ingress.js";
+import { networkPolicies } from "./network/policy.js";
+import { services } from "./network/service.js";
+import { podSpecs } from "./pod/defaults.js";
+import { pods } from "./pod/pod.js";
 import type { Group, Rules, Typed } from "./rules.js";
+import { autoscalers } from "./workloads/autoscaler.js";
+import { cronJobs } from "./workloads/cron-job.js";
+import { disruptionBudgets } from "./workloads/disruption-budget.js";
+import { jobs } from "./workloads/job.js";
+import { replicatedWorkloads } from "./workloads/replicas.js";
+import { setWorkloads } from "./workloads/sets.js";
 
-const GROUPS: readonly Group[] = [];
+const GROUPS: readonly Group[] = [
+  podSpecs,
+  pods,
+  replicatedWorkloads,
+  setWorkloads,
+  jobs,
+  cronJobs,
+  autoscalers,
+  disruptionBudgets,
+  services,
+  endpointKinds,
+  ingresses,
+  networkPolicies,
+  configuration,
+  namespaces,
+  storage,
+  events,
+  rbac,
+  admission,
+  extensions,
+  nodes,
+  access,
+];
 
 export function rulesOf({ name }: Struct): Rules<Typed> {
   return GROUPS.map(({ kinds }) => kinds?.[name]).find(Boolean) ?? {};

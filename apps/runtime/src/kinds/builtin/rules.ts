@@ -12,6 +12,8 @@ export interface Rules<T extends Typed> {
   readonly name?: TextRule;
   /** Whether a finalizer may lack a domain. */
   readonly allowsBareFinalizers?: boolean;
+  /** Whether a create keeps the status that it is given. */
+  readonly createsWithStatus?: boolean;
   readonly createsOnReplace?: boolean;
   readonly replaceNeedsVersion?: boolean;
   readonly returnsDeletedObject?: boolean;
@@ -67,4 +69,14 @@ export function drop<T>(target: T, ...keys: (keyof T)[]): void {
 export function addFinalizer({ metadata }: Typed, finalizer: string): void {
   if (metadata.finalizers?.includes(finalizer)) return;
   metadata.finalizers = [...(metadata.finalizers ?? []), finalizer];
+}
+
+/** Makes an edit that sets whichever of these fields are absent. */
+export function filling<const T extends Record<string, string | number | boolean>>(
+  defaults: T,
+): (value: { [Key in keyof T]?: unknown }) => void {
+  const entries = Object.entries(defaults);
+  return (value: Record<string, unknown>) => {
+    for (const [key, fallback] of entries) value[key] ??= fallback;
+  };
 }

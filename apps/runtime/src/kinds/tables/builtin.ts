@@ -1,8 +1,17 @@
 import type { KubeObject } from "../../cluster/object.js";
 import type { Table } from "../kind.js";
 import { date, type Layouts, layout, NAME, type Typed } from "./cells.js";
+import { CLUSTER_LAYOUTS } from "./cluster.js";
+import { NETWORK_LAYOUTS } from "./network.js";
+import { STORAGE_LAYOUTS } from "./storage.js";
+import { WORKLOAD_LAYOUTS } from "./workloads.js";
 
-const LAYOUTS: Layouts = {};
+const LAYOUTS: Layouts = {
+  ...WORKLOAD_LAYOUTS,
+  ...NETWORK_LAYOUTS,
+  ...STORAGE_LAYOUTS,
+  ...CLUSTER_LAYOUTS,
+};
 
 const PLAIN = layout<Typed>(
   NAME,

@@ -1,0 +1,89 @@
+import type { Container, PodSpec, Volume } from "../../generated/types.js";
+import { drop, filling, type Group } from "../rules.js";
+
+const FILE_MODE = 0o644;
+
+/** An image is pulled every time if its tag is `latest`, stated or implied. */
+function pullPolicyOf(image = ""): string {
+  const [reference = "", digest] = image.split("@");
+  const [, name = "", tag] = /^(.*?)(?::([^:/]*))?$/s.exec(reference.slice(0, 512)) ?? [];
+  const isLatest = tag === "latest" || (tag === undefined && digest === undefined);
+  // A malformed reference has no tag at all. Only a registry's name may hold capitals.
+  const isWellFormed = /^(?:[\w.:-]+\/)?[a-z0-9](?:[a-z0-9._/-]*[a-z0-9])?$/.test(name);
+  return isLatest && isWellFormed ? "Always" : "IfNotPresent";
+}
+
+function defaultContainer(container: Container): void {
+  container.terminationMessagePath ??= "/dev/termination-log";
+  container.terminationMessagePolicy ??= "File";
+  container.imagePullPolicy ??= pullPolicyOf(container.image);
+}
+
+function defaultPodSpec(spec: PodSpec): void {
+  spec.restartPolicy ??= "Always";
+  spec.terminationGracePeriodSeconds ??= 30;
+  spec.dnsPolicy ??= "ClusterFirst";
+  // The second field is the first one's old name, and the two are kept equal.
+  const account = spec.serviceAccountName ?? spec.serviceAccount;
+  if (account) {
+    spec.serviceAccountName = account;
+    spec.serviceAccount = account;
+  }
+  spec.securityContext ??= {};
+  spec.schedulerName ??= "default-scheduler";
+}
+
+function defaultVolume(volume: Volume): void {
+  if (Object.keys(volume).length === 1) volume.emptyDir = {};
+}
+
+const fileMode = filling({ defaultMode: FILE_MODE });
+const rbd = filling({ pool: "rbd", user: "admin", keyring: "/etc/ceph/keyring" });
+const iscsi = filling({ iscsiInterface: "default" });
+const scaleIo = filling({ storageMode: "ThinProvisioned", fsType: "xfs" });
+
+/** What a Pod and every pod template have in common. */
+export const podSpecs: Group = {
+  defaults: {
+    PodSpec: defaultPodSpec,
+    Container: defaultContainer,
+    EphemeralContainer: defaultContainer,
+    ContainerPort: filling({ protocol: "TCP" }),
+    Probe: filling({
+      timeoutSeconds: 1,
+      periodSeconds: 10,
+      successThreshold: 1,
+      failureThreshold: 3,
+    }),
+    HTTPGetAction: filling({ path: "/", scheme: "HTTP" }),
+    GRPCAction: filling({ service: "" }),
+    ObjectFieldSelector: filling({ apiVersion: "v1" }),
+    Volume: defaultVolume,
+    SecretVolumeSource: fileMode,
+    ConfigMapVolumeSource: fileMode,
+    DownwardAPIVolumeSource: fileMode,
+    ProjectedVolumeSource: fileMode,
+    ServiceAccountTokenProjection: filling({ expirationSeconds: 3600 }),
+    HostPathVolumeSource: filling({ type: "" }),
+    RBDVolumeSource: rbd,
+    RBDPersistentVolumeSource: rbd,
+    ISCSIVolumeSource: iscsi,
+    ISCSIPersistentVolumeSource: iscsi,
+    ScaleIOVolumeSource: scaleIo,
+    ScaleIOPersistentVolumeSource: scaleIo,
+    AzureDiskVolumeSource: filling({
+      cachingMode: "ReadWrite",
+      fsType: "ext4",
+      readOnly: false,
+      kind: "Shared",
+    }),
+  },
+  disabled: {
+    PodSpec: (spec) => drop(spec, "hostnameOverride"),
+    Container: (container) => drop(container, "restartPolicyRules"),
+    EnvVarSource: (source) => drop(source, "fileKeyRef"),
+    Lifecycle: (lifecycle) => drop(lifecycle, "stopSignal"),
+    Volume: (volume) => drop(volume, "image"),
+    VolumeProjection: (source) => drop(source, "clusterTrustBundle", "podCertificate"),
+  },
+};

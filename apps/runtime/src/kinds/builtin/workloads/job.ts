@@ -1,0 +1,153 @@
+import { matchesSelector } from "@slipway/bimultimap";
+import type { Job, JobSpec, PodTemplateSpec } from "../../generated/types.js";
+import type { Field } from "../../validation/field.js";
+import { readSelector } from "../../validation/labels.js";
+import { validateTemplate } from "../pod/spec.js";
+import { countsSpec, type Group, type Rules } from "../rules.js";
+import { validateJobStatus } from "./job-status.js";
+import { validateSelection } from "./template.js";
+
+const UID_LABEL = "batch.kubernetes.io/controller-uid";
+
+function defaultJob({ metadata, spec }: Job): void {
+  if (spec.parallelism === undefined) spec.completions ??= 1;
+  spec.parallelism ??= 1;
+  spec.backoffLimit ??= spec.backoffLimitPerIndex === undefined ? 6 : 2 ** 31 - 1;
+  // The very same map, as in Kubernetes, so that the Job also gets the labels generated later.
+  if (spec.template.metadata.labels) metadata.labels ??= spec.template.metadata.labels;
+  spec.manualSelector ??= false;
+  spec.completionMode ??= "NonIndexed";
+  spec.suspend ??= false;
+  spec.podReplacementPolicy ??= spec.podFailurePolicy ? "Failed" : "TerminatingOrFailed";
+}
+
+function generatedLabels({ metadata: { name = "", uid = "" } }: Job): Record<string, string> {
+  return {
+    [UID_LABEL]: uid,
+    "batch.kubernetes.io/job-name": name,
+    "controller-uid": uid,
+    "job-name": name,
+  };
+}
+
+function generateSelector(job: Job): void {
+  const { metadata, spec } = job;
+  const labels = spec.template.metadata.labels ?? {};
+  for (const [key, value] of Object.entries(generatedLabels(job))) labels[key] ??= value;
+  spec.template.metadata.labels = labels;
+  metadata.labels ??= labels;
+  const matchLabels = { [UID_LABEL]: metadata.uid ?? "", ...spec.selector?.matchLabels };
+  spec.selector = { ...spec.selector, matchLabels };
+}
+
+function validateGeneratedSelector(job: Job, spec: Field): void {
+  const expected = generatedLabels(job);
+  const { labels } = job.spec.template.metadata;
+  for (const [key, value] of Object.entries(expected)) {
+    if (labels?.[key] !== value)
+      spec.at("template.metadata.labels").item(key).invalid(labels, `must be '${value}'`);
+  }
+  const selector = readSelector(job.spec.selector);
+  if (selector && !matchesSelector(selector, expected)) {
+    spec.at("selector").invalid(job.spec.selector, "`selector` not auto-generated");
+  }
+}
+
+/** What a Job and a CronJob's template have in common. */
+export function validateJobSpec(spec: JobSpec, field: Field): void {
+  field.allNonNegative(spec, [
+    "parallelism",
+    "completions",
+    "activeDeadlineSeconds",
+    "backoffLimit",
+    "ttlSecondsAfterFinished",
+    "backoffLimitPerIndex",
+    "maxFailedIndexes",
+  ]);
+  validateIndexing(spec, field);
+  const replacements = spec.podFailurePolicy ? ["Failed"] : ["Failed", "TerminatingOrFailed"];
+  field.at("podReplacementPolicy").oneOf(spec.podReplacementPolicy, replacements);
+  validateTemplate(spec.template, field.at("template"));
+  const policy = spec.template.spec.restartPolicy;
+  const restart = field.at("template.spec.restartPolicy");
+  if (policy === "Always") restart.required('valid values: "OnFailure", "Never"');
+  else restart.oneOf(policy, ["OnFailure", "Never"]);
+  if (policy === "OnFailure" && spec.podFailurePolicy) {
+    restart.invalid(policy, 'only "Never" is supported when podFailurePolicy is specified');
+  }
+}
+
+function validateIndexing(spec: JobSpec, field: Field): void {
+  if (spec.maxFailedIndexes !== undefined && spec.backoffLimitPerIndex === undefined) {
+    field.at("backoffLimitPerIndex").required("when maxFailedIndexes is specified");
+  }
+  field.at("completionMode").oneOf(spec.completionMode, ["NonIndexed", "Indexed"]);
+  if (spec.completionMode === "Indexed") {
+    if (spec.completions === undefined)
+      field.at("completions").required("when completion mode is Indexed");
+    return;
+  }
+  for (const name of ["backoffLimitPerIndex", "maxFailedIndexes", "successPolicy"] as const) {
+    if (spec[name] !== undefined)
+      field.at(name).invalid(spec[name], "requires indexed completion mode");
+  }
+}
+
+/** What may not change even before a suspended Job has first started. */
+function withoutPlacement({ spec }: PodTemplateSpec) {
+  const { nodeSelector, tolerations, schedulingGates, affinity, ...fixed } = spec;
+  return [fixed, affinity?.podAffinity, affinity?.podAntiAffinity].map((part) => part ?? null);
+}
+
+function validateChange({ spec }: Job, old: Job, field: Field): void {
+  if (spec.completionMode !== "Indexed") field.allImmutable(spec, old.spec, ["completions"]);
+  else if (spec.completions !== old.spec.completions && spec.completions !== spec.parallelism) {
+    field
+      .at("completions")
+      .invalid(spec.completions, "can only be modified in tandem with spec.parallelism");
+  }
+  field.allImmutable(spec, old.spec, ["selector"]);
+  if (old.spec.suspend && !old.status.startTime) {
+    field
+      .at("template")
+      .immutable(withoutPlacement(spec.template), withoutPlacement(old.spec.template));
+  } else {
+    field.allImmutable(spec, old.spec, ["template"]);
+  }
+  field.allImmutable(spec, old.spec, [
+    "completionMode",
+    "podFailurePolicy",
+    "backoffLimitPerIndex",
+    "managedBy",
+    "successPolicy",
+  ]);
+}
+
+const job: Rules<Job> = {
+  ...countsSpec,
+  orphansByDefault: true,
+  prepare(object, old) {
+    if (!old && !object.spec.manualSelector) generateSelector(object);
+  },
+  validate(object, root, old) {
+    const { spec } = object;
+    const field = root.at("spec");
+    if (!old && !spec.manualSelector) validateGeneratedSelector(object, field);
+    validateJobSpec(spec, field);
+    if (!spec.selector) field.at("selector").required();
+    validateSelection(spec, field);
+    if (old) validateChange(object, old, field);
+  },
+  validateStatus: validateJobStatus,
+  selectable: ({ status }) => ({ "status.successful": String(status.succeeded ?? 0) }),
+};
+
+export const jobs: Group = {
+  defaults: {
+    Job: defaultJob,
+    PodFailurePolicyOnPodConditionsPattern(pattern) {
+      pattern.status ||= "True";
+    },
+  },
+  kinds: { Job: job },
+};
