@@ -99,6 +99,7 @@ async function openFolder(
     pool: sharedPool(workers),
     store,
     simulate: isOwner,
+    isCopy: !isOwner,
     onError: (error, key) => warn(`${key}: ${messageOf(error)}`),
   });
   const caveat = isOwner ? ". Workloads are simulated: nothing really runs." : "";

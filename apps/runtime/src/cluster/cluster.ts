@@ -91,3 +91,14 @@ export interface Cluster {
   /** Resolves once deletion has begun: finalizers may keep the object for longer. */
   delete(resource: Resource, name: ObjectName, options?: DeleteOptions): Promise<void>;
 }
+
+/** An in-memory cluster for trying writes out. Nothing in it is ever collected or simulated. */
+export interface ScratchCluster {
+  readonly cluster: Cluster;
+  /**
+   * Stores objects read from another cluster as they are, with their uid, status and managed fields.
+   * CRDs go first, missing namespaces are created, and objects of unknown kinds are left out.
+   */
+  seed(objects: readonly KubeObject[]): Promise<void>;
+  close(): Promise<void>;
+}

@@ -1,10 +1,10 @@
 import { setMaxListeners } from "node:events";
 import type { Clock } from "@slipway/core";
 import type { Cluster } from "../cluster/cluster.js";
-import { bootstrap } from "../engine/bootstrap.js";
 import { runControllers } from "../engine/controllers/run-controllers.js";
 import { EmbeddedCluster } from "../engine/embedded-cluster.js";
 import { Engine } from "../engine/engine.js";
+import { bootstrap } from "../engine/seed.js";
 import type { StateObserver } from "../engine/state/state.js";
 import type { Pool } from "../pool/pool.js";
 import { runSimulation } from "../simulate/simulate.js";
@@ -16,6 +16,8 @@ export type EmbeddedOptions = Readonly<{
   store?: Store;
   /** Mark workloads ready, though nothing runs. */
   simulate?: boolean;
+  /** It only stands in for stored state, so no controller may change what it was given. */
+  isCopy?: boolean;
   clock?: Clock;
   observer?: StateObserver;
   /** Hears the failures of controllers, which try again by themselves. */
@@ -37,7 +39,7 @@ export async function openEmbedded(options: EmbeddedOptions): Promise<Embedded> 
   const stopping = new AbortController();
   const { signal } = stopping;
   setMaxListeners(0, signal);
-  const controllers = runControllers(engine, { signal, onError });
+  const controllers = runControllers(engine, { signal, onError, collects: !options.isCopy });
 
   const cluster = new EmbeddedCluster(engine);
   const running = [controllers.stopped];

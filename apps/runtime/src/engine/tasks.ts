@@ -8,6 +8,7 @@ import { decideDelete } from "./write/delete.js";
 import { decideEdit } from "./write/edit.js";
 import { resolveKind } from "./write/kind-cache.js";
 import type { Body, Encoding, KindRef, WriteOutcome, WriteTask } from "./write/request.js";
+import { decideRestore } from "./write/restore.js";
 import { createJob } from "./write/write-job.js";
 
 /** Keeps the reply's headers within what clients accept. */
@@ -28,6 +29,7 @@ export async function write(task: WriteTask): Promise<WriteOutcome> {
   const decide = async () => {
     const job = createJob(task, await resolveKind(task.kind), warn);
     const { request } = job;
+    if (request.verb === "restore") return decideRestore(job);
     if (request.verb === "delete") return decideDelete({ ...job, request });
     return { ...(await decideEdit({ ...job, request })), dryRun: request.dryRun };
   };

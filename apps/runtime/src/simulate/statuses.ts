@@ -54,7 +54,7 @@ const replicaSet = perGeneration((object) => {
   return { ...counts, fullyLabeledReplicas: counts.replicas };
 });
 
-const job: Simulation = (object, time) => {
+const job: Simulation = (object, time): JsonObject | undefined => {
   const holds = (type: string): boolean => conditionOf(object, type)?.status === "True";
   if (holds("Complete") || holds("Failed")) return undefined;
   if (valueAt(object, "spec", "suspend") === true) {

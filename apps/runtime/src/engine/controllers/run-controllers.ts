@@ -1,7 +1,7 @@
 import { WorkQueue } from "@slipway/fifo";
 import { hasReason } from "../../cluster/api-error.js";
 import { keyOf } from "../../cluster/object.js";
-import { reconcileLoop } from "../../cluster/reconcile-loop.js";
+import { type LoopOptions, reconcileLoop } from "../../cluster/reconcile-loop.js";
 import type { Engine } from "../engine.js";
 import type { Change } from "../state/collection.js";
 import type { Controller } from "./controller.js";
@@ -13,6 +13,12 @@ import { ProtectionController } from "./protection-controller.js";
 /** Enough keys in work to share commits. */
 const CONCURRENCY = 16;
 
+export type ControllerOptions = Omit<LoopOptions, "concurrency"> &
+  Readonly<{
+    /** Whether deletion cascades. A partial copy of a cluster lacks owners that are not gone. */
+    collects: boolean;
+  }>;
+
 export type RunningControllers = Readonly<{
   /** Resolves after the signal aborts, once nothing is in work. */
   stopped: Promise<unknown>;
@@ -23,14 +29,10 @@ export type RunningControllers = Readonly<{
 /** Runs the engine's own controllers. They start from the state, and so resume what was cut off. */
 export function runControllers(
   engine: Engine,
-  { signal, onError }: { signal: AbortSignal; onError?: (error: unknown, key: string) => void },
+  { signal, onError, collects }: ControllerOptions,
 ): RunningControllers {
-  const controllers: Controller[] = [
-    new CrdController(engine),
-    new GarbageCollector(engine),
-    new NamespaceCollector(engine),
-    new ProtectionController(engine),
-  ];
+  const collectors = collects ? [GarbageCollector, NamespaceCollector, ProtectionController] : [];
+  const controllers: Controller[] = [CrdController, ...collectors].map((Type) => new Type(engine));
   const loops = controllers.map((controller) => {
     return { controller, queue: new WorkQueue({ clock: engine.clock }) };
   });

@@ -41,6 +41,7 @@ export class State {
   readonly #pending = new Map<string, Change>();
   /** Who holds each claim, uncommitted writes included. */
   readonly #claims = new Map<string, string>();
+  readonly #commitWaiters: { resolve(): void; reject(error: Error): void }[] = [];
   #revision: number;
   #lastAssigned: number;
   #filling: Batch | undefined;
@@ -145,13 +146,19 @@ export class State {
     return this.#filling.done;
   }
 
+  /** Resolves after the next commit. Rejects once there can be none. */
+  nextCommit(): Promise<void> {
+    if (this.#failure) return Promise.reject(this.#failure);
+    return new Promise((resolve, reject) => this.#commitWaiters.push({ resolve, reject }));
+  }
+
   /** Resolves once every write appended so far is committed or has failed. */
   settled(): Promise<void> {
     return this.#lastBatch;
   }
 
   async close(): Promise<void> {
-    this.#failure ??= internalError("the control plane has stopped");
+    this.#refuseWrites("the control plane has stopped");
     await this.settled();
     await this.#store.close();
   }
@@ -167,7 +174,7 @@ export class State {
     try {
       await this.#store.commit(changes.map(toRow), first + changes.length - 1);
     } catch (error) {
-      this.#failure = internalError(messageOf(error));
+      this.#refuseWrites(messageOf(error));
       this.#pending.clear();
       this.#observer.onCommitFailure?.(error);
       return settle(this.#failure);
@@ -175,6 +182,12 @@ export class State {
     this.#observer.onCommit?.(changes.length, performance.now() - startedAt);
     for (const change of changes) this.#publish(change);
     settle();
+    for (const { resolve } of this.#commitWaiters.splice(0)) resolve();
+  }
+
+  #refuseWrites(why: string): void {
+    this.#failure = internalError(why);
+    for (const { reject } of this.#commitWaiters.splice(0)) reject(this.#failure);
   }
 
   #publish(change: Change): void {

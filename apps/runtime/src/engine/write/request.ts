@@ -47,7 +47,10 @@ export type EditRequest = Common & EditOptions & EditAction;
 export type DeleteRequest = Common &
   Readonly<{ verb: "delete"; encoding: Encoding; parameters: DeleteParameters }>;
 
-export type WriteRequest = EditRequest | DeleteRequest;
+/** Stores an object from another cluster as it is, unchecked. No client can ask for this. */
+export type RestoreRequest = Common & Readonly<{ verb: "restore" }>;
+
+export type WriteRequest = EditRequest | DeleteRequest | RestoreRequest;
 
 export type KindRef = Readonly<{ group: string; version: string; kind: string; crd?: CrdRef }>;
 

@@ -1,0 +1,9 @@
+import type { ScratchCluster } from "../cluster/cluster.js";
+import { seed } from "../engine/seed.js";
+import type { Pool } from "../pool/pool.js";
+import { openEmbedded } from "./embedded.js";
+
+export async function openScratch(pool: Pool): Promise<ScratchCluster> {
+  const { engine, cluster, close } = await openEmbedded({ pool, isCopy: true });
+  return { cluster, seed: (objects) => seed(engine, objects), close };
+}
