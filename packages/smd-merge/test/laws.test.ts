@@ -110,7 +110,7 @@ test("FieldsV1 round-trips, whatever order the paths came in", () => {
   const holds = fc.property(paths, (list) => {
     const encoded = JSON.stringify(FieldSet.from(list).toFieldsV1());
     expect(texts(FieldSet.fromFieldsV1(JSON.parse(encoded)))).toEqual(texts(list));
-    expect(JSON.stringify(FieldSet.from(list.toReversed()).toFieldsV1())).toBe(encoded);
+    expect(FieldSet.from(list.toReversed()).toFieldsV1Text()).toBe(encoded);
   });
   fc.assert(holds, RUNS);
 });
@@ -136,4 +136,14 @@ test("set algebra agrees with filtering lists of paths", () => {
     expect(left.size).toBe(texts(a).size);
   });
   fc.assert(holds, RUNS);
+});
+
+test("a long list in any order has the fields of its items", () => {
+  const tags = Array.from(
+    { length: 1000 },
+    (_, n) => `${["😀", "～", "a"][n % 3]}${(n * 7) % 1000}`,
+  );
+  const expected = FieldSet.from(tags.map((value) => ["tags", { value }]));
+  const fields = type.validate({ tags: [...tags, tags[0]] }, { allowDuplicates: true }).fields();
+  expect(fields.toFieldsV1Text()).toBe(expected.toFieldsV1Text());
 });

@@ -1,7 +1,7 @@
 import type { JsonObject, JsonValue } from "@slipway/core";
 import { checkDepth } from "../depth.js";
 import * as algebra from "./algebra.js";
-import { decodeFieldsV1, encodeFieldsV1 } from "./fields-v1.js";
+import { decodeFieldsV1, encodeFieldsV1, stringifyFieldsV1 } from "./fields-v1.js";
 import { findNode, NO_NODES, type Node, type Nodes, newNode, sortAndJoin, unite } from "./nodes.js";
 import { byName, type Path, type PathElement } from "./path.js";
 
@@ -34,6 +34,11 @@ export class FieldSet implements Iterable<Path> {
   /** FieldsV1 with Kubernetes' keys in Kubernetes' order. */
   toFieldsV1(): JsonObject {
     return encodeFieldsV1(this.nodes);
+  }
+
+  /** The same as `JSON.stringify(set.toFieldsV1())`, only quicker. */
+  toFieldsV1Text(): string {
+    return stringifyFieldsV1(this.nodes);
   }
 
   get isEmpty(): boolean {

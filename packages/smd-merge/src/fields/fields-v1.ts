@@ -83,3 +83,24 @@ export function encodeFieldsV1(nodes: Nodes, fields: JsonObject = {}): JsonObjec
   }
   return fields;
 }
+
+/** The JSON text of `encodeFieldsV1`, without the cost of building its many small objects. */
+export function stringifyFieldsV1(nodes: Nodes, isMember = false): string {
+  if (nodes.length === 0) return "{}";
+  let text = isMember ? '{".":{},' : "{";
+  let separator = "";
+  for (const { element, member, children } of nodes) {
+    const isPlain = typeof element === "string" && PLAIN_NAME.test(element);
+    text += isPlain ? `${separator}"f:${element}":` : `${separator}${quotedKey(element)}:`;
+    text += stringifyFieldsV1(children, member);
+    separator = ",";
+  }
+  return `${text}}`;
+}
+
+/** A name that JSON writes as it is. */
+const PLAIN_NAME = /^[\w./-]*$/;
+
+function quotedKey(element: PathElement): string {
+  return JSON.stringify(formatFieldsV1Key(element));
+}

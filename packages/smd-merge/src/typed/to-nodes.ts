@@ -8,7 +8,10 @@ import {
   sortNodes,
 } from "../fields/nodes.js";
 import type { ListShape, MapShape, Type } from "../schema/type.js";
-import { hasEntries, itemElement } from "./containers.js";
+import { hasEntries, type ItemId, itemElement, itemId } from "./containers.js";
+
+/** A list of up to this many items fits in the processor's cache, and is quick to sort as it is. */
+const LONG_LIST = 500;
 
 /** The paths inside a value that a manager would own by applying it. */
 export function toNodes(value: JsonValue, type: Type): Nodes {
@@ -43,10 +46,22 @@ function isLeaf(value: JsonObject | JsonValue[], type: Type): boolean {
 
 function ofList(list: JsonValue[], shape: ListShape): Nodes {
   const nodes: Node[] = [];
-  for (const item of list) {
+  for (const item of list.length > LONG_LIST ? roughlySorted(list, shape) : list) {
     nodes.push(newNode(itemElement(shape, item), true, toNodes(item, shape.item)));
   }
   return sortAndJoin(nodes, asOneAtom);
+}
+
+/**
+ * Sorting many nodes is slow, as each comparison follows pointers all over the heap. Sorting by
+ * id first is cheap and nearly always gives the final order, which leaves only a check of it.
+ */
+function roughlySorted(list: JsonValue[], shape: ListShape): JsonValue[] {
+  const ids = list.map((item) => itemId(shape, item) ?? "");
+  const indexes = [...ids.keys()].sort((a, b) =>
+    (ids[a] as ItemId) < (ids[b] as ItemId) ? -1 : 1,
+  );
+  return indexes.map((index) => list[index] as JsonValue);
 }
 
 /** Items that share a key are owned as one, with nothing below. */

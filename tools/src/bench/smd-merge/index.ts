@@ -6,7 +6,7 @@ import { type MergeType, Schema, type SchemaDefinition, type State } from "@slip
 import type { BenchLine, BenchOptions } from "../line.js";
 import { buildGoPeer, median } from "../measure.js";
 import { measureScaling, SCALING_CASE } from "./scaling.js";
-import { TIMING, timeCall } from "./timing.js";
+import { TIMING, timeBatch, timeCall } from "./timing.js";
 import {
   fromBytes,
   load,
@@ -17,6 +17,8 @@ import {
   toBytes,
   type Write,
 } from "./writes.js";
+
+const COMPILE_MS = 4000;
 
 interface Case {
   name: string;
@@ -37,6 +39,8 @@ export async function* run({ data, wants }: BenchOptions): AsyncIterable<BenchLi
   const cases = listCases(join(data, "vectors/merge/bench")).filter(({ name }) => wants(name));
   if (cases.length === 0) return;
   const peer = buildGoPeer("smd-merge");
+  // Otherwise the first cases would pay for compiling the code that all of them use.
+  for (const benchCase of cases) timeBatch(prepare(benchCase), COMPILE_MS / cases.length);
   let logSum = 0;
   for (const benchCase of cases) {
     const line = measure(benchCase, peer);
@@ -63,24 +67,29 @@ function listCases(folder: string): Case[] {
   });
 }
 
-function measure(benchCase: Case, peerBinary: string): BenchLine {
-  const { name, type, write, bytes } = benchCase;
-  // Each input goes through bytes, so that no two of them share an object that could be skipped.
-  const stored = store(benchCase.live);
+/** Our side of a case. Inputs go through bytes, so that none shares an object with another. */
+function prepare({ type, live, write, bytes }: Case): () => State {
+  const stored = store(live);
   const request = toBytes(write.incoming);
-  const live = load(type, stored);
-  const parsed = { ...write, incoming: fromBytes(request) };
+  const decodeWrite = (): Write => ({ ...write, incoming: fromBytes(request) });
+  if (bytes) {
+    return () => {
+      const next = perform(type, load(type, stored), decodeWrite());
+      store(next);
+      return next;
+    };
+  }
+  const parsedLive = load(type, stored);
+  const parsedWrite = decodeWrite();
+  return () => perform(type, parsedLive, parsedWrite);
+}
 
-  let last = live;
-  const ours = timeCall(() => {
-    if (bytes) {
-      last = perform(type, load(type, stored), { ...write, incoming: fromBytes(request) });
-      store(last);
-    } else {
-      last = perform(type, live, parsed);
-    }
-  });
-  const text = request.toString();
+function measure(benchCase: Case, peerBinary: string): BenchLine {
+  const { name, write } = benchCase;
+  const call = prepare(benchCase);
+  const ours = timeCall(call);
+  const last = call();
+  const text = JSON.stringify(write.incoming);
   const floor = timeCall(() => JSON.stringify(JSON.parse(text)), {
     warmUpMs: 10,
     batchMs: 20,

@@ -9,7 +9,8 @@ function cpuMicroseconds(): number {
   return user + system;
 }
 
-function timeBatch(call: () => unknown, ms: number): number {
+/** CPU microseconds for one call, over a batch of at least `ms` milliseconds. */
+export function timeBatch(call: () => unknown, ms: number): number {
   const start = cpuMicroseconds();
   let calls = 0;
   for (let round = 1; ; round = Math.floor(calls / 4) + 1) {

@@ -32,7 +32,7 @@ export function store({ object, managers }: State): StoredState {
   return {
     object: toBytes(object.value),
     managers: [...managers].map(([name, { applied, fields }]) => {
-      return { name, applied, fields: toBytes(fields.toFieldsV1()) };
+      return { name, applied, fields: Buffer.from(fields.toFieldsV1Text()) };
     }),
   };
 }
