@@ -50,7 +50,8 @@ export function customKind(crd: KubeObject, versionName: string): Kind {
     returnsDeletedObject: false,
     orphansByDefault: false,
     empty: () => ({ apiVersion, kind }) as KubeObject,
-    decode: (input) => pruneObject({ ...input, apiVersion, kind }, schema),
+    decode: (input, options) =>
+      pruneObject({ ...input, apiVersion, kind }, schema, options?.keepsNulls),
     applyDefaults: (object) => applySchemaDefaults(object, schema),
     resetFields(subresource) {
       if (subresource) return { exclude: [["spec"]] };

@@ -98,8 +98,11 @@ export interface Kind {
 
   /** A fresh object with nothing set, as Go would encode it. A create starts from this. */
   empty(): KubeObject;
-  /** What Go would make of the input by decoding and encoding it. Throws a `DecodeError`. */
-  decode(input: JsonObject): Decoded;
+  /**
+   * What Go would make of the input by decoding and encoding it. Throws a `DecodeError`.
+   * The result of an apply `keepsNulls`: a custom kind then refuses those it would otherwise drop.
+   */
+  decode(input: JsonObject, options?: { keepsNulls?: boolean }): Decoded;
   /** In place. */
   applyDefaults(object: KubeObject): void;
   /** The fields that a write ignores, and that its manager therefore does not own. */

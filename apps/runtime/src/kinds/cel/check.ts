@@ -74,7 +74,7 @@ function fieldType(owner: Type, name: string): Type {
   throw invalidExpression(`type '${printType(owner)}' does not support field selection`);
 }
 
-function loopItemType(range: Type): Type {
+export function loopItemType(range: Type): Type {
   if (range.name === "map") return STRING;
   if (range.name === "list" || range.name === "dyn") return range.item ?? DYN;
   const demand = "cannot be range of a comprehension (must be list, map, or dynamic)";
@@ -85,7 +85,9 @@ function loopItemType(range: Type): Type {
 function commonType([first = DYN, ...others]: Type[]): Type {
   const agrees = (other: Type) =>
     other === first || (other.name === first.name && !first.field && !first.item);
-  return others.every(agrees) ? first : DYN;
+  if (!others.every(agrees)) return DYN;
+  // The bounds of one alternative say nothing of the others.
+  return others.length > 0 ? { ...first, schema: undefined } : first;
 }
 
 function fits(a: Type | undefined, b: Type | undefined): boolean {

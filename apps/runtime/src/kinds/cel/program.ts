@@ -2,6 +2,7 @@ import { type CelValue, isCelError, plan } from "@bufbuild/cel";
 import type { JsonValue } from "@slipway/core";
 import { memoize } from "../memoize.js";
 import { checkExpression, type Scope } from "./check.js";
+import { estimateCost } from "./cost.js";
 import { environment } from "./environment.js";
 import { MAX_WORK_PER_EXPRESSION, OUT_OF_WORK, resetMeter, workUsed } from "./meter.js";
 import {
@@ -26,6 +27,9 @@ export type Program = Readonly<{
   run(variables: Record<string, CelValue>): Outcome;
 }>;
 
+/** `cost` estimates the worst case of one evaluation. */
+export type CheckedProgram = Program & Readonly<{ result: Type; cost: number }>;
+
 /** Big definitions repeat their rules many times over, and parsing is the slow part. */
 const parsers = [[], ["oldSelf"]].map((optionalNames) =>
   memoize(2048, (source) => {
@@ -37,10 +41,10 @@ const parsers = [[], ["oldSelf"]].map((optionalNames) =>
 type Parser = (source: string) => { tree: Expr; program: Program };
 
 /** Throws an `ExpressionError` if the source is malformed, or does not fit the scope's types. */
-export function compile(source: string, scope: Scope): Program & { result: Type } {
+export function compile(source: string, scope: Scope): CheckedProgram {
   const { tree, program } = parsers[scope.get("oldSelf")?.name === OPTIONAL ? 1 : 0](source);
   try {
-    return { ...program, result: checkExpression(tree, scope) };
+    return { ...program, result: checkExpression(tree, scope), cost: estimateCost(tree, scope) };
   } catch (error) {
     throw error instanceof RangeError ? invalidExpression("expression nests too deeply") : error;
   }

@@ -113,7 +113,6 @@ const MACROS: Record<string, string> = {
   "transformMapEntry/4": `__merge(${overEntries("map", C, D)})`,
   "optMap/2": ifPresent(`optional.of(${MAPPED_VALUE})`),
   "optFlatMap/2": ifPresent(MAPPED_VALUE),
-  "sortBy/2": "__sortByFirst(T.map(A, [B, A]))",
 };
 
 /** The `x` of a disguised `[?x`. */

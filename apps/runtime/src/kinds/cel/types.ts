@@ -5,6 +5,8 @@ export type Type = Readonly<{
   name: string;
   /** Of a list's items, a map's values or an optional's content. */
   item?: Type;
+  /** Where the type comes from a schema, that schema. */
+  schema?: Schema;
   /** The type of an object's field, if it has that field. */
   field?: (name: string) => Type | undefined;
 }>;
@@ -51,6 +53,10 @@ const FORMATS = new Map([
 ]);
 
 export function typeOfSchema(schema: Schema | undefined): Type {
+  return { ...bareType(schema), schema };
+}
+
+function bareType(schema: Schema | undefined): Type {
   if (schema?.type === undefined || schema["x-kubernetes-int-or-string"]) return DYN;
   if (schema.type === "string") return { name: FORMATS.get(schema.format ?? "") ?? "string" };
   if (schema.type === "array") return { name: "list", item: typeOfSchema(itemsOf(schema)) };

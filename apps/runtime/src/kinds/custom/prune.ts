@@ -6,11 +6,16 @@ import { cloneJson, decodeStruct, type Path, printPath } from "../structs/decode
 import { structNamed } from "../structs/struct.js";
 import { itemsOf, memberOf, RESOURCE_FIELDS, type Schema } from "./schema.js";
 
-type Walk = Readonly<{ path: Path; unknown: string[]; unknownMetadata: string[] }>;
+type Walk = Readonly<{
+  path: Path;
+  unknown: string[];
+  unknownMetadata: string[];
+  keepsNulls?: boolean;
+}>;
 
 /** A copy without the fields and nulls that the schema has no place for. */
-export function pruneObject(input: JsonObject, schema: Schema): Decoded {
-  const walk: Walk = { path: [], unknown: [], unknownMetadata: [] };
+export function pruneObject(input: JsonObject, schema: Schema, keepsNulls = false): Decoded {
+  const walk: Walk = { path: [], unknown: [], unknownMetadata: [], keepsNulls };
   const root = { ...schema, "x-kubernetes-embedded-resource": true };
   const object = prune({ ...input, metadata: input.metadata ?? {} }, root, false, walk);
   const unknownFields = [...walk.unknownMetadata, ...walk.unknown.sort()];
@@ -51,7 +56,9 @@ function pruneFields(
   for (const key of Object.keys(input).sort()) {
     const value = input[key] ?? null;
     const member = memberOf(schema, key);
-    if (value === null && member && !member.nullable && member.default === undefined) continue;
+    const isStrayNull =
+      value === null && member && !member.nullable && member.default === undefined;
+    if (isStrayNull && !walk.keepsNulls) continue;
     walk.path.push(key);
     if (schema?.["x-kubernetes-embedded-resource"] && RESOURCE_FIELDS.includes(key)) {
       output[key] = decodeResourceField(key, value, walk);

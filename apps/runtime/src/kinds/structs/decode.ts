@@ -89,8 +89,10 @@ class Decoder {
     if (!isJsonObject(input)) throw this.#mismatch(type, input);
     if (type.shape === "struct") return this.#struct(type, input);
     const map: JsonObject = {};
+    // Storage does not tell absent bytes from empty ones.
+    const absent = type.item.shape === "leaf" && type.item.name === "bytes" ? "" : null;
     for (const key of Object.keys(input).sort()) {
-      setOwn(map, key, this.#child(key, type.item, input[key] ?? null) ?? "");
+      setOwn(map, key, this.#child(key, type.item, input[key] ?? absent));
     }
     return map;
   }

@@ -37,8 +37,11 @@ export function canonicalTime(text: string, withMicros: boolean): string | null 
   const fraction = withMicros ? (/\.\d{6}(?!\d)/.exec(text)?.[0] ?? null) : "";
   if (Number.isNaN(epochMs) || fraction === null) {
     const layout = `2006-01-02T15:04:05${withMicros ? ".000000" : ""}Z07:00`;
-    const quoted = JSON.stringify(text);
-    return { refusal: `parsing time ${quoted} as "${layout}": cannot parse ${quoted} as "2006"` };
+    const zone = RFC_3339.exec(text)?.[4];
+    // Go names the first part of the layout that fails. These two are the usual ones.
+    const [rest, part] = zone && fraction === null ? [zone, ".000000"] : [text, "2006"];
+    const why = `cannot parse ${JSON.stringify(rest)} as "${part}"`;
+    return { refusal: `parsing time ${JSON.stringify(text)} as "${layout}": ${why}` };
   }
   const seconds = new Date(epochMs).toISOString().slice(0, -".000Z".length);
   return seconds === ZERO_TIME ? null : `${seconds}${fraction}Z`;

@@ -144,7 +144,8 @@ export function validateAllocation(spec: ServiceSpec, field: Field): void {
     if (clusterIPs.length === 0)
       field.at("clusterIPs").required("failed to allocate a serviceIP: range is full");
     else if (ipFamily(address) && !isInRange) {
-      const why = "the provided network does not match the current range";
+      const advice = `The range of valid IPs is ${NETWORK}.0.0/16`;
+      const why = `the provided IP (${address}) is not in the valid range. ${advice}`;
       field.at("clusterIPs").invalid(clusterIPs, `failed to allocate IP ${address}: ${why}`);
     }
   }

@@ -46,17 +46,21 @@ function renames(side: "target" | "current"): Renames {
 const RENAMES = { target: renames("target"), current: renames("current") };
 
 /** Version 1 writes these as "0" when they are unset. */
-const ALWAYS_WRITTEN = /^(object\.\w+Value|(pods\.target|(?!external)\w+\.current)AverageValue)$/;
+const ALWAYS_WRITTEN =
+  /^(object\.(target|current)|pods\.targetAverage|(?!external)\w+\.currentAverage)Value$/;
+
+function zeroOf(source: string, name: string): string | undefined {
+  return ALWAYS_WRITTEN.test(`${source}.${name}`) ? "0" : undefined;
+}
 
 function metricToV1(metric: JsonObject, side: "target" | "current"): JsonObject {
   const old: JsonObject = { type: metric.type ?? "" };
   for (const [source, fields] of Object.entries(RENAMES[side])) {
     if (!metric[source]) continue;
-    const entries = Object.entries(fields).map(([name, path]) => {
-      const zero =
-        name !== "averageValue" && ALWAYS_WRITTEN.test(`${source}.${name}`) ? "0" : undefined;
-      return [name, valueAt(metric[source], ...path.split(".")) ?? zero];
-    });
+    const entries = Object.entries(fields).map(([name, path]) => [
+      name,
+      valueAt(metric[source], ...path.split(".")) ?? zeroOf(source, name),
+    ]);
     old[source] = Object.fromEntries(entries);
   }
   return old;
@@ -76,7 +80,7 @@ function metricToV2(old: JsonValue, side: "target" | "current"): JsonObject {
     for (const [name, path] of Object.entries(fields)) {
       const value = valueAt(old, source, name);
       const [first = "", second] = path.split(".");
-      if (value === undefined) continue;
+      if (value === undefined || value === zeroOf(source, name)) continue;
       if (second) (converted[first] as JsonObject)[second] = value;
       else converted[first] = value;
     }

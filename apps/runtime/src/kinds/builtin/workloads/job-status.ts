@@ -47,9 +47,10 @@ function validateConditions({ conditions }: JobStatus, old: JobStatus, field: Fi
       `cannot set ${final}=True condition without the ${interim}=true condition`,
     );
   }
-  for (const type of ["Failed", "Complete", "FailureTarget"]) {
+  for (const type of ["Failed", "Complete", "FailureTarget", "SuccessCriteriaMet"]) {
     if (!isTrue(old.conditions, type) || has(type)) continue;
-    field.invalid(OMITTED, `cannot disable the terminal ${type}=True condition`);
+    const terminal = type === "SuccessCriteriaMet" ? "" : "terminal ";
+    field.invalid(OMITTED, `cannot disable the ${terminal}${type}=True condition`);
   }
 }
 

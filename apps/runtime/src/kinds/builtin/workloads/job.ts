@@ -7,6 +7,7 @@ import { countsSpec, type Group, type Rules } from "../rules.js";
 import { validateJobStatus } from "./job-status.js";
 import { validateSelection } from "./template.js";
 
+const MAX_LABEL_LENGTH = 63;
 const UID_LABEL = "batch.kubernetes.io/controller-uid";
 
 function defaultJob({ metadata, spec }: Job): void {
@@ -35,7 +36,8 @@ function generateSelector(job: Job): void {
   const labels = spec.template.metadata.labels ?? {};
   for (const [key, value] of Object.entries(generatedLabels(job))) labels[key] ??= value;
   spec.template.metadata.labels = labels;
-  metadata.labels ??= labels;
+  // A real server copies these only on reading, after it has checked the length of the name.
+  if ((metadata.name ?? "").length <= MAX_LABEL_LENGTH) metadata.labels ??= labels;
   const matchLabels = { [UID_LABEL]: metadata.uid ?? "", ...spec.selector?.matchLabels };
   spec.selector = { ...spec.selector, matchLabels };
 }

@@ -12,7 +12,6 @@ import {
 } from "@bufbuild/cel";
 import { charge } from "../meter.js";
 import { equals, isOptional, optional, untag } from "../values.js";
-import { compare } from "./lists.js";
 
 const { BOOL, DYN } = CelScalar;
 const LIST = listType(DYN);
@@ -70,12 +69,6 @@ export const internalFunctions = [
     if (merged.size < entries.length) throw new Error("insert failed: key already exists");
     return celMap(merged);
   }),
-  celFunc("__sortByFirst", [LIST], LIST, (pairs) =>
-    [...pairs]
-      .map((pair) => [...(pair as Iterable<CelValue>)] as [CelValue, CelValue])
-      .sort(([a], [b]) => compare(a, b))
-      .map(([, item]) => item),
-  ),
 
   celFunc("optional.of", [DYN], DYN, optional),
   celFunc("optional.none", [], DYN, () => optional(undefined)),

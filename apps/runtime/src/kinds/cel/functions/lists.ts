@@ -6,7 +6,6 @@ import {
   type CelValue,
   celFunc,
   celMethod,
-  isCelList,
   listType,
 } from "@bufbuild/cel";
 import { charge } from "../meter.js";
@@ -15,7 +14,7 @@ import { add, equals, isLess, optional } from "../values.js";
 const { BOOL, DYN, INT } = CelScalar;
 const LIST = listType(DYN);
 
-export function compare(a: CelValue, b: CelValue): number {
+function compare(a: CelValue, b: CelValue): number {
   charge(1);
   return isLess(a, b) ? -1 : Number(isLess(b, a));
 }
@@ -38,17 +37,6 @@ function extreme(name: string, sign: number) {
   });
 }
 
-function flatten(items: CelValue[], depth: number): CelValue[] {
-  charge(items.length);
-  if (depth <= 0) return items;
-  return items.flatMap((item) => (isCelList(item) ? flatten([...item], depth - 1) : [item]));
-}
-
-function slice(items: CelValue[], start: number, end: number): CelValue[] {
-  if (0 <= start && start <= end && end <= items.length) return items.slice(start, end);
-  throw new Error(`cannot slice(${start}, ${end}), list is length ${items.length}`);
-}
-
 const isIn = (list: CelList) => {
   const items = [...list];
   return (wanted: CelValue) => items.some((item) => equals(item, wanted));
@@ -66,23 +54,8 @@ export const listFunctions = [
   listMethod("lastIndexOf", [DYN], INT, (items, x) =>
     BigInt(items.findLastIndex((y) => equals(x, y))),
   ),
-  listMethod("distinct", [], LIST, (items) =>
-    items.filter((x, index) => items.findIndex((y) => equals(x, y)) === index),
-  ),
-  listMethod("flatten", [], LIST, (items) => flatten(items, 1)),
-  listMethod("flatten", [INT], LIST, (items, depth) => flatten(items, Number(depth))),
-  listMethod("reverse", [], LIST, (items) => items.reverse()),
-  listMethod("slice", [INT, INT], LIST, (items, from, to) =>
-    slice(items, Number(from), Number(to)),
-  ),
-  listMethod("sort", [], LIST, (items) => items.sort(compare)),
   listMethod("first", [], DYN, (items) => optional(items[0])),
   listMethod("last", [], DYN, (items) => optional(items.at(-1))),
-  celFunc("lists.range", [INT], LIST, (count) => {
-    const length = Math.max(Number(count), 0);
-    charge(length);
-    return Array.from({ length }, (_, index) => BigInt(index));
-  }),
   celFunc("sets.contains", [LIST, LIST], BOOL, containsAll),
   celFunc("sets.equivalent", [LIST, LIST], BOOL, (a, b) => containsAll(a, b) && containsAll(b, a)),
   celFunc("sets.intersects", [LIST, LIST], BOOL, (a, b) => [...b].some(isIn(a))),

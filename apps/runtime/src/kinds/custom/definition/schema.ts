@@ -40,8 +40,8 @@ export async function validateSchema(root: Schema, field: Field, warn: (text: st
       validateDefaults(root, field);
   });
   if (!isSound || !hasRules(root)) return;
-  const { checkRules, rootSchema } = await import("../../cel/compile-rules.js");
-  checkRules(rootSchema(root), field, warn);
+  const { checkRules } = await import("../../cel/check-rules.js");
+  checkRules(root, field, warn);
 }
 
 /** False if the schema uses a keyword that leaves its structure unknown. */
