@@ -64,6 +64,8 @@ export function customKind(crd: KubeObject, versionName: string): Kind {
         );
       }
       prepare(change, hasStatus);
+      // The status that a create drops may have a default, which the first read would show.
+      if (hasStatus && !change.old) applySchemaDefaults(change.object, schema);
     },
     async validate(change, context) {
       validation ??= import("./custom/validate.js");

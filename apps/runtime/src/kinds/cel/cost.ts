@@ -2,7 +2,7 @@
 // This estimate counts the main terms alone, so it stays at or below that of Kubernetes.
 import { itemsOf, propertyOf, type Schema, valuesOf } from "../custom/schema.js";
 import { checkExpression, loopItemType, type Scope } from "./check.js";
-import type { Call, Expr } from "./syntax.js";
+import { type Call, type Expr, nameOf } from "./syntax.js";
 import { DYN } from "./types.js";
 
 export function estimateCost(node: Expr | undefined, scope: Scope): number {
@@ -67,7 +67,8 @@ function sizeOf(node: Expr | undefined, scope: Scope): number {
     const { value } = kind.value.constantKind;
     return typeof value === "string" ? [...value].length : 0;
   }
-  const isPath = kind?.case === "identExpr" || kind?.case === "selectExpr";
+  // A name that is not in scope is the first half of a function's, as in `sets.contains`.
+  const isPath = kind?.case === "selectExpr" || scope.has(nameOf(node) ?? "");
   const schema = isPath ? checkExpression(node, scope).schema : undefined;
   return schema ? maxSize(schema) : 0;
 }

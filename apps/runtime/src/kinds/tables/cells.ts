@@ -109,7 +109,3 @@ export function containerColumns<T>(
     (templateOf(object)?.spec.containers ?? []).map((container) => container[key]).join(",");
   return [column("Containers", list("name")), column("Images", list("image"))];
 }
-
-export function isTrue(conditions: { type: string; status: string }[] | undefined, type: string) {
-  return conditions?.some((one) => one.type === type && one.status === "True") ?? false;
-}

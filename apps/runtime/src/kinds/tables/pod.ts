@@ -1,5 +1,6 @@
+import { isTrue } from "../conditions.js";
 import type { ContainerStateTerminated, ContainerStatus, Pod } from "../generated/types.js";
-import { AGE, isTrue, type Layout, NAME, NONE, since, text, wide } from "./cells.js";
+import { AGE, type Layout, NAME, NONE, since, text, wide } from "./cells.js";
 
 function sidecarNames({ spec }: Pod): Set<string> {
   const sidecars = spec.initContainers?.filter(({ restartPolicy }) => restartPolicy === "Always");

@@ -1,5 +1,6 @@
 import { splitApiVersion } from "../../cluster/object.js";
 import { qualified } from "../../cluster/resource.js";
+import { isTrue } from "../conditions.js";
 import type * as Api from "../generated/types.js";
 import {
   AGE,
@@ -9,7 +10,6 @@ import {
   containerColumns,
   humanDuration,
   integer,
-  isTrue,
   type Layouts,
   labelsText,
   layout,

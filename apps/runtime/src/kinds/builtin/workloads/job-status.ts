@@ -1,6 +1,6 @@
+import { isTrue } from "../../conditions.js";
 import { OMITTED } from "../../field-errors.js";
 import type { Job, JobStatus } from "../../generated/types.js";
-import { isTrue } from "../../tables/cells.js";
 import type { Field } from "../../validation/field.js";
 import { validateCounts } from "./template.js";
 

@@ -1,4 +1,5 @@
 import { matchesSelector } from "@slipway/bimultimap";
+import { jsonEqual } from "@slipway/core";
 import type { Job, JobSpec, PodTemplateSpec } from "../../generated/types.js";
 import type { Field } from "../../validation/field.js";
 import { readSelector } from "../../validation/labels.js";
@@ -109,13 +110,11 @@ function validateChange({ spec }: Job, old: Job, field: Field): void {
       .invalid(spec.completions, "can only be modified in tandem with spec.parallelism");
   }
   field.allImmutable(spec, old.spec, ["selector"]);
-  if (old.spec.suspend && !old.status.startTime) {
-    field
-      .at("template")
-      .immutable(withoutPlacement(spec.template), withoutPlacement(old.spec.template));
-  } else {
-    field.allImmutable(spec, old.spec, ["template"]);
-  }
+  const isOnlyMoved =
+    old.spec.suspend &&
+    !old.status.startTime &&
+    jsonEqual(withoutPlacement(spec.template), withoutPlacement(old.spec.template));
+  if (!isOnlyMoved) field.allImmutable(spec, old.spec, ["template"]);
   field.allImmutable(spec, old.spec, [
     "completionMode",
     "podFailurePolicy",

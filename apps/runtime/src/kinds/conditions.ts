@@ -1,0 +1,7 @@
+import type { Condition } from "../cluster/object.js";
+
+type Conditions = readonly Pick<Condition, "type" | "status">[] | null | undefined;
+
+export function isTrue(conditions: Conditions, type: string): boolean {
+  return conditions?.some((one) => one.type === type && one.status === "True") ?? false;
+}
