@@ -42,8 +42,8 @@ type Parser = (source: string) => { tree: Expr; program: Program };
 
 /** Throws an `ExpressionError` if the source is malformed, or does not fit the scope's types. */
 export function compile(source: string, scope: Scope): CheckedProgram {
-  const { tree, program } = parsers[scope.get("oldSelf")?.name === OPTIONAL ? 1 : 0](source);
   try {
+    const { tree, program } = parsers[scope.get("oldSelf")?.name === OPTIONAL ? 1 : 0](source);
     return { ...program, result: checkExpression(tree, scope), cost: estimateCost(tree, scope) };
   } catch (error) {
     throw error instanceof RangeError ? invalidExpression("expression nests too deeply") : error;

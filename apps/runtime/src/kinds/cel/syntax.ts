@@ -19,8 +19,11 @@ const MAX_LENGTH = 100_000;
 const MAX_NESTING = 64;
 const OPTIONAL = "__optional_";
 
-const RAW_STRING = `[rR](?:"""[^]*?"""|'''[^]*?'''|"[^"]*"|'[^']*')`;
-const STRING = `"""[^]*?"""|'''[^]*?'''|"(?:\\\\.|[^"\\\\])*"|'(?:\\\\.|[^'\\\\])*'`;
+// A string that is never closed runs to the end, so that no text is scanned twice.
+const quoted = (quote: string, character: string) => `${quote}(?:${character})*?(?:${quote}|$)`;
+const QUOTES = ['"""', "'''", '"', "'"];
+const RAW_STRING = QUOTES.map((quote) => `[rR]${quoted(quote, "[^]")}`).join("|");
+const STRING = QUOTES.map((quote) => quoted(quote, "\\\\[^]|\\\\$|[^\\\\]")).join("|");
 const TOKEN = new RegExp(
   `${RAW_STRING}|${STRING}|//.*|\\.\\s*\\?\\s*|[[{,]\\s*\\?|[()[\\]{}]`,
   "g",
@@ -35,7 +38,7 @@ function disguiseOptionals(source: string): string {
     }
     if (/^[)\]}]/.test(token)) depth--;
     if (token.startsWith(".")) return `.${OPTIONAL}`;
-    if (token.startsWith("//") || !token.endsWith("?")) return token;
+    if (!/^[[{,]\s*\?$/.test(token)) return token;
     if (token.startsWith("{")) {
       throw new ExpressionError("UNSUPPORTED_EXPRESSION", "optional map entries are not supported");
     }
