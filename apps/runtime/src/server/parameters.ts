@@ -49,7 +49,9 @@ export function pagingOf(query: URLSearchParams, isWatch: boolean): Paging {
   if (match !== "") {
     if (isWatch && !hasInitialEvents) forbid("for watch unless sendInitialEvents is provided");
     if (!isWatch && resourceVersion === "") forbid("unless resourceVersion is provided");
-    if (!isWatch && match === "Exact" && resourceVersion === "0") forbid('for resourceVersion "0"');
+    if (!isWatch && match === "Exact" && resourceVersion === "0") {
+      causes.push(forbiddenField(field, `${field} "exact" is forbidden for resourceVersion "0"`));
+    }
     if (token !== "") forbid("when continue is provided");
     const valid = isWatch ? ["NotOlderThan"] : ["Exact", "NotOlderThan", ""];
     if (!valid.includes(match)) causes.push(notSupported(field, match, valid));

@@ -1,4 +1,4 @@
-import { methodNotAllowed, notServed } from "../cluster/api-error.js";
+import { methodNotAllowed, notFound, notServed } from "../cluster/api-error.js";
 import { type Endpoint, NAMESPACE_STORAGE } from "../engine/catalog.js";
 import type { Engine } from "../engine/engine.js";
 import type { StoredObject } from "../engine/stored-object.js";
@@ -49,8 +49,13 @@ export async function serveResource(
   const subresource = subresourcesOf(resource).find((name) => name === route.subresource);
   const spansNamespaces = resource.namespaced && route.namespace === "";
   const isMisplaced = resource.namespaced ? spansNamespaces && route.name : route.namespace;
-  if (isMisplaced && endpoint.crd) return exchange.sendPageNotFound();
-  if (isMisplaced || (route.subresource && !subresource)) throw notServed();
+  const lacksSubresource = route.subresource !== "" && !subresource;
+  if (endpoint.crd) {
+    if (isMisplaced || (spansNamespaces && request.method !== "GET"))
+      return exchange.sendPageNotFound();
+    if (lacksSubresource) throw notFound(resource, route.name);
+  }
+  if (isMisplaced || lacksSubresource) throw notServed();
 
   let verbs = subresource ? ON_SUBRESOURCE : ON_OBJECT;
   if (route.name === "") verbs = spansNamespaces ? { GET: "list" } : ON_COLLECTION;

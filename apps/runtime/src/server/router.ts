@@ -9,7 +9,8 @@ import { REVIEWS, serveReview } from "./reviews.js";
 import { parseRoute, type Route } from "./route.js";
 
 /** Past these the answer is 429. Watches last long, so they are counted apart. */
-const LIMITS = { requests: 2000, watches: 10_000 };
+const MAX_REQUESTS = 2000;
+const MAX_WATCHES = 10_000;
 
 const OPENAPI_V2 = "application/com.github.proto-openapi.spec.v2.v1.0+protobuf";
 const OPENAPI_V3_DOCUMENT = /^\/openapi\/v3\/apis?\/(.+)$/;
@@ -17,6 +18,7 @@ const OPENAPI_V3_DOCUMENT = /^\/openapi\/v3\/apis?\/(.+)$/;
 export type RouterOptions = Readonly<{
   engine: Engine;
   token: string;
+  maxRequests?: number;
   /** The text of `/metrics`, which is not served without this. */
   metrics?: () => Promise<string>;
 }>;
@@ -24,11 +26,13 @@ export type RouterOptions = Readonly<{
 /** Decides who may ask, and which handler answers. */
 export class Router {
   readonly inFlight = { requests: 0, watches: 0 };
+  readonly #limits: Router["inFlight"];
   readonly #engine: Engine;
   readonly #authorization: Buffer;
   readonly #metrics: RouterOptions["metrics"];
 
-  constructor({ engine, token, metrics }: RouterOptions) {
+  constructor({ engine, token, metrics, maxRequests = MAX_REQUESTS }: RouterOptions) {
+    this.#limits = { requests: maxRequests, watches: MAX_WATCHES };
     this.#engine = engine;
     this.#authorization = Buffer.from(`Bearer ${token}`);
     this.#metrics = metrics;
@@ -41,7 +45,7 @@ export class Router {
     }
     const route = parseRoute(exchange.path);
     const lane = route && isWatch(exchange, route) ? "watches" : "requests";
-    if (this.inFlight[lane] >= LIMITS[lane]) throw tooManyRequests();
+    if (this.inFlight[lane] >= this.#limits[lane]) throw tooManyRequests();
     this.inFlight[lane]++;
     try {
       if (route?.plural) await this.#serveObjects(exchange, route);

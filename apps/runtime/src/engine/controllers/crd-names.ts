@@ -4,30 +4,28 @@ import type { CrdNames, CrdOutline } from "../stored-object.js";
 
 type Clash = Readonly<{ reason: string; name: string }>;
 
-const resourceNames = (names: CrdNames | undefined): (string | undefined)[] => [
-  names?.plural,
-  names?.singular,
-  ...(names?.shortNames ?? []),
-];
-const kindNames = (names: CrdNames | undefined) => [names?.kind, names?.listKind];
+// Within a group, the names in each of these lists share one space. The last clash is reported.
+const RESOURCE_FIELDS = ["plural", "singular", "shortNames"] as const;
+const KIND_FIELDS = ["kind", "listKind"] as const;
 
-function findClash(wanted: CrdNames, others: readonly CrdOutline[]): Clash | undefined {
-  const resources = new Set(others.flatMap(({ status }) => resourceNames(status.acceptedNames)));
-  const kinds = new Set(others.flatMap(({ status }) => kindNames(status.acceptedNames)));
-  // Kubernetes reports the last of these that clashes.
-  const checks: [reason: string, names: (string | undefined)[], taken: Set<string | undefined>][] =
-    [
-      ["ListKindConflict", [wanted.listKind], kinds],
-      ["KindConflict", [wanted.kind], kinds],
-      ["ShortNamesConflict", wanted.shortNames ?? [], resources],
-      ["SingularConflict", [wanted.singular], resources],
-      ["PluralConflict", [wanted.plural], resources],
-    ];
-  for (const [reason, names, taken] of checks) {
-    const name = names.find((candidate) => candidate && taken.has(candidate));
-    if (name) return { reason, name };
+/** Takes each wanted name that is free, and keeps the accepted one in place of each that is not. */
+function acceptNames({ spec, status }: CrdOutline, others: readonly CrdOutline[]) {
+  const names: CrdNames = { ...spec.names };
+  let clash: Clash | undefined;
+  for (const fields of [RESOURCE_FIELDS, KIND_FIELDS]) {
+    const taken = others.flatMap((other) =>
+      fields.flatMap((it) => other.status.acceptedNames?.[it] ?? []),
+    );
+    for (const field of fields) {
+      const name = [spec.names[field] ?? []].flat().find((wanted) => taken.includes(wanted));
+      if (name === undefined) continue;
+      clash = { reason: `${field.charAt(0).toUpperCase()}${field.slice(1)}Conflict`, name };
+      const accepted = status.acceptedNames?.[field];
+      if (accepted === undefined) delete names[field];
+      else Object.assign(names, { [field]: accepted });
+    }
   }
-  return undefined;
+  return { names, clash };
 }
 
 /** The status that a CRD should have beside the others of its group. Once established, always so. */
@@ -36,7 +34,7 @@ export function statusFor(
   others: readonly CrdOutline[],
   time: string,
 ): CrdOutline["status"] {
-  const clash = findClash(crd.spec.names, others);
+  const { names, clash } = acceptNames(crd, others);
   const accepted = clash
     ? { status: "False", reason: clash.reason, message: `"${clash.name}" is already in use` }
     : { status: "True", reason: "NoConflicts", message: "no conflicts found" };
@@ -57,7 +55,7 @@ export function statusFor(
   });
   const rest = before.filter((old) => !conditions.some(({ type }) => type === old.type));
   return {
-    acceptedNames: clash ? crd.status.acceptedNames : crd.spec.names,
+    acceptedNames: names,
     conditions: [...conditions, ...rest],
   };
 }

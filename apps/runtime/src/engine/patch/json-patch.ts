@@ -1,24 +1,29 @@
-import { getOwn, isJsonObject, type JsonObject, type JsonValue, jsonEqual } from "@slipway/core";
-import { applyPatch, type Operation, Pointer } from "rfc6902";
+// Libraries for RFC 6902 skip path steps such as `constructor`, which are ordinary keys here, and
+// lack the leniencies of the Go library that Kubernetes uses.
+import {
+  getOwn,
+  isJsonObject,
+  type JsonObject,
+  type JsonValue,
+  jsonEqual,
+  setOwn,
+} from "@slipway/core";
 import { ApiError, badRequest, tooLarge } from "../../cluster/api-error.js";
 import { MAX_BODY_BYTES } from "../../cluster/limits.js";
 import { checkLimits } from "../write/body.js";
 
 const MAX_OPERATIONS = 10_000;
 
-/** The library skips these steps of a path, and so would edit the wrong place. */
-const SKIPPED_STEPS = new Set(["__proto__", "constructor", "prototype"]);
+/** Where a pointer leads. The container exists, though the entry may not. */
+type Place = Readonly<{ container: JsonObject | JsonValue[]; step: string; depth: number }>;
 
-function rejected(why: string): ApiError {
-  return new ApiError({
-    code: 422,
-    reason: "Invalid",
-    message: `the server rejected our request due to an error in our request: ${why}`,
-    details: {},
-  });
+/** Kubernetes gives no more detail than this, whichever operation failed. */
+function rejected(): ApiError {
+  const message = "the server rejected our request due to an error in our request";
+  return new ApiError({ code: 422, reason: "Invalid", message, details: {} });
 }
 
-/** RFC 6902, with the leniencies of the Go library that Kubernetes uses. Inputs are not changed. */
+/** Applies a JSON patch as Kubernetes does. Neither input is changed. */
 export function jsonPatch(target: JsonObject, patch: JsonValue): JsonValue {
   if (!Array.isArray(patch) || !patch.every(isJsonObject)) {
     throw badRequest("error decoding patch: a JSON patch must be a list of operations");
@@ -28,59 +33,72 @@ export function jsonPatch(target: JsonObject, patch: JsonValue): JsonValue {
     throw tooLarge(`${limit}, got ${patch.length}`);
   }
   // The wrapper lets an operation replace the whole document.
-  const wrapper = { root: structuredClone(target) };
+  const wrapper: JsonObject = { "": structuredClone(target) };
   let copiedBytes = 0;
-  for (const operation of patch) {
-    const { op, value = null } = operation;
-    const to = locate(wrapper, operation.path, op === "add");
-    const from = op === "copy" || op === "move" ? locate(wrapper, operation.from) : undefined;
-    if (from && (op === "copy" || to.depth > from.depth)) {
-      // Otherwise a few dozen operations could double the document's size or depth as many times.
-      copiedBytes += JSON.stringify(from.value ?? null).length;
-      if (copiedBytes > MAX_BODY_BYTES) throw rejected(`it copies over ${MAX_BODY_BYTES} bytes`);
-    }
-    if (op !== "test") checkLimits(from?.value ?? value, to.depth, true);
 
-    if (op === "test") {
-      if (jsonEqual(to.value ?? null, value)) continue;
-      throw rejected(`testing value ${operation.path} failed`);
-    }
-    const isNewKey = op === "replace" && isJsonObject(to.parent);
-    const step = { op: isNewKey ? "add" : op, path: to.path, from: from?.path, value };
-    const [error] = applyPatch(wrapper, [step as Operation]);
-    if (error) throw rejected(`cannot ${op} ${operation.path}`);
+  /** Unchecked, a few dozen operations could double the document's size or depth as many times. */
+  function copyTo(place: Place, value: JsonValue): JsonValue {
+    checkLimits(value, place.depth, true);
+    const text = JSON.stringify(value);
+    copiedBytes += text.length;
+    if (copiedBytes <= 2 * MAX_BODY_BYTES) return JSON.parse(text);
+    throw tooLarge(`a JSON patch may add, copy and move at most ${2 * MAX_BODY_BYTES} bytes`);
   }
-  return wrapper.root;
+
+  for (const { op, path, from, value = null } of patch) {
+    let source = value;
+    if (op === "copy") source = read(locate(wrapper, from)) ?? null;
+    if (op === "move") source = remove(locate(wrapper, from));
+    const place = locate(wrapper, path);
+    if (op === "add" || op === "copy" || op === "move") insert(place, copyTo(place, source));
+    else if (op === "replace") replace(place, copyTo(place, source));
+    else if (op === "remove") remove(place);
+    else if (op !== "test" || !jsonEqual(read(place) ?? null, value)) throw rejected();
+  }
+  return wrapper[""] ?? null;
 }
 
-type Place = { path: string; depth: number; parent: JsonValue; value: JsonValue | undefined };
+function locate(wrapper: JsonObject, pointer: JsonValue | undefined): Place {
+  if (typeof pointer !== "string" || !/^(\/|$)/.test(pointer)) throw rejected();
+  let place: Place = { container: wrapper, step: "", depth: 0 };
+  for (const escaped of pointer.split("/").slice(1)) {
+    const container = read(place);
+    if (typeof container !== "object" || container === null) throw rejected();
+    const step = escaped.replaceAll("~1", "/").replaceAll("~0", "~");
+    place = { container, step, depth: place.depth + 1 };
+  }
+  return place;
+}
 
-/** Follows a pointer through own keys and real indexes. A negative index counts from the end. */
-function locate(wrapper: JsonObject, pointer: JsonValue | undefined, isInsertion = false): Place {
-  if (typeof pointer !== "string" || !/^(\/|$)/.test(pointer)) {
-    throw rejected("an operation's path is missing, or does not start with /");
-  }
-  const steps = Pointer.fromJSON(`/root${pointer}`).tokens.slice(1);
-  let parent: JsonValue = wrapper;
-  let value: JsonValue | undefined = wrapper;
-  for (const [index, step] of steps.entries()) {
-    if (SKIPPED_STEPS.has(step)) throw rejected(`use a merge patch to reach the key ${step}`);
-    if (typeof value !== "object" || value === null) throw rejected(`${pointer} does not exist`);
-    parent = value;
-    if (!Array.isArray(parent)) {
-      value = getOwn(parent, step);
-      continue;
-    }
-    const isLast = index === steps.length - 1;
-    const end = parent.length + (isInsertion && isLast ? 1 : 0);
-    if (step === "-" && isLast) {
-      value = undefined;
-      continue;
-    }
-    const position = Number(step) + (step.startsWith("-") ? end : 0);
-    if (!/^-?\d+$/.test(step) || position < 0) throw rejected(`${step} is not an index`);
-    steps[index] = String(position);
-    value = parent[position];
-  }
-  return { path: new Pointer(["", ...steps]).toString(), depth: steps.length - 1, parent, value };
+/** An index below `bound`. A negative one counts back from it. */
+function indexOf(step: string, bound: number): number {
+  const index = Number(step) < 0 ? Number(step) + bound : Number(step);
+  if (!/^[-+]?\d+$/.test(step) || index < 0 || index >= bound) throw rejected();
+  return index;
+}
+
+function read({ container, step }: Place): JsonValue | undefined {
+  if (!Array.isArray(container)) return getOwn(container, step);
+  return container[indexOf(step, container.length)];
+}
+
+function insert({ container, step }: Place, value: JsonValue): void {
+  if (!Array.isArray(container)) setOwn(container, step, value);
+  else if (step === "-") container.push(value);
+  else container.splice(indexOf(step, container.length + 1), 0, value);
+}
+
+/** A map's key need not be there already. */
+function replace({ container, step }: Place, value: JsonValue): void {
+  if (Array.isArray(container)) container[indexOf(step, container.length)] = value;
+  else setOwn(container, step, value);
+}
+
+function remove(place: Place): JsonValue {
+  const { container, step } = place;
+  const value = read(place);
+  if (value === undefined) throw rejected();
+  if (Array.isArray(container)) container.splice(indexOf(step, container.length), 1);
+  else delete container[step];
+  return value;
 }

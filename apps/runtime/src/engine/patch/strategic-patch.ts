@@ -59,8 +59,7 @@ function retained(target: JsonObject, patch: JsonObject): JsonObject {
   const kept = new Set(keys);
   for (const [key, value] of Object.entries(patch)) {
     if (value === null || isDirective(key) || kept.has(key)) continue;
-    const message = "patch content doesn't match retainKeys list";
-    throw new ApiError({ code: 422, reason: "Invalid", message, details: {} });
+    throw badRequest("invalid patch format of retainKeys");
   }
   return Object.fromEntries(Object.entries(target).filter(([key]) => kept.has(key)));
 }

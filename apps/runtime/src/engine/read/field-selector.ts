@@ -1,6 +1,6 @@
 import { getOwn } from "@slipway/core";
 import { badRequest } from "../../cluster/api-error.js";
-import type { ServedResource } from "../../kinds/kind.js";
+import type { Endpoint } from "../catalog.js";
 import type { Header } from "../stored-object.js";
 
 export type FieldTerm = Readonly<{ field: string; value: string; isEqual: boolean }>;
@@ -10,14 +10,18 @@ const PARTS = /^(.*?)(!=|==|=)(.*)$/s;
 const ESCAPED_VALUE = /^(?:[^\\,=]|\\[\\,=])*$/;
 
 /** Parses `a=b,c!=d`, in whose values a backslash escapes `\`, `,` and `=`. */
-export function parseFieldSelector(text: string, resource: ServedResource): FieldTerm[] {
+export function parseFieldSelector(text: string, { resource, crd }: Endpoint): FieldTerm[] {
   return (text.match(TERM) ?? []).map((term) => {
     const [, field = "", operator, value = ""] = PARTS.exec(term) ?? [];
     if (operator === undefined || !ESCAPED_VALUE.test(value)) {
       throw badRequest(`invalid selector: '${text}'; can't understand '${term}'`);
     }
     if (!isMetadata(field) && !resource.selectableFields.includes(field)) {
-      throw badRequest(`field label not supported: ${field}`);
+      if (crd || resource.selectableFields.length > 0) {
+        throw badRequest(`field label not supported: ${field}`);
+      }
+      const known = 'only "metadata.name", "metadata.namespace"';
+      throw badRequest(`${JSON.stringify(field)} is not a known field selector: ${known}`);
     }
     return { field, value: value.replace(/\\(.)/g, "$1"), isEqual: operator !== "!=" };
   });

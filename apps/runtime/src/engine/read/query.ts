@@ -20,7 +20,7 @@ export function compileQuery(endpoint: Endpoint, selection: Selection): Query {
   if (labelSelector.length + fieldSelector.length > MAX_SELECTOR_LENGTH) {
     throw badRequest(`selectors may have at most ${MAX_SELECTOR_LENGTH} characters`);
   }
-  const fields = parseFieldSelector(fieldSelector, endpoint.resource);
+  const fields = parseFieldSelector(fieldSelector, endpoint);
   try {
     const labels = parseSelector(labelSelector);
     return { endpoint, namespace: endpoint.resource.namespaced ? namespace : "", labels, fields };

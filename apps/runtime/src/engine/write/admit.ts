@@ -1,7 +1,8 @@
 import { type JsonObject, jsonEqual } from "@slipway/core";
-import { type ApiError, badRequest } from "../../cluster/api-error.js";
-import { type KubeObject, valueAt } from "../../cluster/object.js";
+import { type ApiError, badRequest, invalid } from "../../cluster/api-error.js";
+import { type KubeObject, splitApiVersion, valueAt } from "../../cluster/object.js";
 import { DecodeError } from "../../kinds/decode-error.js";
+import { invalidValue } from "../../kinds/field-errors.js";
 import type { Decoded } from "../../kinds/kind.js";
 import type { EditRequest } from "./request.js";
 import type { WriteJob } from "./write-job.js";
@@ -34,8 +35,18 @@ export function admit(shape: Shape, reading: Reading, job: WriteJob<EditRequest>
       `the API version in the data (${show(apiVersion)}) does not match ${expected}`,
     );
   }
+  if (kind !== shape.kind && shape.mustNameKind) {
+    const cause = invalidValue("kind", kind, `must be ${shape.kind}`);
+    const name = show(valueAt(input, "metadata", "name") ?? "");
+    throw invalid({ group: job.kind.resource.group, kind: show(kind) }, name, [cause]);
+  }
   if (kind !== shape.kind) {
-    throw badRequest(`the kind in the data (${show(kind)}) does not match ${shape.kind}`);
+    const { group, version } = splitApiVersion(shape.apiVersion);
+    const [from, to] = [
+      `${version}.${show(kind)}`,
+      `${group.split(".")[0] || "core"}.${shape.kind}`,
+    ];
+    throw refuse(`converting (${from}) to (${to}): unknown conversion`);
   }
 
   const { object, unknownFields } = decode(shape, { ...input, apiVersion, kind }, refuse);
@@ -49,6 +60,7 @@ export function admit(shape: Shape, reading: Reading, job: WriteJob<EditRequest>
     for (const complaint of complaints) job.context.warn(complaint);
   }
   checkAddress(object, job);
+  dropRepeatedOwners(object, job);
   // Decoding drops an empty list, but this one asks to clear the record of ownership.
   if (jsonEqual(valueAt(input, "metadata", "managedFields"), []))
     object.metadata.managedFields = [];
@@ -65,6 +77,15 @@ function decode(shape: Shape, input: JsonObject, refuse: Reading["refuse"]): Dec
   } catch (error) {
     throw error instanceof DecodeError ? refuse(error.message) : error;
   }
+}
+
+function dropRepeatedOwners({ metadata }: KubeObject, { context }: WriteJob): void {
+  const owners = metadata.ownerReferences ?? [];
+  if (owners.length < 2) return;
+  const distinct = new Map(owners.map((owner) => [JSON.stringify(owner), owner]));
+  if (distinct.size === owners.length) return;
+  metadata.ownerReferences = [...distinct.values()];
+  context.warn(".metadata.ownerReferences contains duplicate entries, which were dropped");
 }
 
 function checkAddress({ metadata }: KubeObject, { request, kind }: WriteJob): void {

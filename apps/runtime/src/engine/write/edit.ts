@@ -23,7 +23,7 @@ export async function decideEdit(job: Job): Promise<Decision> {
     apiVersion: apiVersionOf(kind.resource),
     kind: kind.resource.kind,
     mustNameKind: kind.isCustom,
-    decode: (input) => kind.decode(input),
+    decode: (input) => kind.decode(input, { keepsNulls: request.verb === "apply" }),
   };
   const object = request.verb === "apply" ? await applied(shape, job) : await updated(shape, job);
   if (!object) return { action: "none" };

@@ -2,7 +2,8 @@ import { type JsonObject, SlipwayError } from "@slipway/core";
 import { ValidationError } from "@slipway/smd-merge";
 import { ApplyConflictError, apply, update } from "@slipway/smd-merge/kubernetes";
 import { ApiError, badRequest } from "../../cluster/api-error.js";
-import type { KubeObject } from "../../cluster/object.js";
+import { type KubeObject, valueAt } from "../../cluster/object.js";
+import { builtinKind } from "../../kinds/builtin-kind.js";
 import type { EditRequest } from "./request.js";
 import type { WriteJob } from "./write-job.js";
 
@@ -11,7 +12,16 @@ type Job = WriteJob<EditRequest>;
 function optionsOf({ kind, request, context }: Job) {
   const { manager, subresource } = request;
   const ignore = kind.resetFields(subresource === "status" ? subresource : undefined);
-  return { schemas: kind.schemas, manager, subresource, now: context.now, ignore };
+  const convert = kind.isCustom ? undefined : convertBuiltin;
+  return { schemas: kind.schemas, manager, subresource, now: context.now, ignore, convert };
+}
+
+/** For managers that wrote in another version, as of an autoscaler or an Event. */
+function convertBuiltin(object: JsonObject, apiVersion: string): JsonObject {
+  const copy = structuredClone(object) as KubeObject;
+  const from = builtinKind(copy.apiVersion, copy.kind);
+  const to = builtinKind(apiVersion, copy.kind);
+  return from && to ? to.fromStored(from.toStored(copy)) : { ...copy, apiVersion };
 }
 
 /** Merges an applied configuration into the live object. The result shares parts of both. */
@@ -22,11 +32,15 @@ export function applyConfig(config: JsonObject, job: Job): JsonObject {
   try {
     return apply(live ?? empty, config, { ...optionsOf(job), force, empty });
   } catch (error) {
-    throw refusalOf(error, job);
+    throw refusalOf(error, config, job);
   }
 }
 
-function refusalOf(error: unknown, { kind: { resource }, request }: Job): unknown {
+function refusalOf(
+  error: unknown,
+  config: JsonObject,
+  { kind: { resource }, request }: Job,
+): unknown {
   if (error instanceof ApplyConflictError) {
     const reason = "FieldManagerConflict";
     const causes = error.conflicts.map(({ message, path }) => ({ reason, message, field: path }));
@@ -35,7 +49,8 @@ function refusalOf(error: unknown, { kind: { resource }, request }: Job): unknow
   }
   if (error instanceof ValidationError) {
     const type = `${resource.group}/${resource.version}, Kind=${resource.kind}`;
-    const subject = `${request.namespace}/${request.name}; ${type}`;
+    const namespace = valueAt(config, "metadata", "namespace") ? request.namespace : "";
+    const subject = `${namespace}/${request.name}; ${type}`;
     const message = `failed to create typed patch object (${subject}): ${error.message}`;
     return new ApiError({ code: 500, message });
   }

@@ -18,7 +18,8 @@ export async function readObject(shape: Shape, current: JsonObject, job: Job): P
     const encoding = request.verb === "apply" ? "yaml" : request.encoding;
     const { value: input, duplicates } = await parseObject(request.body, encoding);
     const { version } = splitApiVersion(shape.apiVersion);
-    const lead = `${shape.kind} in version "${version}" cannot be handled as a ${shape.kind}`;
+    const given = typeof input.kind === "string" && input.kind !== "" ? input.kind : shape.kind;
+    const lead = `${given} in version "${version}" cannot be handled as a ${shape.kind}`;
     return { input, duplicates, refuse: (why) => badRequest(`${lead}: ${why}`) };
   }
   const { value, duplicates } = await parseBody(request.body, "json");
@@ -54,12 +55,8 @@ export async function readConfig(shape: Shape, job: Job): Promise<JsonObject> {
   if (input.apiVersion !== shape.apiVersion || input.kind !== shape.kind) {
     const { apiVersion, kind } = input;
     const { group, version } = splitApiVersion(typeof apiVersion === "string" ? apiVersion : "");
-    const type = `${group}/${version}, Kind=${typeof kind === "string" ? kind : ""}`;
-    throw badRequest(
-      kind === shape.kind
-        ? `Incorrect version specified in apply patch. Specified patch version: ${group}/${version}, expected: ${shape.apiVersion}`
-        : `invalid object type: ${type}`,
-    );
+    const kindName = typeof kind === "string" ? kind : "";
+    throw badRequest(`invalid object type: ${group}/${version}, Kind=${kindName}`);
   }
   const repeats = job.request.fieldValidation === "Strict" ? duplicates() : [];
   if (repeats.length > 0) throw badRequest(`error strict decoding YAML: ${repeats.join(", ")}`);

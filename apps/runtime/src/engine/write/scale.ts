@@ -1,4 +1,5 @@
-import { isJsonObject, type JsonValue } from "@slipway/core";
+import { isJsonObject, type JsonValue, jsonEqual } from "@slipway/core";
+import { owners } from "@slipway/smd-merge/kubernetes";
 import { badRequest, invalid } from "../../cluster/api-error.js";
 import { type KubeObject, timestamp, valueAt } from "../../cluster/object.js";
 import { decodeBuiltin } from "../../kinds/builtin-kind.js";
@@ -49,9 +50,10 @@ export async function scaled(live: KubeObject, job: Job): Promise<KubeObject> {
   const blank = { apiVersion: live.apiVersion, kind: live.kind };
   const applied = valueAt(config, "spec", "replicas");
   // A Scale leaves out zero, so scaling to it counts as removing the field: nobody owns it then.
+  const track = (next: KubeObject) => (hasOwner(live, path) ? trackUpdate(next, untimed) : next);
   const owned = isApply
     ? applyConfig(applied === undefined ? blank : withReplicas(blank, applied), untimed)
-    : trackUpdate(withReplicas(live, replicas || null), untimed);
+    : track(withReplicas(live, replicas || null));
 
   const metadata = isJsonObject(owned.metadata) ? owned.metadata : {};
   const { object } = kind.decode({ ...withReplicas(live, replicas), metadata });
@@ -60,4 +62,9 @@ export async function scaled(live: KubeObject, job: Job): Promise<KubeObject> {
   }
   object.metadata.resourceVersion = scale.metadata.resourceVersion;
   return object;
+}
+
+/** A Scale shows only the owners of the replicas, and an object with no owners is not tracked. */
+function hasOwner(object: KubeObject, path: readonly string[]): boolean {
+  return owners(object).some(({ elements }) => jsonEqual(elements as string[], [...path]));
 }

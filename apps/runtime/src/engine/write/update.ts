@@ -17,9 +17,9 @@ export async function update(
   job: WriteJob<EditRequest>,
 ): Promise<Decision> {
   const { kind, context, request } = job;
-  keepTimesIfUnchanged(object, old);
   checkVersion(object, old, job);
   inheritServerFields(object, old);
+  keepTimesIfUnchanged(object, old);
 
   const subresource = request.subresource === "status" ? "status" : undefined;
   const change = { object, old, subresource } as const;

@@ -1,0 +1,47 @@
+// Replays recorded API scenarios against the loopback server that KUBECONFIG names.
+// With --record it writes the server's replies back into the files instead.
+import { readFileSync, writeFileSync } from "node:fs";
+import { parseArgs } from "node:util";
+import { connect } from "./client.js";
+import { Player } from "./player.js";
+import type { Scenario } from "./scenario.js";
+
+const PARALLEL = 8;
+
+function readScenarios(path: string): Scenario[] {
+  const lines = readFileSync(path, "utf8").split("\n");
+  return lines.filter(Boolean).map((line) => JSON.parse(line));
+}
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { record: { type: "boolean", default: false }, only: { type: "string" } },
+});
+const files = new Map(positionals.map((path) => [path, readScenarios(path)]));
+const chosen = [...files.values()].flat().filter(({ tag }) => !values.only || tag === values.only);
+if (chosen.length === 0) {
+  console.error("No scenario to run.\nusage: replay.js [--record] [--only TAG] FILE...");
+  process.exit(2);
+}
+
+const open = connect();
+const queue = chosen.values();
+let failed = 0;
+
+async function playRemaining(): Promise<void> {
+  for (const scenario of queue) {
+    try {
+      scenario.steps = await new Player(open, scenario.steps, values.record).play();
+    } catch (error) {
+      failed++;
+      console.log(`FAIL ${scenario.name}: ${(error as Error).message}`);
+    }
+  }
+}
+await Promise.all(Array.from({ length: PARALLEL }, playRemaining));
+
+for (const [path, scenarios] of values.record ? files : []) {
+  writeFileSync(path, scenarios.map((scenario) => `${JSON.stringify(scenario)}\n`).join(""));
+}
+console.log(`${chosen.length - failed} passed, ${failed} failed`);
+process.exitCode = failed === 0 ? 0 : 1;

@@ -1,0 +1,83 @@
+import { getOwn, isJsonObject, type JsonObject, type JsonValue } from "@slipway/core";
+
+/** The format is described in `tools/vectors/README.md`. */
+export type Step = {
+  method?: string;
+  path?: string;
+  type?: string;
+  accept?: string;
+  body?: JsonValue;
+  text?: string;
+  base?: JsonValue;
+  as?: string;
+  setup?: boolean;
+  wording?: boolean;
+  watch?: string;
+  steps?: Step[];
+  count?: number;
+  waitCrd?: string;
+  sleep?: number;
+  expect?: JsonValue;
+};
+
+export type Scenario = { name: string; tag: string; steps: Step[] };
+
+export type Reply = Readonly<{ code: number; body: JsonValue; warnings: string[] }>;
+
+/** The value at a dotted path, through maps and lists. */
+export function dig(value: JsonValue | undefined, path: string): JsonValue | undefined {
+  let found = value;
+  for (const key of path.split(".")) {
+    if (Array.isArray(found)) found = found[Number(key)];
+    else found = isJsonObject(found) ? getOwn(found, key) : undefined;
+  }
+  return found;
+}
+
+/** Expands references to earlier replies. A string that is one reference takes the type of its value. */
+export function expand(value: JsonValue, scope: JsonObject): JsonValue {
+  const lookUp = (reference: string): JsonValue => {
+    const found = dig(scope, reference);
+    if (found === undefined) throw new Error(`no earlier reply has ${reference}`);
+    return found;
+  };
+  if (Array.isArray(value)) return value.map((item) => expand(item, scope));
+  if (isJsonObject(value)) {
+    return Object.fromEntries(
+      Object.entries(value).map(([key, item]) => [key, expand(item, scope)]),
+    );
+  }
+  if (typeof value !== "string") return value;
+  const [, whole] = /^\$\{([^}]+)\}$/.exec(value) ?? [];
+  if (whole) return lookUp(whole);
+  return value.replace(/\$\{([^}]+)\}/g, (_, reference) => String(lookUp(reference)));
+}
+
+export function overlay(base: JsonValue | undefined, changes: JsonValue): JsonValue {
+  if (!isJsonObject(changes)) return changes;
+  const merged = new Map(Object.entries(isJsonObject(base) ? base : {}));
+  for (const [key, value] of Object.entries(changes)) {
+    if (value === null) merged.delete(key);
+    else merged.set(key, overlay(merged.get(key), value));
+  }
+  return Object.fromEntries(merged);
+}
+
+export function firstDifference(
+  want: JsonValue | undefined,
+  got: JsonValue | undefined,
+  path: string,
+): string | undefined {
+  const areLists = Array.isArray(want) && Array.isArray(got);
+  if (!areLists && !(isJsonObject(want) && isJsonObject(got))) {
+    const show = (value: unknown): string => JSON.stringify(value)?.slice(0, 200) ?? "nothing";
+    return want === got ? undefined : `${path}: expected ${show(want)}, got ${show(got)}`;
+  }
+  const [wanted, given] = [new Map(Object.entries(want)), new Map(Object.entries(got))];
+  for (const key of new Set([...wanted.keys(), ...given.keys()])) {
+    const step = areLists ? `[${key}]` : `.${key}`;
+    const found = firstDifference(wanted.get(key), given.get(key), path + step);
+    if (found) return found;
+  }
+  return undefined;
+}
