@@ -4,6 +4,8 @@ export default defineConfig({
   test: {
     include: ["{packages,apps}/**/*.test.ts", "tools/test/*.test.ts"],
     exclude: ["**/node_modules/**", "**/dist/**"],
+    // Built code is loaded by Node itself, as it is for users.
+    server: { deps: { external: [/\/dist\//] } },
     // Only a guard against hangs: many tests start processes, and none asserts a speed.
     testTimeout: 120_000,
     hookTimeout: 120_000,

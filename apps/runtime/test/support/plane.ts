@@ -12,9 +12,9 @@ import { startServer } from "../../dist/server/server.js";
 import { tempFolder } from "./cli.ts";
 
 /** An embedded control plane with a server, in this process, for the current test. */
-export async function startPlane(options = {}) {
+export async function startPlane(options = {}, serverOptions = {}) {
   const embedded = await openEmbedded({ pool: sharedPool(), ...options });
-  const server = await startServer({ engine: embedded.engine });
+  const server = await startServer({ engine: embedded.engine, ...serverOptions });
   onTestFinished(async () => {
     await server.close();
     await embedded.close();
@@ -81,3 +81,32 @@ export function configMap(name, data, metadata = {}) {
   const head = { apiVersion: "v1", kind: "ConfigMap" };
   return { ...head, metadata: { name, namespace: "default", ...metadata }, ...(data && { data }) };
 }
+
+export const WIDGETS = {
+  group: "example.com",
+  version: "v1",
+  kind: "Widget",
+  plural: "widgets",
+  namespaced: true,
+};
+
+export const WIDGET_CRD = {
+  apiVersion: "apiextensions.k8s.io/v1",
+  kind: "CustomResourceDefinition",
+  metadata: { name: "widgets.example.com" },
+  spec: {
+    group: "example.com",
+    scope: "Namespaced",
+    names: { kind: "Widget", plural: "widgets" },
+    versions: [
+      {
+        name: "v1",
+        served: true,
+        storage: true,
+        schema: {
+          openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true },
+        },
+      },
+    ],
+  },
+};
