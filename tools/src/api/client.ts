@@ -56,3 +56,32 @@ export function readBytes(response: IncomingMessage): Promise<Buffer> {
     response.on("end", () => resolve(Buffer.concat(chunks))).on("error", reject);
   });
 }
+
+/** Sends a body as JSON, or as an apply if the method is PATCH. Throws on any other status code. */
+export async function expectReply(
+  open: Open,
+  codes: readonly number[],
+  request: ApiRequest,
+): Promise<string> {
+  const type = request.method === "PATCH" ? "application/apply-patch+yaml" : "application/json";
+  const response = await open({
+    ...request,
+    ...(request.body && { headers: { "content-type": type } }),
+  });
+  const text = (await readBytes(response)).toString("latin1");
+  if (codes.includes(response.statusCode ?? 0)) return text;
+  throw new Error(`${request.path} gave ${response.statusCode}: ${text.slice(0, 200)}`);
+}
+
+/** Works through the items with a fixed number in hand at once. */
+export async function inParallel<Item>(
+  items: readonly Item[],
+  concurrency: number,
+  work: (item: Item, index: number) => Promise<unknown>,
+): Promise<void> {
+  const queue = items.entries();
+  async function drain(): Promise<void> {
+    for (const [index, item] of queue) await work(item, index);
+  }
+  await Promise.all(Array.from({ length: concurrency }, drain));
+}

@@ -2,7 +2,7 @@
 // With --record it writes the server's replies back into the files instead.
 import { readFileSync, writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";
-import { connect } from "./client.js";
+import { connect, inParallel } from "./client.js";
 import { Player } from "./player.js";
 import type { Scenario } from "./scenario.js";
 
@@ -25,20 +25,15 @@ if (chosen.length === 0) {
 }
 
 const open = connect();
-const queue = chosen.values();
 let failed = 0;
-
-async function playRemaining(): Promise<void> {
-  for (const scenario of queue) {
-    try {
-      scenario.steps = await new Player(open, scenario.steps, values.record).play();
-    } catch (error) {
-      failed++;
-      console.log(`FAIL ${scenario.name}: ${(error as Error).message}`);
-    }
+await inParallel(chosen, PARALLEL, async (scenario) => {
+  try {
+    scenario.steps = await new Player(open, scenario.steps, values.record).play();
+  } catch (error) {
+    failed++;
+    console.log(`FAIL ${scenario.name}: ${(error as Error).message}`);
   }
-}
-await Promise.all(Array.from({ length: PARALLEL }, playRemaining));
+});
 
 for (const [path, scenarios] of values.record ? files : []) {
   writeFileSync(path, scenarios.map((scenario) => `${JSON.stringify(scenario)}\n`).join(""));
