@@ -1,0 +1,31 @@
+import { applyRollout } from "../../rollout/apply.js";
+import { EXIT } from "../exit.js";
+import { interruptSignal } from "../interrupt.js";
+import { withTarget } from "../target.js";
+import { note } from "../terminal.js";
+import { type RolloutFlags, readInput, rolloutOptions } from "./flags.js";
+import { Reporter } from "./reporter.js";
+
+type ApplyFlags = RolloutFlags & Readonly<{ watch?: boolean; wait: boolean }>;
+
+export async function apply(flags: ApplyFlags): Promise<number> {
+  const signal = interruptSignal();
+  const manifests = await readInput(flags, signal);
+  return withTarget(flags, "write", async (target) => {
+    const reporter = new Reporter(flags.output);
+    const { onProgress } = reporter;
+    const wait = flags.wait ? "all" : "prerequisites";
+    const options = { ...rolloutOptions(flags, target, signal), wait, onProgress } as const;
+    if (!flags.watch) return reporter.conclude(await applyRollout(manifests, options));
+
+    const { watchRollout } = await import("../../rollout/repair/watch.js");
+    await watchRollout(manifests, {
+      ...options,
+      signal,
+      onPass: (report) => reporter.conclude(report, { indent: 0 }),
+      onWatching: () => note("Watching for drift. Press Ctrl-C to stop."),
+    });
+    reporter.stop();
+    return EXIT.done;
+  });
+}

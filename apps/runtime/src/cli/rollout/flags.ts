@@ -1,0 +1,55 @@
+import { sharedPool } from "../../control-plane/shared-pool.js";
+import type { Manifest } from "../../manifests/manifest.js";
+import { readManifests } from "../../manifests/read-manifests.js";
+import type { RolloutOptions } from "../../rollout/options.js";
+import type { ConflictPolicy } from "../../rollout/report.js";
+import { UsageError } from "../exit.js";
+import type { TargetFlags } from "../options.js";
+import type { Target } from "../target.js";
+import { warn } from "../terminal.js";
+
+export type RolloutFlags = TargetFlags &
+  Readonly<{
+    filename?: string[];
+    namespace?: string;
+    name?: string;
+    recordNamespace?: string;
+    prune?: boolean;
+    deleteData?: boolean;
+    onConflict?: ConflictPolicy;
+    fieldManager?: string;
+    /** Milliseconds. */
+    timeout: number;
+    output?: string;
+  }>;
+
+/** All of the input is read before the target is opened, so that bad input leaves no trace. */
+export async function readInput(flags: RolloutFlags, signal: AbortSignal): Promise<Manifest[]> {
+  if (flags.prune && !flags.name) {
+    throw new UsageError("--prune needs --name, which says whose objects may be deleted.");
+  }
+  // Workers start while this thread parses.
+  sharedPool(flags.workers);
+  return readManifests(flags.filename ?? [], { signal, onWarning: warn });
+}
+
+export function rolloutOptions(
+  flags: RolloutFlags,
+  target: Pick<Target, "cluster" | "namespace">,
+  signal: AbortSignal,
+): RolloutOptions {
+  const { name, recordNamespace, prune, deleteData, onConflict, fieldManager } = flags;
+  return {
+    cluster: target.cluster,
+    pool: sharedPool(flags.workers),
+    namespace: flags.namespace ?? target.namespace,
+    timeoutMs: flags.timeout,
+    name,
+    recordNamespace,
+    prune,
+    deleteData,
+    onConflict,
+    fieldManager,
+    signal,
+  };
+}

@@ -1,0 +1,64 @@
+import type { JsonValue } from "@slipway/core";
+import { type Conflict, type ObjectResult, type Outcome, titleOf } from "../../rollout/report.js";
+import { type colorsFor, printable } from "../terminal.js";
+
+export type Colors = ReturnType<typeof colorsFor>;
+
+const MAX_VALUE_LENGTH = 200;
+
+const TINTS = {
+  created: "green",
+  changed: "yellow",
+  unchanged: "dim",
+  deleted: "red",
+  kept: "cyan",
+  conflict: "magenta",
+  failed: "red",
+  blocked: "red",
+} as const;
+
+export const CONFLICT_ADVICE =
+  "Remove those fields from the manifests, take them with --on-conflict force, " +
+  "or leave them to their owners with --on-conflict yield.";
+
+/** Users' text, made safe to stand in one line. */
+export function inline(text: string): string {
+  return printable(text.replace(/\s*\n\s*/g, " "));
+}
+
+export function tinted(outcome: Outcome, text: string, colors: Colors): string {
+  return colors[TINTS[outcome]](text);
+}
+
+export function briefValue(value: JsonValue | undefined): string {
+  const text = JSON.stringify(value) ?? "nothing";
+  return text.length > MAX_VALUE_LENGTH ? `${text.slice(0, MAX_VALUE_LENGTH - 1)}…` : text;
+}
+
+export function describeConflict({ path, owner, live, applied, resolution }: Conflict): string {
+  const verb = { fail: "is owned by", force: "is taken from", yield: "is left to" }[resolution];
+  const values = `it is ${briefValue(live)}, and the manifest has ${briefValue(applied)}`;
+  return inline(`${path} ${verb} ${owner}: ${values}`);
+}
+
+/** `web.yaml:12: `, or nothing. */
+export function placePrefix({ file, line }: ObjectResult): string {
+  return file === undefined ? "" : `${file}:${line}: `;
+}
+
+export function resultLine(result: ObjectResult, colors: Colors): string {
+  const { outcome, message, replaced } = result;
+  // The cause of a failure goes to stderr.
+  const remark = outcome === "failed" ? undefined : message;
+  const aside = remark ? colors.dim(` (${replaced ? "replaced: " : ""}${inline(remark)})`) : "";
+  return `${tinted(outcome, outcome.padEnd(9), colors)} ${inline(titleOf(result))}${aside}`;
+}
+
+/** `3 created, 1 failed`. */
+export function tally(results: readonly ObjectResult[], colors: Colors): string {
+  const counts = (Object.keys(TINTS) as Outcome[]).flatMap((outcome) => {
+    const count = results.filter((result) => result.outcome === outcome).length;
+    return count > 0 ? tinted(outcome, `${count} ${outcome}`, colors) : [];
+  });
+  return counts.join(", ") || "No objects";
+}

@@ -1,0 +1,69 @@
+import type { ScratchCluster } from "../../cluster/cluster.js";
+import { sharedPool } from "../../control-plane/shared-pool.js";
+import type { Manifest } from "../../manifests/manifest.js";
+import { readManifests } from "../../manifests/read-manifests.js";
+import { planFromExport } from "../../rollout/plan/from-export.js";
+import { planRollout } from "../../rollout/plan/plan.js";
+import type { Plan } from "../../rollout/plan/plan-data.js";
+import { type Progress, succeeded, titleOf } from "../../rollout/report.js";
+import { EXIT, UsageError } from "../exit.js";
+import { interruptSignal } from "../interrupt.js";
+import { withTarget } from "../target.js";
+import { colorsFor, complain, note, print, printJson, warn } from "../terminal.js";
+import { type RolloutFlags, readInput, rolloutOptions } from "./flags.js";
+import { formatPlan } from "./plan-text.js";
+
+type PlanFlags = RolloutFlags & Readonly<{ live?: string; exitCode?: boolean }>;
+
+export async function plan(flags: PlanFlags): Promise<number> {
+  if (flags.live === "-" && flags.filename?.includes("-")) {
+    throw new UsageError("Only one of -f and --live can read stdin.");
+  }
+  const signal = interruptSignal();
+  const result = await makePlan(await readInput(flags, signal), flags, signal);
+  if (flags.output === "json") printJson(result);
+  else print(formatPlan(result, colorsFor(process.stdout)));
+  if (result.error) complain(result.error);
+
+  if (!succeeded(result)) return EXIT.failed;
+  const hasChanges = result.objects.some(
+    ({ outcome }) => outcome !== "unchanged" && outcome !== "kept",
+  );
+  return flags.exitCode && hasChanges ? EXIT.changes : EXIT.done;
+}
+
+async function makePlan(
+  manifests: Manifest[],
+  flags: PlanFlags,
+  signal: AbortSignal,
+): Promise<Plan> {
+  async function openScratch(): Promise<ScratchCluster> {
+    const scratch = await import("../../control-plane/scratch.js");
+    return scratch.openScratch(sharedPool(flags.workers));
+  }
+  const planning = { openScratch, onProgress };
+  if (flags.live === undefined) {
+    return withTarget(flags, "read", (target) =>
+      planRollout(manifests, { ...rolloutOptions(flags, target, signal), ...planning }),
+    );
+  }
+
+  const exported = await readManifests([flags.live], { signal, onWarning: warn, mayBeEmpty: true });
+  note(`Target: the export in ${flags.live}. No cluster is asked.`);
+  const scratch = await openScratch();
+  try {
+    const options = rolloutOptions(
+      flags,
+      { cluster: scratch.cluster, namespace: "default" },
+      signal,
+    );
+    return await planFromExport(manifests, exported, scratch, { ...options, ...planning });
+  } finally {
+    await scratch.close();
+  }
+}
+
+function onProgress(progress: Progress): void {
+  if (progress.type === "warning") warn(progress.text);
+  if (progress.type === "waiting") note(`Waiting for ${titleOf(progress.object)}: ${progress.why}`);
+}

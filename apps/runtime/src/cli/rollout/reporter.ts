@@ -1,0 +1,98 @@
+import type { createLogUpdate } from "log-update";
+import {
+  type ObjectResult,
+  type Progress,
+  type Report,
+  succeeded,
+  titleOf,
+} from "../../rollout/report.js";
+import { EXIT } from "../exit.js";
+import { colorsFor, complain, note, print, printJson, warn } from "../terminal.js";
+import { Board } from "./board.js";
+import {
+  CONFLICT_ADVICE,
+  describeConflict,
+  inline,
+  placePrefix,
+  resultLine,
+  tally,
+} from "./format.js";
+
+const REDRAW_MS = 100;
+/** In a pipe, a wait gets a line only if it lasts from one of these ticks to the next. */
+const ANNOUNCE_MS = 250;
+
+type Wait = { text: string; ticks: number };
+
+/** Shows a run as it goes: a board that is redrawn on a terminal, and plain lines in a pipe. */
+export class Reporter {
+  readonly #isJson: boolean;
+  readonly #isTerminal = process.stderr.isTTY === true && process.env.TERM !== "dumb";
+  readonly #board = new Board();
+  readonly #waits = new Map<string, Wait>();
+  #timer: NodeJS.Timeout | undefined;
+  #display: ReturnType<typeof createLogUpdate> | undefined;
+
+  constructor(output: string | undefined) {
+    this.#isJson = output === "json";
+  }
+
+  readonly onProgress = (progress: Progress): void => {
+    this.#board.update(progress);
+    this.#timer ??= this.#isTerminal
+      ? setInterval(() => void this.#redraw(), REDRAW_MS).unref()
+      : setInterval(() => this.#announce(), ANNOUNCE_MS).unref();
+    if (progress.type === "waiting") {
+      const text = inline(`Waiting for ${titleOf(progress.object)}: ${progress.why}`);
+      if (this.#waits.get(progress.id)?.text !== text)
+        this.#waits.set(progress.id, { text, ticks: 0 });
+    } else if (progress.type === "warning") {
+      this.#display?.clear();
+      warn(progress.text);
+    } else if (progress.type === "finished") {
+      this.#waits.delete(progress.result.id);
+      this.#display?.clear();
+      this.#show(progress.result);
+    }
+  };
+
+  /** Ends the display of a run or pass, prints its report and gives its exit code. */
+  conclude(report: Report, { indent = 2 } = {}): number {
+    this.stop();
+    if (this.#isJson) printJson(report, { indent });
+    else print(`${tally(report.objects, colorsFor(process.stdout))}.`);
+    if (report.objects.some(({ outcome }) => outcome === "conflict")) note(CONFLICT_ADVICE);
+    if (report.error) complain(`${report.error} Run it again to go on from here.`);
+    return succeeded(report) ? EXIT.done : EXIT.failed;
+  }
+
+  stop(): void {
+    clearInterval(this.#timer);
+    this.#timer = undefined;
+    this.#display?.clear();
+  }
+
+  #show(result: ObjectResult): void {
+    const { outcome, message = "", conflicts = [] } = result;
+    if (!this.#isJson) print(resultLine(result, colorsFor(process.stdout)));
+    const subject = inline(placePrefix(result) + titleOf(result));
+    if (outcome === "failed") complain(`${subject}: ${inline(message)}`);
+    for (const conflict of conflicts) {
+      const tell = conflict.resolution === "fail" ? complain : note;
+      tell(`${subject}: ${describeConflict(conflict)}`);
+    }
+  }
+
+  #announce(): void {
+    for (const wait of this.#waits.values()) if (++wait.ticks === 2) note(wait.text);
+  }
+
+  async #redraw(): Promise<void> {
+    const { createLogUpdate } = await import("log-update");
+    if (!this.#timer) return;
+    this.#display ??= createLogUpdate(process.stderr, { showCursor: true });
+    const frame = this.#board.draw(colorsFor(process.stderr));
+    if (frame === "") this.#display.clear();
+    else this.#display(frame);
+  }
+}

@@ -1,0 +1,57 @@
+import { type KubeObject, nameOf, splitApiVersion } from "../../cluster/object.js";
+import { qualified, type Resource } from "../../cluster/resource.js";
+import type { ReadinessRule } from "../../kinds/readiness/readiness.js";
+import type { FieldPath, Manifest } from "../../manifests/manifest.js";
+import { type ObjectRef, titleOf } from "../report.js";
+
+/** One object of a rollout, whether it is to be applied or removed. */
+export type Member = Readonly<{
+  id: string;
+  title: string;
+  ref: ObjectRef;
+  /** The kind with its API group: `Deployment.apps`, `Secret`. */
+  type: string;
+  object: KubeObject;
+  /** Absent while neither the target nor the input defines the kind. */
+  resource?: Resource;
+  manifest?: Manifest;
+}>;
+
+/** A member that comes from the input. Its `object` is what will be applied. */
+export type Item = Member & Readonly<{ manifest: Manifest; readiness?: ReadinessRule }>;
+
+/** Names an object in all of its API versions. */
+export type Identity = Readonly<{ group: string; kind: string; namespace: string; name: string }>;
+
+export const NAMESPACE = "Namespace";
+export const CRD = "CustomResourceDefinition.apiextensions.k8s.io";
+export const API_SERVICE = "APIService.apiregistration.k8s.io";
+export const JOB = "Job.batch";
+export const CLAIM = "PersistentVolumeClaim";
+export const RESERVATION = "Reservation.slipway.dev";
+
+export function idOf({ group, kind, namespace, name }: Identity): string {
+  return `${group}/${kind}/${namespace}/${name}`;
+}
+
+export function parseId(id: string): Identity {
+  const [group = "", kind = "", namespace = "", ...name] = id.split("/");
+  return { group, kind, namespace, name: name.join("/") };
+}
+
+export function namespaceId(name: string): string {
+  return idOf({ group: "", kind: NAMESPACE, namespace: "", name });
+}
+
+export function memberOf(object: KubeObject, resource: Resource | undefined): Member {
+  const { apiVersion, kind } = object;
+  const { group } = splitApiVersion(apiVersion);
+  const ref = { apiVersion, kind, ...nameOf(object) };
+  const type = qualified(kind, group);
+  return { id: idOf({ group, ...ref }), title: titleOf(ref), ref, type, object, resource };
+}
+
+/** `file:line`, or the object's name if it comes from no file. */
+export function placeOf({ manifest, title }: Member, path: FieldPath = []): string {
+  return manifest ? `${manifest.file}:${manifest.lineOf(path)}` : title;
+}

@@ -1,0 +1,136 @@
+import { type JsonValue, jsonEqual } from "@slipway/core";
+import type { Path } from "@slipway/smd-merge";
+import { ApplyConflictError, adopt, apply, omit, owners } from "@slipway/smd-merge/kubernetes";
+import type { KubeObject, ManagedFieldsEntry } from "../../cluster/object.js";
+import type { Conflict, ConflictPolicy } from "../report.js";
+import { maskedAt } from "./mask.js";
+import { leniently, type Model, modelOf, type SchemaSource, unlessMisfit } from "./model.js";
+import { isSameState } from "./state.js";
+
+/** `kubectl`, `kubectl-edit`, `kubectl-patch` and so on. */
+const KUBECTL = /^kubectl(-|$)/;
+
+/** Objects are JSON text. */
+export type MergeInput = Readonly<{
+  config: string;
+  live: string;
+  manager: string;
+  schema?: SchemaSource;
+}>;
+
+export type ForecastInput = MergeInput &
+  Readonly<{
+    policy: ConflictPolicy;
+    /** Forces the fields that kubectl has changed, whatever the policy. */
+    repairs: boolean;
+    /** Paths on which the target has already said that the apply conflicts. */
+    refused: readonly string[];
+  }>;
+
+export type Forecast = Readonly<{
+  /** False also where only the target can tell. */
+  isUnchanged: boolean;
+  conflicts: readonly Conflict[];
+  /** The configuration without the fields that were yielded, if any were. */
+  config?: string;
+  /** The managed fields to store first, if client-side `kubectl apply` has left any. */
+  adopted?: ManagedFieldsEntry[];
+}>;
+
+type Clash = {
+  path: string;
+  elements: Path;
+  manager: string;
+  live?: JsonValue;
+  applied?: JsonValue;
+};
+
+/** What applying a configuration to a live object would come to, without asking the target. */
+export function forecast(input: ForecastInput): Forecast {
+  const { manager, policy, repairs, refused } = input;
+  const written: KubeObject = JSON.parse(input.config);
+  const stored: KubeObject = JSON.parse(input.live);
+  const model = modelOf(written, input.schema);
+  const live = adopt(stored, { manager }) as KubeObject;
+  const adopted = live === stored ? undefined : (live.metadata.managedFields ?? []);
+
+  let { merged, clashes } = attempt(live, written, model, manager);
+  if (clashes.length === 0 && refused.length > 0) clashes = locate(refused, live, written, manager);
+  const resolve = (clash: Clash) => (repairs && KUBECTL.test(clash.manager) ? "force" : policy);
+  const conflicts = clashes.map((clash): Conflict => {
+    const show = (value: JsonValue | undefined) => maskedAt(written, clash.elements, value);
+    const values = { live: show(clash.live), applied: show(clash.applied) };
+    return { path: clash.path, owner: clash.manager, ...values, resolution: resolve(clash) };
+  });
+
+  const yielded = clashes.filter((it) => resolve(it) === "yield").map(({ elements }) => elements);
+  let config: KubeObject | undefined;
+  if (yielded.length > 0) {
+    config = leniently(model, (schemas) => omit(written, yielded, { schemas })) as KubeObject;
+    merged = attempt(live, config, model, manager).merged;
+  }
+  const isUnchanged = !adopted && merged !== undefined && settlesTo(live, merged, model, manager);
+  return { isUnchanged, conflicts, config: config && JSON.stringify(config), adopted };
+}
+
+/** A server-side apply, up to where the server would decode and default the result. */
+export function merge(live: KubeObject, config: KubeObject, model: Model, how: MergeOptions) {
+  const { schemas, kind } = model;
+  const { status: _, ...withoutStatus } = config;
+  const applied = kind?.resource.hasStatus ? withoutStatus : config;
+  const empty = live.metadata.managedFields ? undefined : kind?.empty();
+  return apply(live, applied, {
+    ...how,
+    schemas,
+    empty,
+    ignore: kind?.resetFields(),
+  }) as KubeObject;
+}
+
+type MergeOptions = Readonly<{ manager: string; force?: boolean }>;
+
+/** With defaults, canonical quantities and no empty values, as a server stores it. */
+export function normalized(object: KubeObject, { kind }: Model): KubeObject {
+  if (!kind) return object;
+  const decoded = kind.decode(object).object;
+  kind.applyDefaults(decoded);
+  return decoded;
+}
+
+function attempt(live: KubeObject, config: KubeObject, model: Model | undefined, manager: string) {
+  const outcome: { merged?: KubeObject; clashes: readonly Clash[] } | undefined = unlessMisfit(
+    () => {
+      try {
+        return { merged: model && merge(live, config, model, { manager }), clashes: [] };
+      } catch (error) {
+        if (error instanceof ApplyConflictError) return { clashes: error.conflicts };
+        throw error;
+      }
+    },
+  );
+  return outcome ?? { clashes: [] };
+}
+
+function settlesTo(
+  live: KubeObject,
+  merged: KubeObject,
+  model: Model | undefined,
+  manager: string,
+) {
+  const isLive = (next: KubeObject) =>
+    isSameState(live, next, manager) && jsonEqual(live.status, next.status);
+  if (isLive(merged)) return true;
+  return model !== undefined && unlessMisfit(() => isLive(normalized(merged, model))) === true;
+}
+
+/** Managed fields give the owners and values of the paths that a server names, with no schema. */
+function locate(paths: readonly string[], live: KubeObject, config: KubeObject, us: string) {
+  const { managedFields = [] } = live.metadata;
+  const wanted = owners({ ...config, metadata: { ...config.metadata, managedFields } });
+  const refused = new Set(paths);
+  return owners(live).flatMap(({ path, elements, value, owners }, index): Clash[] => {
+    const others = refused.has(path) ? owners.filter(({ manager }) => manager !== us) : [];
+    const values = { live: value, applied: wanted[index]?.value };
+    return others.map(({ manager }) => ({ path, elements, manager, ...values }));
+  });
+}

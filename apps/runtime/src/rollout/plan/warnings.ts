@@ -1,0 +1,92 @@
+import { formatSelector } from "@slipway/bimultimap";
+import { type Item, idOf, type Member, memberOf, placeOf } from "../input/member.js";
+import { podLabelsOf, podSelectorOf, referencesOf, selectAmong } from "../input/pods.js";
+import type { Run } from "../run.js";
+import { unlessDenied } from "../target/schema-sources.js";
+
+const POD_SOURCES = [
+  ["", "Pod"],
+  ["apps", "Deployment"],
+  ["apps", "StatefulSet"],
+  ["apps", "DaemonSet"],
+  ["batch", "Job"],
+  ["batch", "CronJob"],
+] as const;
+
+/** A cluster puts these in every namespace. */
+const ALWAYS_THERE = new Set(["ServiceAccount/default", "ConfigMap/kube-root-ca.crt"]);
+
+/** Warns of selectors that select nothing and references to nothing, unless the target hides it. */
+export async function warnOfLooseEnds(items: readonly Item[], run: Run): Promise<void> {
+  const pruned = run.results.filter(({ outcome }) => outcome === "deleted").map(({ id }) => id);
+  const [planned, gone] = [new Set(items.map(({ id }) => id)), new Set(pruned)];
+  const isSuperseded = (id: string) => planned.has(id) || gone.has(id);
+  const selectPlanned = selectAmong(items, podLabelsOf);
+  const selectLive = once(async (namespace) => {
+    const members = await livePodSources(namespace, run);
+    return (
+      members &&
+      selectAmong(
+        members.filter(({ id }) => !isSuperseded(id)),
+        podLabelsOf,
+      )
+    );
+  });
+
+  for (const item of items) {
+    const { namespace } = item.ref;
+    const selector = podSelectorOf(item);
+    if (!selector || selectPlanned(selector, namespace).length > 0) continue;
+    if ((await selectLive(namespace))?.(selector, namespace).length !== 0) continue;
+    const labels = formatSelector(selector);
+    run.warn(
+      `${placeOf(item)}: ${item.title} selects nothing: no planned or live Pod has ${labels}`,
+    );
+  }
+
+  const missing = new Map<string, Promise<boolean>>();
+  const uses = items.flatMap((item) =>
+    referencesOf(item).flatMap(({ kind, name, isOptional }) => {
+      const address = { namespace: item.ref.namespace, name };
+      const id = idOf({ group: "", kind, ...address });
+      const resource = run.catalog.find("v1", kind);
+      if (isOptional || planned.has(id) || ALWAYS_THERE.has(`${kind}/${name}`) || !resource)
+        return [];
+      if (!missing.has(id)) {
+        const read = run.cluster.get(resource, address, { signal: run.signal });
+        missing.set(
+          id,
+          read.then(
+            (live) => !live || gone.has(id),
+            () => false,
+          ),
+        );
+      }
+      return { item, id, text: `the ${kind} ${name}` };
+    }),
+  );
+  for (const { item, id, text } of uses) {
+    const fate = gone.has(id) ? "would be pruned" : "is neither planned nor live";
+    if (await missing.get(id))
+      run.warn(`${placeOf(item)}: ${item.title} uses ${text}, which ${fate}`);
+  }
+}
+
+/** Undefined if some of them may not be listed. */
+async function livePodSources(namespace: string, run: Run): Promise<Member[] | undefined> {
+  const lists = POD_SOURCES.map(async ([group, kind]) => {
+    const resource = run.catalog.findPreferred(group, kind);
+    if (!resource) return [];
+    const { items } = await run.cluster.list(resource, { namespace, signal: run.signal });
+    return items.map((object) => memberOf(object, resource));
+  });
+  return Promise.all(lists).then((members) => members.flat(), unlessDenied);
+}
+
+function once<T>(compute: (key: string) => T): (key: string) => T {
+  const results = new Map<string, T>();
+  return (key) => {
+    if (!results.has(key)) results.set(key, compute(key));
+    return results.get(key) as T;
+  };
+}

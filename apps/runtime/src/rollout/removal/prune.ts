@@ -1,0 +1,45 @@
+import { type Member, parseId } from "../input/member.js";
+import { isFailure } from "../report.js";
+import type { Run } from "../run.js";
+import { type RolloutRecord, stampOf } from "./record.js";
+import { memberAt, readCandidates, remove } from "./remove.js";
+
+/** What the rollout goes on with. One object can have two ids, as an Event does, but one uid. */
+export type Current = Readonly<{
+  items: readonly Member[];
+  uids: ReadonlySet<string | undefined>;
+}>;
+
+/** Removes what is no longer in the input, if that is asked for and every object has succeeded. */
+export async function prune(record: RolloutRecord, current: Current, run: Run, dryRun = false) {
+  if (!run.options.prune || run.signal.aborted) return;
+  if (!run.results.some(isFailure)) return removeRecorded(record, current, run, dryRun);
+  if (staleIds(record, current).length > 0) run.warn("Nothing is pruned, since an object failed.");
+}
+
+export async function removeRecorded(
+  record: RolloutRecord,
+  current: Current,
+  run: Run,
+  dryRun = false,
+): Promise<void> {
+  const stale = staleIds(record, current);
+  if (stale.length === 0) return;
+  await run.catalog.refresh();
+  const members = stale.map((id) => memberAt(parseId(id), run));
+  const gone = new Set(stale);
+  const candidates = (await readCandidates(members, run)).filter(({ live, unread }) => {
+    return unread || (live && !current.uids.has(live.metadata.uid));
+  });
+  for (const { id } of candidates) gone.delete(id);
+
+  const rules = { stamp: stampOf(run.options), deleteData: run.options.deleteData };
+  const removal = { ...rules, dryRun, staying: current.items, recordNamespace: record.namespace };
+  for (const id of await remove(candidates, removal, run)) gone.add(id);
+  if (!dryRun) await record.drop(gone);
+}
+
+function staleIds(record: RolloutRecord, { items }: Current): string[] {
+  const wanted = new Set(items.map(({ id }) => id));
+  return [...record.ids].filter((id) => !wanted.has(id));
+}

@@ -1,0 +1,30 @@
+import { SlipwayError } from "@slipway/core";
+import { type KubeObject, valueAt } from "../../cluster/object.js";
+import type { Resource } from "../../cluster/resource.js";
+import { listAt, textAt } from "../input/fields.js";
+import type { Member } from "../input/member.js";
+import type { Run } from "../run.js";
+
+/** Waits for an object whose deletion has begun. If the run ends first, says what held it. */
+export async function untilGone(member: Member, resource: Resource, doomed: KubeObject, run: Run) {
+  const read = await run.cluster.get(resource, member.ref, run.calls(member));
+  let object = read?.metadata.uid === doomed.metadata.uid ? read : undefined;
+  for (let round = 0; object; round++) {
+    const why = whatHolds(object);
+    run.waiting(member, why);
+    object = await run.waiter.next(resource, object, round).catch((error) => {
+      throw run.signal.aborted ? new SlipwayError("STILL_THERE", `it is not gone: ${why}`) : error;
+    });
+  }
+}
+
+function whatHolds(object: KubeObject): string {
+  // A Namespace keeps finalizers in its spec too, and lists what is left in it as conditions.
+  const finalizers = ["metadata", "spec"].flatMap((part) => listAt(object, part, "finalizers"));
+  const remains = listAt(object, "status", "conditions")
+    .filter((it) => valueAt(it, "status") === "True")
+    .filter((it) => /^(Namespace|Terminating)/.test(textAt(it, "type")))
+    .map((it) => textAt(it, "message"));
+  const held = finalizers.length > 0 ? `finalizers hold it: ${finalizers.join(", ")}` : "";
+  return [held, ...remains].filter(Boolean).join(". ") || "it is shutting down";
+}

@@ -1,0 +1,107 @@
+import type { Clock } from "@slipway/core";
+import { messageOf } from "../../cluster/api-error.js";
+import type { Cluster } from "../../cluster/cluster.js";
+import { Informer } from "../../cluster/informer.js";
+import { conditionOf, type KubeObject, keyOf } from "../../cluster/object.js";
+import { qualified, type Resource } from "../../cluster/resource.js";
+import { type Item, JOB } from "../input/member.js";
+import { isSameState } from "../merge/state.js";
+import { collectionKey } from "../target/live-reader.js";
+import { deletesItself } from "../write/until-ready.js";
+
+export type DriftOptions = Readonly<{
+  cluster: Cluster;
+  clock: Clock;
+  signal: AbortSignal;
+  manager: string;
+  onDrift: (item: Item) => void;
+  onWarning: (text: string) => void;
+}>;
+
+/** Watches a rollout's objects, and tells when one is no longer as the last pass left it. */
+export class DriftDetector {
+  readonly #options: DriftOptions;
+  readonly #informers = new Map<string, Informer>();
+  readonly #expected = new Map<Item, KubeObject>();
+  readonly #finishedJobs = new Set<Item>();
+  /** Finished Jobs that have been deleted since. To create one again would run it again. */
+  readonly retired = new Set<Item>();
+
+  constructor(options: DriftOptions) {
+    this.#options = options;
+  }
+
+  /** Takes note of an object as a pass has seen or written it. */
+  expect(item: Item, object: KubeObject): void {
+    this.#expected.set(item, object);
+    if (item.type === JOB) this.#noteJob(item, object);
+  }
+
+  /** Starts the watches that are not running yet, and resolves once they have caught up. */
+  async watch(items: readonly Item[], resourceOf: (item: Item) => Resource | undefined) {
+    const collections = new Map<string, { resource: Resource; items: Map<string, Item> }>();
+    for (const item of items) {
+      const resource = resourceOf(item);
+      if (!resource) continue;
+      const id = collectionKey(resource, item.ref.namespace);
+      if (this.#informers.has(id)) continue;
+      if (!collections.has(id)) collections.set(id, { resource, items: new Map() });
+      collections.get(id)?.items.set(keyOf(item.ref), item);
+    }
+    await Promise.all([...collections].map(([id, it]) => this.#start(id, it.resource, it.items)));
+  }
+
+  async #start(id: string, resource: Resource, items: ReadonlyMap<string, Item>): Promise<void> {
+    const { cluster, clock, signal, onWarning } = this.#options;
+    const [first] = items.values();
+    const onError = (error: unknown): void => {
+      const subject = qualified(resource.plural, resource.group);
+      if (!signal.aborted) onWarning(`Cannot watch ${subject} for drift: ${messageOf(error)}`);
+    };
+    const informer = new Informer(cluster, resource, {
+      namespace: first?.ref.namespace,
+      fieldSelector: items.size === 1 ? `metadata.name=${first?.ref.name}` : undefined,
+      clock,
+      signal,
+      onError,
+      onChange: ({ key, previous, current }) => {
+        const item = items.get(key);
+        if (item) this.#observe(item, current, previous);
+      },
+    });
+    try {
+      await informer.synced;
+    } catch (error) {
+      return onError(error);
+    }
+    this.#informers.set(id, informer);
+    for (const [key, item] of items) {
+      if (informer.get(key) || !this.#expected.has(item)) continue;
+      // It may have finished, and been cleared away, before the watch began.
+      if (deletesItself(item)) this.#finishedJobs.add(item);
+      this.#observe(item, undefined, undefined);
+    }
+  }
+
+  #observe(item: Item, current: KubeObject | undefined, previous: KubeObject | undefined): void {
+    const { manager, onDrift } = this.#options;
+    if (current && item.type === JOB) this.#noteJob(item, current);
+    // A Job that is being deleted is judged once it is gone.
+    if (current?.metadata.deletionTimestamp) return;
+    if (!current && this.#finishedJobs.has(item)) {
+      this.retired.add(item);
+      return;
+    }
+    const isLike = (other: KubeObject | undefined) =>
+      current && other && isSameState(current, other, manager);
+    // The first is a change of status alone, and the second our own write.
+    if (!isLike(previous) && !isLike(this.#expected.get(item))) onDrift(item);
+  }
+
+  #noteJob(item: Item, job: KubeObject): void {
+    const holds = (type: string) => conditionOf(job, type)?.status === "True";
+    if (holds("Complete") || holds("Failed")) this.#finishedJobs.add(item);
+    else this.#finishedJobs.delete(item);
+    this.retired.delete(item);
+  }
+}

@@ -1,0 +1,105 @@
+import { SlipwayError } from "@slipway/core";
+import type { DependencyGraph } from "@slipway/dep-tree";
+import type { KubeObject } from "../../cluster/object.js";
+import { NAMESPACES } from "../../cluster/resource.js";
+import { established } from "../../kinds/readiness/readiness.js";
+import { READY, type Readiness } from "../../kinds/readiness/verdict.js";
+import { CRD, type Item, namespaceId } from "../input/member.js";
+import type { Rollout } from "../input/rollout.js";
+import type { RolloutRecord } from "../removal/record.js";
+import type { Verdict } from "../report.js";
+import type { Run } from "../run.js";
+import { type Turn, walk } from "../walk.js";
+import { type Converged, converge } from "./converge.js";
+import { failure } from "./explain.js";
+import { precheck } from "./precheck.js";
+import { findReservedJobs } from "./reserved-jobs.js";
+import { aggregatedVersions, readLive, resolveKind } from "./resolve.js";
+import { untilReady } from "./until-ready.js";
+
+export type Pass = Readonly<{
+  rollout: Rollout;
+  /** The rollout's own, or a part of it. */
+  graph: DependencyGraph<Item>;
+  record?: RolloutRecord;
+  repairs?: boolean;
+  /** Hears each object as the target has it once it is applied. */
+  onApplied?: (item: Item, object: KubeObject) => void;
+}>;
+
+/** Records the objects, then applies them in order and waits for them. */
+export async function applyPass(pass: Pass, run: Run): Promise<void> {
+  const { rollout, graph, record, repairs } = pass;
+  const { wait = "all" } = run.options;
+  const [reserved, doomed] = await Promise.all([
+    findReservedJobs(rollout.items, run),
+    precheck(graph, run),
+  ]);
+  const aggregated = aggregatedVersions(rollout.items);
+  const prerequisites = prerequisitesIn(graph);
+  const early = new Map<Item, Converged>();
+  run.reader.expect(graph);
+
+  async function write(item: Item) {
+    const resource = await resolveKind(item, aggregated.has(item.ref.apiVersion), run);
+    const step = { item, resource, run, cluster: run.cluster, mode: "write", repairs } as const;
+    const isReserved = reserved.has(item);
+    const converged =
+      early.get(item) ??
+      (await converge({ ...step, isReserved }, await readLive(item, resource, run)));
+    return { ...converged, resource };
+  }
+
+  async function visit(item: Item, turn: Turn): Promise<Verdict> {
+    const { verdict, after, resource } = await write(item);
+    if (!after) return verdict;
+    pass.onApplied?.(item, after);
+    turn.stepAside();
+    const isPrerequisite = prerequisites.has(item);
+    let readiness = READY;
+    if (item.type === CRD) {
+      run.schemas.learn(after);
+      readiness = await untilReady(
+        { item, resource, isPrerequisite, rule: established },
+        after,
+        run,
+      );
+      if (readiness.state !== "ready") return concluded(item, verdict, readiness, run);
+    }
+    turn.markApplied();
+    const isAwaited = wait === "all" || (wait === "prerequisites" && isPrerequisite);
+    if (isAwaited && (item.type !== CRD || item.readiness)) {
+      const { readiness: rule } = item;
+      readiness = await untilReady({ item, resource, isPrerequisite, rule }, after, run);
+    }
+    return concluded(item, verdict, readiness, run);
+  }
+
+  if (record) {
+    // The record goes before every object but the Namespace that it needs for itself.
+    const home = [...graph].find(({ id }) => id === namespaceId(record.namespace));
+    if (home && !(await run.cluster.get(NAMESPACES, home.ref, run.calls(home)))) {
+      early.set(home, await write(home));
+    }
+    await record.add(rollout.items);
+  }
+  await walk(graph, run, visit, doomed);
+}
+
+/** The objects that some other waits for until they are ready. */
+function prerequisitesIn(graph: DependencyGraph<Item>): Set<Item> {
+  const found = new Set([...graph.groups()].slice(0, -1).flatMap(({ keys }) => keys));
+  for (const { prerequisite, until } of graph.edges())
+    if (until === "ready") found.add(prerequisite);
+  return found;
+}
+
+function concluded(item: Item, verdict: Verdict, readiness: Readiness, { signal }: Run): Verdict {
+  if (readiness.state === "ready") return verdict;
+  const { why } = readiness;
+  const applied = { ...verdict, ready: false } as const;
+  if (readiness.state === "failed") return { ...applied, ...failure(item, [], why) };
+  const hasTimedOut = signal.reason instanceof SlipwayError && signal.reason.code === "TIMED_OUT";
+  if (hasTimedOut) return { ...applied, ...failure(item, [], `timed out waiting: ${why}`) };
+  return { ...applied, message: `not ready yet: ${why}` };
+}

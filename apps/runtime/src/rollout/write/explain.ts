@@ -1,0 +1,75 @@
+import { ApiError, hasReason, messageOf } from "../../cluster/api-error.js";
+import type { FieldPath } from "../../manifests/manifest.js";
+import { REPLACE } from "../input/annotations.js";
+import type { Member } from "../input/member.js";
+import type { Fault } from "../merge/check.js";
+import type { Verdict } from "../report.js";
+import type { Run } from "../run.js";
+import { safeCause, safeText } from "./secret-text.js";
+
+/** Kubernetes has no reason code for this, and each kind words it in its own way. */
+const IMMUTABLE =
+  /immutable|may not (change|be changed)|cannot change|updates to .* are forbidden|can ?not be (changed|modified|updated)/i;
+
+/** Whether an update was refused only because it changes what cannot change. */
+export function isImmutableChange(error: unknown): error is ApiError {
+  if (!hasReason(error, "Invalid") || error.causes.length === 0) return false;
+  return error.causes.every(({ message = "" }) => IMMUTABLE.test(message));
+}
+
+/** Whether an unknown field or a wrong type may be behind it. An apply answers those with a 500. */
+export function mayBeMalformed(error: unknown): boolean {
+  return error instanceof ApiError && [400, 500].includes(error.failure.code);
+}
+
+/** Turns what was thrown into a failure that points at the input, and never quotes a Secret. */
+export async function explain(error: unknown, member: Member, run: Run): Promise<Verdict> {
+  if (run.signal.aborted && error === run.signal.reason) {
+    return failure(member, [], "the run ended before the target had answered");
+  }
+  if (mayBeMalformed(error)) {
+    const faults = await faultsIn(member, run).catch(() => []);
+    if (faults.length > 0) return malformed(member, faults);
+  }
+  if (isImmutableChange(error)) {
+    const advice = `To delete and create it instead, annotate it with ${REPLACE}: "true"`;
+    const message = `${immutableFields(error)} is immutable. ${advice}`;
+    return failure(member, parseField(error.causes[0]?.field), message);
+  }
+  if (hasReason(error, "Invalid") && error.causes.some(({ field }) => field)) {
+    const message = error.causes.map((cause) => safeCause(member.ref, cause)).join("; ");
+    return failure(member, parseField(error.causes[0]?.field), message);
+  }
+  return failure(member, [], safeText(member.ref, messageOf(error)));
+}
+
+export function immutableFields({ causes }: ApiError): string {
+  return [...new Set(causes.map(({ field }) => field || "a field"))].join(" and ");
+}
+
+export async function faultsIn({ object, resource }: Member, run: Run): Promise<Fault[]> {
+  const config = JSON.stringify(object);
+  const schema = resource && (await run.schemas.of(resource));
+  return run.tasks("check", { config, schema }, config.length);
+}
+
+export function malformed(member: Member, faults: readonly Fault[]): Verdict {
+  const lines = faults.map(({ path, message }, index) => {
+    const line = index > 0 && member.manifest?.lineOf(path);
+    return line ? `line ${line}: ${message}` : message;
+  });
+  return failure(member, faults[0]?.path ?? [], lines.join("; "));
+}
+
+export function failure({ manifest }: Member, path: FieldPath, message: string): Verdict {
+  const place = manifest && { file: manifest.file, line: manifest.lineOf(path) };
+  return { outcome: "failed", message, ...place };
+}
+
+/** Reads `spec.containers[0].resources.limits[cpu]`. */
+function parseField(field = ""): FieldPath {
+  return [...field.matchAll(/\[([^\]]*)\]|([^.[]+)/g)].map(([, inBrackets, name = ""]) => {
+    if (inBrackets === undefined) return name;
+    return /^\d+$/.test(inBrackets) ? Number(inBrackets) : inBrackets;
+  });
+}

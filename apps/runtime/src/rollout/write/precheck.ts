@@ -1,0 +1,38 @@
+import type { DependencyGraph } from "@slipway/dep-tree";
+import type { Item } from "../input/member.js";
+import type { Verdict } from "../report.js";
+import type { Run } from "../run.js";
+import { isBuiltin } from "../target/schema-sources.js";
+import { faultsIn, malformed, mayBeMalformed } from "./explain.js";
+
+const BATCH_SIZE = 256;
+
+/**
+ * Finds unknown fields and wrong types, before the first write, in the objects whose turn may be
+ * minutes away. The others hear from the target at once anyway.
+ */
+export async function precheck(graph: DependencyGraph<Item>, run: Run) {
+  const late = new Set([...graph.groups()].slice(1).flatMap(({ keys }) => keys));
+  for (const { dependent, until } of graph.edges()) if (until === "ready") late.add(dependent);
+  const doomed = new Map<Item, Verdict>();
+
+  async function check(item: Item): Promise<void> {
+    const { resource, object } = item;
+    // The schema of a custom kind may be about to change.
+    if (!resource || !isBuiltin(resource)) return;
+    const faults = await faultsIn(item, run);
+    if (faults.length === 0) return;
+    // A newer cluster may know the field, so the target has the last word.
+    const options = { ...run.calls(item), fieldManager: run.manager, dryRun: true };
+    const isRefused = await run.cluster
+      .apply(resource, object, options)
+      .then(() => false, mayBeMalformed);
+    if (isRefused) doomed.set(item, malformed(item, faults));
+  }
+
+  const items = [...late];
+  for (let start = 0; start < items.length; start += BATCH_SIZE) {
+    await Promise.all(items.slice(start, start + BATCH_SIZE).map(check));
+  }
+  return doomed;
+}

@@ -1,0 +1,64 @@
+import { isJsonObject, type JsonValue } from "@slipway/core";
+import { type KubeObject, valueAt } from "../../cluster/object.js";
+import { selectorOf } from "../input/fields.js";
+import { type Item, JOB, type Member, memberOf, RESERVATION } from "../input/member.js";
+import { jobLabelsOf, selectAmong } from "../input/pods.js";
+import { ownsField } from "../merge/state.js";
+import type { Run } from "../run.js";
+import { unlessDenied } from "../target/schema-sources.js";
+
+const CAPACITY_MANAGER = "slipway-capacity";
+const SUSPEND = ["spec", "suspend"];
+
+/** The Jobs that a planned or live Reservation selects. */
+export async function findReservedJobs(items: readonly Item[], run: Run): Promise<Set<Item>> {
+  const jobs = items.filter(({ type }) => type === JOB);
+  const reservations = new Map<string, Member>();
+  const resource = run.catalog.findPreferred("slipway.dev", "Reservation");
+  const namespaces = new Set(jobs.map(({ ref }) => ref.namespace));
+  async function addLive(namespace: string): Promise<void> {
+    const listing = resource && run.cluster.list(resource, { namespace, signal: run.signal });
+    for (const object of (await listing?.catch(unlessDenied))?.items ?? []) {
+      const member = memberOf(object, resource);
+      reservations.set(member.id, member);
+    }
+  }
+  await Promise.all([...namespaces].map(addLive));
+  for (const item of items) if (item.type === RESERVATION) reservations.set(item.id, item);
+
+  const select = selectAmong(jobs, jobLabelsOf);
+  return new Set(
+    [...reservations.values()].flatMap(({ object, ref }) =>
+      select(selectorOf(valueAt(object, "spec", "jobSelector")), ref.namespace),
+    ),
+  );
+}
+
+/**
+ * A Job's configuration with the `spec.suspend` that leaves the live one as it is. A reserved Job
+ * starts suspended, and stays so until the controller takes the field: dropping it would run the Job.
+ */
+export function withSuspension(
+  config: KubeObject,
+  live: KubeObject | undefined,
+  { isReserved, manager }: Readonly<{ isReserved: boolean; manager: string }>,
+): KubeObject {
+  if (!live) return isReserved ? withSuspend(config, true) : config;
+  const isHandedOver = ownsField(live, CAPACITY_MANAGER, SUSPEND);
+  if (ownsField(live, manager, SUSPEND) && (isReserved || isHandedOver)) {
+    return withSuspend(config, valueAt(live, ...SUSPEND));
+  }
+  return isHandedOver ? withSuspend(config, undefined) : config;
+}
+
+/** Sharing `spec.suspend` with the controller is not worth a write, but any write gives it up. */
+export function handOver(config: KubeObject, live: KubeObject | undefined): KubeObject {
+  const isHandedOver = live && ownsField(live, CAPACITY_MANAGER, SUSPEND);
+  return isHandedOver ? withSuspend(config, undefined) : config;
+}
+
+function withSuspend(config: KubeObject, suspend: JsonValue | undefined): KubeObject {
+  if (!isJsonObject(config.spec)) return config;
+  const { suspend: _, ...spec } = config.spec;
+  return { ...config, spec: suspend === undefined ? spec : { ...spec, suspend } };
+}

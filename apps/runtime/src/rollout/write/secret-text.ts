@@ -1,0 +1,35 @@
+import type { StatusCause } from "../../cluster/api-error.js";
+import { isSecret } from "../../cluster/secrets.js";
+import type { ObjectRef } from "../report.js";
+
+/** The parts of known messages that are made of names alone. */
+const HARMLESS = [
+  /^secrets "[^"]*" is forbidden: User "[^"]*" cannot \w+ resource "secrets".*$/,
+  /^secrets "[^"]*" is forbidden: (exceeded quota|unable to create new content).*$/,
+  /^(namespaces|secrets) "[^"]*" not found$/,
+  /^Cannot reach \S+/,
+  /^Too many requests/,
+  /^Operation cannot be fulfilled on secrets "[^"]*": [\w ;]+/,
+  /admission webhook "[^"]*" denied the request/,
+  /failed calling webhook "[^"]*"/,
+  /ValidatingAdmissionPolicy '[^']*' with binding '[^']*' denied request/,
+];
+
+/**
+ * A server's text about an object, as it may be shown. Text about a Secret can quote its values, whole
+ * or in part and in any encoding, so only what is known to be harmless is passed on.
+ */
+export function safeText(ref: ObjectRef, text: string): string {
+  if (!isSecret(ref)) return text;
+  const harmless = HARMLESS.map((pattern) => pattern.exec(text)?.[0]).find(Boolean);
+  if (harmless === text) return text;
+  const notice = "withheld, since it may quote the Secret";
+  return harmless ? `${harmless} (the rest is ${notice})` : `the target's message is ${notice}`;
+}
+
+export function safeCause(ref: ObjectRef, { field = "", message = "" }: StatusCause): string {
+  const isAboutValues = isSecret(ref) && !/^(type|immutable|metadata\.(name|labels))$/.test(field);
+  if (!isAboutValues) return field ? `${field}: ${message}` : message;
+  const harmless = /field is immutable.*|^Required value|^Too long[\w :]*|a valid config key.*/;
+  return `${field}: ${harmless.exec(message)?.[0] ?? "Invalid value"}`;
+}
