@@ -1,1 +1,6 @@
-export {};
+export {
+  type ControlPlane,
+  type ControlPlaneOptions,
+  type ManifestSource,
+  startControlPlane,
+} from "./control-plane/start-control-plane.js";

@@ -50,7 +50,7 @@ async function openTarget(flags: TargetFlags, access: Access): Promise<Target> {
     return openRemote(connection, `context ${connection.name}`);
   }
   // Workers take a while to start, and can do so while the state loads.
-  sharedPool(flags.workers);
+  if (access === "write") sharedPool(flags.workers).warmUp("engine");
   const store = await lockOrFindServer(folder, access);
   if (store) return openFolder(folder, store, access, flags);
   return openRemote(await loadConnection(kubeconfigPath(folder)), `slipway serve on ${folder}`);

@@ -46,3 +46,10 @@ export const CRDS = builtin(
   "customresourcedefinitions",
   false,
 );
+
+export function isCrd({
+  apiVersion,
+  kind,
+}: Readonly<{ apiVersion: string; kind: string }>): boolean {
+  return kind === CRDS.kind && apiVersion.startsWith(`${CRDS.group}/`);
+}

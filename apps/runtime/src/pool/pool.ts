@@ -1,7 +1,7 @@
 import { availableParallelism } from "node:os";
 import { SlipwayError } from "@slipway/core";
 import type { TaskCall, TaskModule, TaskReply } from "./protocol.js";
-import { startThreads, type ThreadOptions, type Threads } from "./threads.js";
+import { createThreads, type ThreadOptions, type Threads } from "./threads.js";
 
 const MAX_QUEUED_TASKS = 20_000;
 const MAX_BATCH_TASKS = 16;
@@ -44,7 +44,7 @@ export class Pool {
   #isScheduled = false;
 
   constructor(options: ThreadOptions) {
-    this.#threads = startThreads(options);
+    this.#threads = createThreads(options);
   }
 
   get usage(): Readonly<{ workers: number; busy: number; queued: number }> {
@@ -63,6 +63,14 @@ export class Pool {
         (bytes >= HEAVY_BYTES ? this.#solitary : this.#light).push(job);
         this.#schedule();
       });
+  }
+
+  /** Starts the workers and has them import a module, ahead of its first task. */
+  warmUp(module: string): void {
+    for (let worker = 0; worker < this.#threads.count; worker++) {
+      // No task has this name, so the reply is an error, and of no interest.
+      this.#threads.run([{ module, name: "", input: null }]).catch(() => {});
+    }
   }
 
   close(): Promise<void> {

@@ -1,5 +1,8 @@
-import { Piscina } from "piscina";
+import type { Piscina } from "piscina";
 import type { BatchRunner } from "./protocol.js";
+
+/** A task's garbage dies with it, so V8's usual 48 MB for new objects would buy little. */
+const YOUNG_GENERATION_MB = 12;
 
 /** Where batches run. */
 export interface Threads {
@@ -19,21 +22,41 @@ export type ThreadOptions = Readonly<{
   heapLimitMb?: number;
 }>;
 
-export function startThreads({ workerFile, workers, heapLimitMb = 1024 }: ThreadOptions): Threads {
+/** Starts nothing until the first batch, so a process with no tasks does not pay for workers. */
+export function createThreads({ workerFile, workers, heapLimitMb = 1024 }: ThreadOptions): Threads {
   if (workers === 0) {
-    const worker: Promise<{ default: BatchRunner }> = import(workerFile.href);
-    return { count: 1, run: async (calls) => (await worker).default(calls), close: async () => {} };
+    let worker: Promise<{ default: BatchRunner }> | undefined;
+    const run: BatchRunner = async (calls) => {
+      worker ??= import(workerFile.href);
+      return (await worker).default(calls);
+    };
+    return { count: 1, run, close: async () => {} };
   }
-  const piscina = new Piscina({
-    filename: workerFile.href,
-    minThreads: workers,
-    maxThreads: workers,
-    recordTiming: false,
-    // Flags of the host process, such as a test runner's loader, do not suit our workers.
-    execArgv: [],
-    resourceLimits: { maxOldGenerationSizeMb: heapLimitMb },
-  });
-  // A crash also rejects the running batch, which is where it is handled.
-  piscina.on("error", () => {});
-  return { count: workers, run: (calls) => piscina.run(calls), close: () => piscina.destroy() };
+
+  async function start(): Promise<Piscina> {
+    const library = await import("piscina");
+    const started = new library.Piscina({
+      filename: workerFile.href,
+      minThreads: workers,
+      maxThreads: workers,
+      recordTiming: false,
+      // Flags of the host process, such as a test runner's loader, do not suit our workers.
+      execArgv: [],
+      resourceLimits: {
+        maxOldGenerationSizeMb: heapLimitMb,
+        maxYoungGenerationSizeMb: YOUNG_GENERATION_MB,
+      },
+    });
+    // A crash also rejects the running batch, which is where it is handled.
+    return started.on("error", () => {});
+  }
+  let piscina: Promise<Piscina> | undefined;
+  return {
+    count: workers,
+    async run(calls) {
+      piscina ??= start();
+      return (await piscina).run(calls);
+    },
+    close: async () => (await piscina)?.destroy(),
+  };
 }

@@ -60,6 +60,7 @@ export async function serve(flags: ServeFlags): Promise<number> {
     try {
       await publishKubeconfig(folder, server.kubeconfig);
       isServing = true;
+      pool.warmUp("engine");
       const storage = inMemory ? "in memory" : `in ${folder}`;
       const caveat = simulate ? " Workloads are simulated: nothing really runs." : "";
       const where = { url: server.url, kubeconfig: kubeconfigPath(folder) };

@@ -1,0 +1,77 @@
+import { SlipwayError } from "@slipway/core";
+import type { Cluster } from "../cluster/cluster.js";
+import type { Manifest } from "../manifests/manifest.js";
+import { startServer } from "../server/server.js";
+import { openStore } from "../store/state-folder.js";
+import { openEmbedded } from "./embedded.js";
+import { withdrawKubeconfig } from "./kubeconfig-file.js";
+import { sharedPool } from "./shared-pool.js";
+
+/** The path of a file or folder of manifests, or one Kubernetes object. */
+export type ManifestSource = string | URL | object;
+
+export interface ControlPlaneOptions {
+  /** A state folder to keep the objects in. By default they are in memory, and nothing is written. */
+  readonly state?: string;
+  /** Mark workloads ready, though nothing runs. Default: false. */
+  readonly simulate?: boolean;
+  /** Applied in dependency order, with their CRDs established, before the start resolves. */
+  readonly manifests?: string | URL | readonly ManifestSource[];
+  /** Abandons the start. It has no effect afterwards. */
+  readonly signal?: AbortSignal;
+}
+
+export interface ControlPlane {
+  /** On loopback, over TLS. */
+  readonly url: string;
+  /** The text of a kubeconfig, with this control plane's certificate and token. */
+  readonly kubeconfig: string;
+  /** Ends the watches and frees the port and the state folder. Calling it again is harmless. */
+  stop(): Promise<void>;
+}
+
+/** Starts a Kubernetes API server inside this process. Any number can run side by side. */
+export async function startControlPlane(options: ControlPlaneOptions = {}): Promise<ControlPlane> {
+  const { state, simulate, manifests: sources = [], signal } = options;
+  signal?.throwIfAborted();
+  if (state === "")
+    throw new SlipwayError("BAD_USAGE", "state is empty. Name a folder, or leave it out.");
+  const pool = sharedPool();
+  const hasManifests = [sources].flat().length > 0;
+  if (hasManifests) pool.warmUp("engine");
+  const manifests = hasManifests ? await load([sources].flat(), signal) : [];
+
+  const store = state === undefined ? undefined : await openStore(state);
+  const embedded = await openEmbedded({ pool, store, simulate });
+  try {
+    if (state !== undefined) await withdrawKubeconfig(state);
+    if (hasManifests) await apply(embedded.cluster, manifests, options);
+    signal?.throwIfAborted();
+    const { url, kubeconfig, close } = await startServer({ engine: embedded.engine });
+    let stopping: Promise<void> | undefined;
+    const stop = (): Promise<void> => {
+      stopping ??= close().finally(embedded.close);
+      return stopping;
+    };
+    return { url, kubeconfig, stop };
+  } catch (error) {
+    await embedded.close();
+    throw error;
+  }
+}
+
+async function load(sources: readonly ManifestSource[], signal?: AbortSignal): Promise<Manifest[]> {
+  const { readSources } = await import("../manifests/read-sources.js");
+  return readSources(sources, { signal, onWarning: (text) => process.emitWarning(text) });
+}
+
+async function apply(
+  cluster: Cluster,
+  manifests: readonly Manifest[],
+  { simulate, signal }: ControlPlaneOptions,
+): Promise<void> {
+  const { applyOrThrow } = await import("../rollout/apply.js");
+  // Without the simulation no workload ever gets ready, and the caller's controller is not up yet.
+  const wait = simulate ? "prerequisites" : "none";
+  await applyOrThrow(manifests, { cluster, pool: sharedPool(), wait, signal });
+}

@@ -1,0 +1,55 @@
+// What a control plane starts with is written here, on the main thread and in its final form,
+// because starting a worker would take longer than all the rest of the start.
+import { randomUUID } from "node:crypto";
+import { type KubeObject, timestamp } from "../cluster/object.js";
+import { NAMESPACE_STORAGE } from "./catalog.js";
+import type { Engine } from "./engine.js";
+import { NAMESPACE_FINALIZER } from "./finalizers.js";
+import { headerOf } from "./header.js";
+import { atRevision, type Header, serialize } from "./stored-object.js";
+
+const SYSTEM_NAMESPACES = ["default", "kube-node-lease", "kube-public", "kube-system"];
+const NAME_LABEL = "kubernetes.io/metadata.name";
+
+/** Creates the namespaces that every cluster has, unless they are there. */
+export function bootstrap(engine: Engine): Promise<void> {
+  return ensureNamespaces(engine, SYSTEM_NAMESPACES);
+}
+
+export async function ensureNamespaces(engine: Engine, names: readonly string[]): Promise<void> {
+  const isMissing = (name: string): boolean =>
+    name !== "" && !engine.state.latest(NAMESPACE_STORAGE, { namespace: "", name });
+  const managedFields = [
+    {
+      manager: "kube-apiserver",
+      operation: "Update",
+      apiVersion: "v1",
+      time: timestamp(engine.clock.now()),
+      fieldsType: "FieldsV1",
+      fieldsV1: { "f:metadata": { "f:labels": { ".": {}, [`f:${NAME_LABEL}`]: {} } } },
+    },
+  ];
+  const creations = [...new Set(names)].filter(isMissing).map((name) => {
+    const namespace = {
+      apiVersion: "v1",
+      kind: "Namespace",
+      metadata: { name, labels: { [NAME_LABEL]: name }, managedFields },
+      spec: { finalizers: [NAMESPACE_FINALIZER] },
+      status: { phase: "Active" },
+    };
+    return store(engine, NAMESPACE_STORAGE, namespace, { "status.phase": "Active" });
+  });
+  await Promise.all(creations);
+}
+
+function store(
+  { state, clock }: Engine,
+  storage: string,
+  content: KubeObject,
+  fields?: Header["fields"],
+): Promise<void> {
+  const identity = { uid: randomUUID(), creationTimestamp: timestamp(clock.now()) };
+  const object = { ...content, metadata: { ...content.metadata, ...identity } };
+  const stored = atRevision({ ...headerOf(object), fields }, serialize(object), state.nextRevision);
+  return state.append(storage, stored, stored);
+}
