@@ -6,6 +6,7 @@ export class MergeError extends SlipwayError<
   | "INVALID_FIELDS"
   | "INVALID_MANAGED_FIELDS"
   | "INVALID_OBJECT"
+  | "INVALID_OPTION"
   | "INVALID_SCHEMA"
   | "TOO_DEEP"
   | "TYPE_MISMATCH"

@@ -1,3 +1,4 @@
+import { Schema } from "@slipway/smd-merge";
 import {
   adopt,
   apply,
@@ -195,4 +196,45 @@ test.each([
   ["VALIDATION_FAILED", undefined, configMap({ a: undefined })],
 ])("refuses bad input with %s", (code, live, config) => {
   expect(thrownBy(() => apply(live, config, as("alice"))).code).toBe(code);
+});
+
+test("diff shows items that changed places, but not those that an insertion moved", () => {
+  const withEnv = (names, value = "1") =>
+    pod({ name: "web", env: [...names].map((name) => ({ name, value })) });
+  const keys = (names) => [...names].map((name) => ({ name }));
+  const env = '.spec.containers[name="web"].env';
+  expect(diff(withEnv("AB"), withEnv("BA", "2"), { schemas })).toMatchObject([
+    { path: env, change: "modified", reordered: true, before: keys("AB"), after: keys("BA") },
+    { path: `${env}[name="A"].value`, after: "2" },
+    { path: `${env}[name="B"].value`, after: "2" },
+  ]);
+  expect(diff(withEnv("ABC"), withEnv("DAC"), { schemas })).toMatchObject([
+    { path: `${env}[name="B"]`, change: "removed" },
+    { path: `${env}[name="D"]`, change: "added" },
+  ]);
+  const finalized = (...finalizers) => configMap({}, { finalizers });
+  expect(diff(finalized("a", "b"), finalized("b", "a"), { schemas })).toMatchObject([
+    { path: ".metadata.finalizers", reordered: true, before: ["a", "b"], after: ["b", "a"] },
+  ]);
+});
+
+test.each([
+  ["Date", new Date(0)],
+  ["Map", new Map([["a", "1"]])],
+])("a %s is not taken for an empty map", (name, data) => {
+  const error = thrownBy(() => apply(undefined, configMap(data), as("alice")));
+  expect(error.message).toBe(`.data: expected a JSON value, got a ${name}`);
+});
+
+test.each([{ now: Number.NaN }, { schemas: undefined }])("refuses the option %o", (option) => {
+  const error = thrownBy(() => apply(undefined, configMap({ a: "1" }), as("alice", option)));
+  expect(error.code).toBe("INVALID_OPTION");
+});
+
+test("a CRD's properties may be null, but a schema's field needs a type", () => {
+  const versions = [{ name: "v1", schema: { openAPIV3Schema: { properties: null } } }];
+  const crd = { spec: { group: "x.io", names: { kind: "W" }, versions } };
+  expect(schemasFromCrd(crd).typeOf("x.io/v1", "W")).toBeDefined();
+  const schema = new Schema({ types: [{ name: "t", map: { fields: [{ name: "x" }] } }] });
+  expect(thrownBy(() => schema.type("t")).code).toBe("INVALID_SCHEMA");
 });

@@ -1,6 +1,7 @@
 export { adopt } from "./adopt.js";
 export { type ApplyConflict, ApplyConflictError } from "./conflicts.js";
-export { diff, extract, type FieldChange, type OwnedField, omit, owners } from "./inspect.js";
+export { diff, type FieldChange } from "./diff.js";
+export { extract, type OwnedField, omit, owners } from "./inspect.js";
 export type { Owner } from "./managed-fields.js";
 export { schemasFromCrd } from "./schemas/crd.js";
 export { schemasFromOpenApi } from "./schemas/openapi.js";

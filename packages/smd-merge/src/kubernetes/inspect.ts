@@ -1,5 +1,5 @@
 import type { JsonObject, JsonValue } from "@slipway/core";
-import { roots, union } from "../fields/algebra.js";
+import { union } from "../fields/algebra.js";
 import { FieldSet } from "../fields/field-set.js";
 import { formatPath } from "../fields/format.js";
 import { findNode, type Nodes } from "../fields/nodes.js";
@@ -19,14 +19,6 @@ export interface OwnedField {
   readonly value: JsonValue | undefined;
   /** False for a map or list item with owned fields inside, which are listed right after it. */
   readonly leaf: boolean;
-}
-
-export interface FieldChange {
-  readonly path: string;
-  readonly elements: Path;
-  readonly change: "added" | "modified" | "removed";
-  readonly before: JsonValue | undefined;
-  readonly after: JsonValue | undefined;
 }
 
 type SchemaOptions = Readonly<{ schemas: Schemas }>;
@@ -92,39 +84,4 @@ export function owners(object: JsonObject): OwnedField[] {
     entries.map(({ owner, fields }) => ({ owner, nodes: fields.nodes })),
   );
   return found;
-}
-
-/**
- * What differs, managedFields aside, in the order of FieldsV1. Something added or removed is one
- * change, whatever it holds. The order of keyed lists and sets does not count.
- */
-export function diff(
-  before: JsonObject,
-  after: JsonObject,
-  { schemas }: SchemaOptions,
-): FieldChange[] {
-  const type = requireType(schemas, identityOf(after));
-  const from = typedContent(before, type);
-  const to = typedContent(after, type);
-  const { added, modified, removed } = from.compare(to);
-  const locator = new Locator();
-  return inOrder(roots(added.union(modified).union(removed).nodes), []).map((elements) => {
-    const isNew = added.has(elements);
-    const isGone = removed.has(elements);
-    let change: FieldChange["change"] = "modified";
-    if (isNew !== isGone) change = isNew ? "added" : "removed";
-    return {
-      path: formatPath(elements),
-      elements,
-      change,
-      before: change === "added" ? undefined : locator.find(from.value, elements),
-      after: change === "removed" ? undefined : locator.find(to.value, elements),
-    };
-  });
-}
-
-function inOrder(nodes: Nodes, prefix: Path): Path[] {
-  return nodes.flatMap(({ element, member, children }) =>
-    member ? [[...prefix, element]] : inOrder(children, [...prefix, element]),
-  );
 }

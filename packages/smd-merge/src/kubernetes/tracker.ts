@@ -139,7 +139,11 @@ export class Tracker {
 
   /** Kubernetes records whole seconds. */
   #now(): string {
-    return `${new Date(this.#options.now ?? Date.now()).toISOString().slice(0, -5)}Z`;
+    const { now = Date.now() } = this.#options;
+    const date = new Date(now);
+    if (!Number.isNaN(date.getTime())) return `${date.toISOString().slice(0, -5)}Z`;
+    const message = `The option "now" must be a date or epoch milliseconds, got ${now}.`;
+    throw new MergeError("INVALID_OPTION", message);
   }
 }
 

@@ -1,4 +1,5 @@
 import { checkDepth } from "../depth.js";
+import { MergeError } from "../errors.js";
 import { byName } from "../fields/path.js";
 import {
   type ListDefinition,
@@ -63,6 +64,8 @@ export class Compiler {
     const { fields = [], elementType = {}, elementRelationship } = definition;
     const isOpen = Object.keys(elementType).length > 0;
     const isUntyped = elementType.namedType === UNTYPED_DEDUCED || elementType.scalar === "untyped";
+    const untyped = fields.find(({ type }) => !type);
+    if (untyped) throw new MergeError("INVALID_SCHEMA", `The field "${untyped.name}" has no type.`);
     return {
       kind: "map",
       atomic: elementRelationship === "atomic",

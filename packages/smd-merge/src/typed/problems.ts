@@ -24,6 +24,16 @@ export function mismatch(value: unknown, type: Type): Problem {
   return { ...problem("type", `expected ${describeMismatch(expected, value)}`), expected };
 }
 
+/** Such as `Object` or `Date`. Unlike the prototype, it is the same in every realm. */
+export function builtInClass(value: object): string {
+  return Object.prototype.toString.call(value).slice("[object ".length, -1);
+}
+
+export function notJson(value: object): Problem {
+  const message = `expected a JSON value, got a ${builtInClass(value)}`;
+  return { ...problem("type", message), expected: "map" };
+}
+
 function describeMismatch(expected: string, value: unknown): string {
   const isJson = ["string", "boolean", "object"].includes(typeof value) || Number.isFinite(value);
   if (!isJson) return `a JSON value, got ${typeof value === "number" ? value : typeof value}`;

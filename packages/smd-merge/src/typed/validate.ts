@@ -3,7 +3,7 @@ import { checkDepth } from "../depth.js";
 import { type Problem, ValidationError } from "../errors.js";
 import { fieldType, type ListShape, type MapShape, type Type } from "../schema/type.js";
 import { type ItemId, itemElement, itemId } from "./containers.js";
-import { below, duplicateItem, keylessItem, mismatch } from "./problems.js";
+import { below, builtInClass, duplicateItem, keylessItem, mismatch, notJson } from "./problems.js";
 
 /** A walk stops once it has found this many. */
 const MAX_PROBLEMS = 100;
@@ -38,14 +38,17 @@ function fitsScalar(value: unknown, scalar: Type["scalar"]): boolean {
 function checkMap(map: JsonObject, shape: MapShape, duplicates: boolean, depth: number): Problems {
   checkDepth(depth);
   let problems: Problems;
+  let isEmpty = true;
   for (const name in map) {
+    isEmpty = false;
     const found = check(map[name] as JsonValue, fieldType(shape, name), duplicates, depth + 1);
     if (found === undefined) continue;
     problems ??= [];
     for (const problem of found) problems.push(below(name, name, problem));
     if (problems.length >= MAX_PROBLEMS) break;
   }
-  return problems;
+  // A Date or a Map has no entries to see, so it would pass for `{}` and equal every other one.
+  return isEmpty && builtInClass(map) !== "Object" ? [notJson(map)] : problems;
 }
 
 function checkList(

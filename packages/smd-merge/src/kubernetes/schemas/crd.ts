@@ -46,8 +46,9 @@ function withResourceFields(model: Model, depth: number): Model {
   checkDepth(depth);
   if (typeof model !== "object" || model === null) return model;
   const visit = (child: Model): Model => withResourceFields(child, depth + 1);
-  const { properties = {}, additionalProperties: entry, items } = model;
-  const fields = Object.entries(properties).map(([name, field]) => [name, visit(field)]);
+  const { properties, additionalProperties: entry, items } = model;
+  // In YAML, a `properties:` with nothing under it is null.
+  const fields = Object.entries(properties ?? {}).map(([name, field]) => [name, visit(field)]);
   const added = model["x-kubernetes-embedded-resource"] ? RESOURCE_FIELDS : undefined;
   return {
     ...model,

@@ -12,6 +12,10 @@ export interface Schemas {
 export const deducedSchemas: Schemas = { typeOf: () => deducedType };
 
 export function requireType(schemas: Schemas, { apiVersion, kind }: Identity): MergeType {
+  if (typeof schemas?.typeOf !== "function") {
+    const message = 'Pass the option "schemas": builtinSchemas, schemasFromCrd(crd) or the like.';
+    throw new MergeError("INVALID_OPTION", message);
+  }
   const type = schemas.typeOf(apiVersion, kind);
   if (type !== undefined) return type;
   throw new MergeError(
