@@ -1,4 +1,4 @@
-import type { Key } from "./key.js";
+import { checkKey, type Key } from "./key.js";
 import { bagSize } from "./matching/bag.js";
 import { itemsOf, link, type MatchChanges } from "./matching/group.js";
 import { type LabelGroup, LabelTable } from "./matching/label-table.js";
@@ -41,6 +41,7 @@ export class BiMultimap<Labelled extends Key = Key, Selecting extends Key = Key>
 
   /** Inserts or replaces a labelled item, and says what that did to the selectors matching it. */
   put(item: Labelled, labels?: Labels | null): MatchChanges<Selecting> {
+    checkKey(item);
     const namespace = this.#namespace(item.namespace);
     const group = namespace.labels.intern(labels ?? {});
     if (bagSize(group.members) === 0) {
@@ -61,6 +62,7 @@ export class BiMultimap<Labelled extends Key = Key, Selecting extends Key = Key>
     selector: Selector,
     { allNamespaces = false }: { allNamespaces?: boolean } = {},
   ): MatchChanges<Labelled> {
+    checkKey(item);
     const table = allNamespaces ? this.#spanning : this.#namespace(item.namespace).selectors;
     const group = table.intern(selector);
     if (bagSize(group.members) === 0) {

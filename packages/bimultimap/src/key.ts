@@ -1,5 +1,14 @@
+import { SlipwayError } from "@slipway/core";
+
 /** Names an object. The empty namespace is an ordinary one, never a wildcard. */
 export type Key = Readonly<{ namespace: string; name: string }>;
+
+/** The metadata of a cluster-scoped object has no namespace, and is easily passed as it is. */
+export function checkKey({ namespace, name }: Key): void {
+  if (typeof namespace === "string" && typeof name === "string") return;
+  const message = `An item needs a namespace and a name, got ${namespace}/${name}. Use "" for no namespace.`;
+  throw new SlipwayError("INVALID_KEY", message);
+}
 
 /** Splits at the first `/`. Without one, the namespace is empty. */
 export function parseKey(text: string): Key {

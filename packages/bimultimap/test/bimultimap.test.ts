@@ -199,3 +199,17 @@ test("reads give the item last put, even when its labels did not change", () => 
   expect([index.get(one).version, index.select(two)[0].version]).toEqual([2, 2]);
   expect(index.getSelector(two)).toBe(two);
 });
+
+test("an undefined label is absent, as it is for matchesSelector", () => {
+  const index = new BiMultimap();
+  index.put(parseKey("shop/web"), { tier: undefined });
+  expect(index.query(parseSelector("tier"))).toEqual([]);
+  expect(index.query(parseSelector("!tier"))).toHaveLength(1);
+});
+
+test("an item without a namespace is refused, not taken to span them all", () => {
+  const index = new BiMultimap();
+  const refusal = expect.objectContaining({ code: "INVALID_KEY" });
+  expect(() => index.put({ name: "node" })).toThrow(refusal);
+  expect(() => index.putSelector({ name: "all" }, EVERYTHING)).toThrow(refusal);
+});

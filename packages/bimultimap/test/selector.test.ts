@@ -32,10 +32,12 @@ test.each([
   ["!a=b", 2, "found '=', expected: ',' or 'end of string'"],
   ["a b", 2, "unable to parse requirement: found 'b', expected: in, notin, =, ==, !=, gt, lt"],
   ["a \u001b", 2, "found '\\u001b'"],
-  ["a in b", 5, "expected: '('"],
+  ["a in b", 5, "found 'b' expected: '('"],
+  ["a in (", 6, "found '', expected: ',', ')' or identifier"],
+  ["a in (b,", 8, "found '', expected: ',', or identifier"],
   ["a in (b", 7, "found '', expected: ',' or ')'"],
   ["a=(", 2, "found '(', expected: identifier"],
-  ["a,-b", 2, 'key: Invalid value: "-b": name part must consist of'],
+  ["a,-b", 2, '<nil>: Invalid value: "-b": name part must consist of'],
   ["a in (b,c-)", 8, 'values[1][a]: Invalid value: "c-"'],
   ["a>9223372036854775808", 2, "the value must be an integer"],
 ])("%j fails at position %i", (text, position, reason) => {
@@ -135,4 +137,17 @@ test("labels are checked in the API server's words", () => {
 test("a key splits at its first slash", () => {
   expect(parseKey("a/b/c")).toEqual({ namespace: "a", name: "b/c" });
   expect(formatKey(parseKey("node"))).toBe("/node");
+});
+
+test("a key of millions of parts is refused for its length", () => {
+  expect(() => parseSelector(`${"a.".repeat(5_000_000)}a/b`)).toThrow(
+    expect.objectContaining({ code: "SELECTOR_SYNTAX" }),
+  );
+});
+
+test("a long list matches exactly its values", () => {
+  const numbers = Array.from({ length: 100 }, (_, number) => number);
+  const listed = numbers.filter((number) => number % 3 === 1);
+  const selector = parseSelector(`n in (${listed})`);
+  expect(numbers.filter((n) => matchesSelector(selector, { n: String(n) }))).toEqual(listed);
 });

@@ -46,7 +46,9 @@ export class LabelTable<L, S> {
 
   /** The group for these labels. A new one has no members yet. */
   intern(source: Labels): LabelGroup<L, S> {
-    const labels = Object.keys(source).map((key) => this.#internLabel(key, source[key] ?? ""));
+    const labels = Object.keys(source)
+      .filter((key) => source[key] !== undefined)
+      .map((key) => this.#internLabel(key, source[key] ?? ""));
     labels.sort((a, b) => a.id - b.id);
     const identity = labels.map(({ id }) => id).join();
     const known = this.#groups.get(identity);

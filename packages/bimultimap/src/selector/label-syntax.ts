@@ -2,6 +2,8 @@
 
 const MAX_NAME_LENGTH = 63;
 const MAX_PREFIX_LENGTH = 253;
+/** Longer text is refused for its length alone: matching it could exhaust the stack. */
+const MAX_MATCHED_LENGTH = 10_000;
 
 type Syntax = Readonly<{ pattern: RegExp; rule: string }>;
 
@@ -61,6 +63,6 @@ function nameProblems(name: string): string[] {
 function problems(text: string, { pattern, rule }: Syntax, maxLength: number): string[] {
   const found: string[] = [];
   if (text.length > maxLength) found.push(`must be no more than ${maxLength} characters`);
-  if (!pattern.test(text)) found.push(rule);
+  if (text.length <= MAX_MATCHED_LENGTH && !pattern.test(text)) found.push(rule);
   return found;
 }

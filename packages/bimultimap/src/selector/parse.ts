@@ -43,9 +43,9 @@ class Tokens {
   }
 
   takeIf(text: string): boolean {
-    const found = this.next.text === text;
-    if (found) this.take();
-    return found;
+    const isNext = this.next.text === text;
+    if (isNext) this.take();
+    return isNext;
   }
 
   atEndOfRequirement(): boolean {
@@ -101,19 +101,26 @@ function parseKey(tokens: Tokens): string {
   const token = tokens.take();
   if (!token.isWord) throw unexpected(token, "identifier");
   const problems = labelKeyProblems(token.text);
-  if (problems.length > 0)
-    throw badRequirement(token, `key: ${invalidValue(token.text, problems)}`);
-  return token.text;
+  if (problems.length === 0) return token.text;
+  // Kubernetes prints the field's path here, and has none.
+  throw badRequirement(token, `<nil>: ${invalidValue(token.text, problems)}`);
 }
 
 function parseList(tokens: Tokens, key: string): string[] {
-  if (!tokens.takeIf("(")) throw unexpected(tokens.next, "'('");
+  if (!tokens.takeIf("(")) {
+    // Kubernetes has no comma in this one message.
+    throw badRequirement(tokens.next, `${found(tokens.next)} expected: '('`);
+  }
   const values: string[] = [];
   do {
     values.push(parseValue(tokens, key, values.length));
   } while (tokens.takeIf(","));
   if (tokens.takeIf(")")) return values;
-  throw unexpected(tokens.next, values.at(-1) === "" ? "',', ')' or identifier" : "',' or ')'");
+  if (values.at(-1) !== "") throw unexpected(tokens.next, "',' or ')'");
+  throw unexpected(
+    tokens.next,
+    values.length > 1 ? "',', or identifier" : "',', ')' or identifier",
+  );
 }
 
 /** Where no word stands, the value is the empty string. */
@@ -138,6 +145,10 @@ function unexpectedBetween(token: Token, expected: string): SelectorSyntaxError 
 }
 
 function mismatch(token: Token, expected: string): string {
+  return `${found(token)}, expected: ${expected}`;
+}
+
+function found(token: Token): string {
   // Escaped, so that a control character in the text cannot reach a terminal.
-  return `found '${JSON.stringify(token.text).slice(1, -1)}', expected: ${expected}`;
+  return `found '${JSON.stringify(token.text).slice(1, -1)}'`;
 }

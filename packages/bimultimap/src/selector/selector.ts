@@ -46,10 +46,10 @@ export function holds({ op, values }: Requirement, value: string | undefined): b
     case "=":
     case "==":
     case "in":
-      return values.includes(value);
+      return isListed(values, value);
     case "!=":
     case "notin":
-      return !values.includes(value);
+      return !isListed(values, value);
     case "exists":
       return true;
     case "!":
@@ -62,6 +62,18 @@ export function holds({ op, values }: Requirement, value: string | undefined): b
       return op === "gt" ? actual > bound : actual < bound;
     }
   }
+}
+
+/** A binary search, so that a long list tested against as many objects is not quadratic. */
+function isListed(sorted: readonly string[], value: string): boolean {
+  let low = 0;
+  let high = sorted.length - 1;
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if ((sorted[middle] as string) < value) low = middle + 1;
+    else high = middle;
+  }
+  return sorted[low] === value;
 }
 
 export function parseInt64(text: string): bigint | undefined {
