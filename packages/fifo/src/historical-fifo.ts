@@ -1,4 +1,5 @@
 import { type Clock, systemClock } from "@slipway/core";
+import { deepCopy } from "./copy.js";
 import { type Linked, LinkedList } from "./linked-list.js";
 import { checkRange } from "./options.js";
 import { Waiters, type WaitOptions } from "./waiters.js";
@@ -14,7 +15,7 @@ export type HistoricalFifoOptions<Key, Value> = Readonly<{
   onEvent?: (event: FifoEvent<Key, Value>) => void;
   /** How long popped and deleted keys are remembered. Default 5 minutes; may be `Infinity`. */
   lingerMs?: number;
-  /** Copies a value on its way in or out. Default `structuredClone`. */
+  /** Copies a value on its way in or out. Default: a deep copy. */
   copy?: (value: Value) => Value;
   clock?: Clock;
 }>;
@@ -56,7 +57,7 @@ export class HistoricalFifo<Key, Value> {
     this.keyOf = options.keyOf;
     this.#onEvent = options.onEvent;
     this.#lingerMs = checkRange("lingerMs", options.lingerMs ?? DEFAULT_LINGER_MS, 0);
-    this.#copy = options.copy ?? ((value) => structuredClone(value));
+    this.#copy = options.copy ?? deepCopy;
     this.#clock = options.clock ?? systemClock;
   }
 

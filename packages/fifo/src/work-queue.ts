@@ -57,7 +57,7 @@ export class WorkQueue<Key extends NonNullable<unknown> = string> {
   /** Queues a key, or, if it is in work, has it queued once it is done. Ignored after shutdown. */
   add(key: Key): void {
     if (this.#isShutDown) return;
-    this.#checkRoom(key);
+    this.#admit(key);
     this.#request(key);
   }
 
@@ -68,7 +68,7 @@ export class WorkQueue<Key extends NonNullable<unknown> = string> {
       this.add(key);
       return;
     }
-    this.#checkRoom(key);
+    this.#admit(key);
     const dueAt = this.#clock.now() + delayMs;
     const earlier = this.#delays.get(key);
     if (earlier && earlier.dueAt <= dueAt) return;
@@ -168,7 +168,11 @@ export class WorkQueue<Key extends NonNullable<unknown> = string> {
     return this.#queued.size + this.#working.size + this.#onlyDelayed.size;
   }
 
-  #checkRoom(key: Key): void {
+  #admit(key: Key): void {
+    if (key === undefined || key === null) {
+      // To a worker, it would look like the end of the queue.
+      throw new SlipwayError("INVALID_ARGUMENT", `A key must not be ${key}.`);
+    }
     if (this.#held < this.#maxKeys) return;
     if (this.#queued.has(key) || this.#working.has(key) || this.#onlyDelayed.has(key)) return;
     const message = `Cannot add ${String(key)}: the queue holds its limit of ${this.#maxKeys} keys. Add it later, or raise maxKeys.`;

@@ -189,3 +189,29 @@ test("a listener's error is raised on its own, and loses no value", () => {
   expect(fifo.tryPop()).toEqual({ id: "a" });
   expect(deferred.mock.calls[1][0]).toThrow("popped");
 });
+
+function throughQueue(data) {
+  const { fifo } = setUp();
+  fifo.add({ id: "a", data });
+  return fifo.tryPop().data;
+}
+
+test("a copy equals its value and shares no part with it", () => {
+  const parts = (value) =>
+    typeof value === "object" && value ? [value, ...Object.values(value).flatMap(parts)] : [];
+  const key = fc.constantFrom("a", "b", "__proto__");
+  const copies = fc.property(fc.anything({ key, withDate: true, withMap: true }), (data) => {
+    const copy = throughQueue(data);
+    expect(copy).toEqual(structuredClone(data));
+    expect(parts(copy).filter((part) => parts(data).includes(part))).toEqual([]);
+  });
+  fc.assert(copies, { seed: 1, numRuns: 300 });
+});
+
+test("a value may contain itself", () => {
+  const ring = {};
+  Object.assign(ring, { left: ring, right: ring });
+  const copy = throughQueue(ring);
+  expect(copy).not.toBe(ring);
+  expect(copy.left).toBe(copy);
+});

@@ -199,3 +199,9 @@ test("leaving a loop finishes its key", async () => {
   for await (const _ of queue) break;
   expect([queue.size, queue.inWork]).toEqual([1, 0]);
 });
+
+test("a missing key is refused, since it would end a worker's loop", () => {
+  const queue = new WorkQueue();
+  expect(() => queue.add(undefined)).toThrow(withCode("INVALID_ARGUMENT"));
+  expect(() => queue.addAfter(null, 1)).toThrow(withCode("INVALID_ARGUMENT"));
+});
