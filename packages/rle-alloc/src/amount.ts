@@ -62,10 +62,10 @@ export class Columns {
 
   toAmount(vector: Vector): Amount {
     const amount: Amount = {};
-    this.names.forEach((name, position) => {
+    for (let position = 0; position < vector.length; position++) {
       const value = vector[position];
-      if (value) setOwn(amount, name, value);
-    });
+      if (value) setOwn(amount, this.names[position] as string, value);
+    }
     return amount;
   }
 }

@@ -1,6 +1,6 @@
 import { getOwn, SlipwayError } from "@slipway/core";
 import { type Amount, type AmountInput, Columns, componentAt, normalize } from "./amount.js";
-import { type NamedSteps, Steps } from "./steps.js";
+import { type NamedSteps, Steps, StepsBuilder } from "./steps.js";
 import {
   checkBound,
   checkInteger,
@@ -72,7 +72,7 @@ export function findShortfalls(
   }
 
   // Kept as steps, so that neighbouring runs which lack the same are joined.
-  const missing = new Steps();
+  const missing = new StepsBuilder();
   for (const {
     start,
     end,
@@ -95,6 +95,7 @@ export function findShortfalls(
   }
   const names = new Columns(needs.map(({ name }) => name));
   return missing
+    .build()
     .runs(-Infinity, Infinity)
     .filter(({ vector }) => vector.some((value) => value > 0n))
     .map(({ start, end, vector }) => ({ start, end, missing: names.toAmount(vector) }));

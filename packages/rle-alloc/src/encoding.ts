@@ -7,7 +7,7 @@
 // hours takes a few characters, whatever units it was counted in.
 import { isJsonObject, type JsonValue, SlipwayError } from "@slipway/core";
 import { Columns, componentAt, inRange, ZERO } from "./amount.js";
-import { type NamedSteps, Steps } from "./steps.js";
+import { type NamedSteps, StepsBuilder } from "./steps.js";
 
 const VERSION = 1;
 /** Enough digits for the difference of any two amounts. */
@@ -42,7 +42,7 @@ export function encodeSteps({ columns, steps }: NamedSteps): string {
 
 export function decodeSteps(text: string): NamedSteps {
   const { columns, units, rows } = readEnvelope(text);
-  const steps = new Steps();
+  const steps = new StepsBuilder();
   let above = ZERO;
   let previousTime: number | undefined;
   for (const [index, line] of rows.split(";").entries()) {
@@ -60,7 +60,7 @@ export function decodeSteps(text: string): NamedSteps {
     above = row;
     previousTime = time;
   }
-  return { columns, steps };
+  return { columns, steps: steps.build() };
 }
 
 function readEnvelope(text: string): { columns: Columns; units: bigint[]; rows: string } {

@@ -9,7 +9,7 @@ import {
   type Vector,
   ZERO,
 } from "./amount.js";
-import { type NamedSteps, Steps } from "./steps.js";
+import { type NamedSteps, StepsBuilder } from "./steps.js";
 import type { Interval } from "./time.js";
 
 export type MergeOperator = "add" | "subtract" | "subtractTestNonNegative" | "min" | "max";
@@ -43,7 +43,7 @@ export function mergeSteps(
   const columns = new Columns([...a.columns.names, ...b.columns.names]);
   const positionsInB = columns.names.map((name) => b.columns.names.indexOf(name));
   const combine = combinerFor(operator, columns, compare);
-  const steps = new Steps();
+  const steps = new StepsBuilder();
 
   const isAligned = b.columns.names.every((name, position) => name === columns.names[position]);
   const align = (vector: Vector): Vector =>
@@ -60,7 +60,7 @@ export function mergeSteps(
     return false;
   });
   steps.append(window.end, ZERO);
-  return { columns, steps };
+  return { columns, steps: steps.build() };
 }
 
 function combinerFor(operator: MergeOperator, columns: Columns, compare: Compare): Combine {

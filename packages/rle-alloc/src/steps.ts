@@ -1,8 +1,8 @@
-import sortedBtree from "sorted-btree";
+import { bulkLoad } from "sorted-btree/extended/bulkLoad.js";
 import { type Columns, plus, type Vector, vectorsEqual, ZERO } from "./amount.js";
 
-// The library is CommonJS: Node gives its exports object, where some bundlers give the class.
-const BTree = sortedBtree.default ?? sortedBtree;
+/** The library's default. */
+const NODE_SIZE = 32;
 
 /** A stretch of time over which the amount does not change. */
 export type Run = Readonly<{ start: number; end: number; vector: Vector }>;
@@ -22,9 +22,12 @@ function compareTimes(a: number, b: number): number {
  * Every step differs from what precedes it, so equal functions have equal steps.
  */
 export class Steps {
-  readonly #tree = new BTree<number, Vector>(undefined, compareTimes);
-  /** What was last appended. */
-  #final = ZERO;
+  readonly #tree: ReturnType<typeof bulkLoad<number, Vector>>;
+
+  /** Zero everywhere by default. `StepsBuilder` makes the arguments for anything else. */
+  constructor(times: number[] = [], vectors: Vector[] = []) {
+    this.#tree = bulkLoad(times, vectors, NODE_SIZE, compareTimes);
+  }
 
   get size(): number {
     return this.#tree.size;
@@ -80,13 +83,6 @@ export class Steps {
     return runs;
   }
 
-  /** Sets the amount from `time` on, for building in ascending order before any `add`. */
-  append(time: number, vector: Vector): void {
-    if (time === Infinity || vectorsEqual(this.#final, vector)) return;
-    this.#put(time, vector);
-    this.#final = vector;
-  }
-
   /** Adds `change` over the non-empty `[start, end)`. Takes O(log n) for each step that it covers. */
   add(start: number, end: number, change: Vector): void {
     const covered = this.within(start, end);
@@ -106,11 +102,29 @@ export class Steps {
 
   #setEdge(time: number, before: Vector, after: Vector): void {
     if (vectorsEqual(before, after)) this.#tree.delete(time);
-    else this.#put(time, after);
+    else this.#tree.set(withoutNegativeZero(time), after);
+  }
+}
+
+/** Collects steps in ascending order, and makes their tree in one linear pass. */
+export class StepsBuilder {
+  readonly #times: number[] = [];
+  readonly #vectors: Vector[] = [];
+  #last = ZERO;
+
+  /** Sets the amount from `time` on. */
+  append(time: number, vector: Vector): void {
+    if (time === Infinity || vectorsEqual(this.#last, vector)) return;
+    this.#times.push(withoutNegativeZero(time));
+    this.#vectors.push(vector);
+    this.#last = vector;
   }
 
-  #put(time: number, vector: Vector): void {
-    // Adding zero turns -0 into 0.
-    this.#tree.set(time + 0, vector);
+  build(): Steps {
+    return new Steps(this.#times, this.#vectors);
   }
+}
+
+function withoutNegativeZero(time: number): number {
+  return time + 0;
 }

@@ -22,7 +22,7 @@ import { type Calculator, memoryCalculator } from "./calculators.js";
 import { decodeSteps, encodeSteps } from "./encoding.js";
 import { type Bounds, Extremes } from "./extremes.js";
 import { type MergeOperator, mergeSteps } from "./merge.js";
-import { type NamedSteps, Steps } from "./steps.js";
+import { type NamedSteps, StepsBuilder } from "./steps.js";
 import {
   ALL_TIME,
   checkBound,
@@ -55,7 +55,7 @@ const MAX_PRINTED_STEPS = 100;
 /** Amounts of named resources over integer time, stored only where they change. Zero by default. */
 export class Timeline {
   readonly calculator: Calculator;
-  #data: NamedSteps = { columns: new Columns(), steps: new Steps() };
+  #data: NamedSteps;
   #extremes: Extremes | undefined;
 
   /** The steps must ascend in time. Equal neighbours are joined. */
@@ -64,15 +64,18 @@ export class Timeline {
     { calculator = memoryCalculator }: TimelineOptions = {},
   ) {
     this.calculator = calculator;
+    const columns = new Columns();
+    const builder = new StepsBuilder();
     let previous: number | undefined;
     for (const { at, amount } of steps) {
       if (at !== -Infinity) checkInteger("at", at);
       if (previous !== undefined && at <= previous) {
         throw invalidTime(`Steps must ascend in time, but ${at} follows ${previous}.`);
       }
-      this.#data.steps.append(at, this.#data.columns.toVector(amount));
+      builder.append(at, columns.toVector(amount));
       previous = at;
     }
+    this.#data = { columns, steps: builder.build() };
   }
 
   /** Reads what `encode` wrote. */
@@ -117,11 +120,11 @@ export class Timeline {
   /** Moves every step by a signed offset, in place. */
   shift(offset: number): void {
     checkInteger("offset", offset);
-    const steps = new Steps();
+    const steps = new StepsBuilder();
     for (const [time, vector] of this.#data.steps.toArray()) {
       steps.append(offsetTime(time, offset), vector);
     }
-    this.#data = { ...this.#data, steps };
+    this.#data = { ...this.#data, steps: steps.build() };
     this.#extremes = undefined;
   }
 
