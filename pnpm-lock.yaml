@@ -7,6 +7,52 @@ settings:
 importers:
 
   .:
+    dependencies:
+      '@bufbuild/cel':
+        specifier: 0.6.2
+        version: 0.6.2(@bufbuild/protobuf@2.17.0)
+      '@exodus/bytes':
+        specifier: ^1.16.0
+        version: 1.16.0
+      '@photostructure/sqlite':
+        specifier: 1.2.1
+        version: 1.2.1
+      commander:
+        specifier: ^14.0.3
+        version: 14.0.3
+      cron-parser:
+        specifier: ^5.10.7
+        version: 5.10.7
+      diff:
+        specifier: ^10.0.1
+        version: 10.0.1
+      js-yaml:
+        specifier: ^5.6.1
+        version: 5.6.1
+      log-update:
+        specifier: ^7.2.0
+        version: 7.2.0
+      pbf:
+        specifier: ^5.2.1
+        version: 5.2.1
+      picocolors:
+        specifier: ^1.1.1
+        version: 1.1.1
+      pino:
+        specifier: ^10.4.0
+        version: 10.4.0
+      piscina:
+        specifier: ^5.4.0
+        version: 5.4.0
+      prom-client:
+        specifier: ^15.1.3
+        version: 15.1.3
+      re2js:
+        specifier: ^2.10.0
+        version: 2.10.0
+      sorted-btree:
+        specifier: ^2.1.0
+        version: 2.1.0
     devDependencies:
       '@biomejs/biome':
         specifier: 2.6.11

@@ -42,6 +42,7 @@ function install() {
     packageManager,
     "install",
     "--frozen-lockfile",
+    "--ignore-scripts",
     "--config.confirmModulesPurge=false",
   ]);
 }

@@ -1,0 +1,106 @@
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { build } from "esbuild";
+import { beforeAll, describe, expect, test } from "vitest";
+import { newClone, newProject, ROOT, run } from "./support.ts";
+
+const SHOP = join(ROOT, "apps/runtime/examples/shop");
+const PACKAGES = readdirSync(join(ROOT, "packages"));
+/** `.ci/run` names a Node of the other major version that we support. */
+const NODES = [process.execPath, process.env.SLIPWAY_OTHER_NODE].filter(Boolean);
+
+const manifestOf = (folder) => JSON.parse(readFileSync(join(ROOT, folder, "package.json"), "utf8"));
+const tool = (name, folder = "tools") => join(ROOT, folder, "node_modules/.bin", name);
+
+let clone;
+const tarball = (name) => {
+  const files = readdirSync(join(clone, "tarballs"));
+  return join(
+    clone,
+    "tarballs",
+    files.find((file) => file.startsWith(`slipway-${name}-`)),
+  );
+};
+
+beforeAll(async () => {
+  clone = await newClone();
+  await run(clone, "npm", ["run", "pack"]);
+});
+
+async function install(...specs) {
+  const project = newProject();
+  await run(project, "npm", ["install", "--prefer-offline", ...specs]);
+  return project;
+}
+
+async function expectTypesAndPackaging(project, name, specifiers) {
+  const imports = specifiers.map(
+    (specifier, index) => `export * as entry${index} from "${specifier}";`,
+  );
+  writeFileSync(join(project, "main.ts"), imports.join("\n"));
+  const strict = ["--strict", "--noEmit", "--module", "nodenext", "--target", "es2023", "main.ts"];
+  await run(project, tool("tsc", "."), strict);
+  await run(project, tool("publint"), ["run", tarball(name), "--strict"]);
+  await run(project, tool("attw"), [tarball(name), "--profile", "esm-only"]);
+  const files = readdirSync(join(project, "node_modules/@slipway", name));
+  expect(files).toEqual(expect.arrayContaining(["LICENSE", "NOTICE", "README.md"]));
+}
+
+async function expectLoads(project, specifier) {
+  const count = (load) => `console.log(Object.keys(${load}("${specifier}")).length)`;
+  for (const node of NODES) {
+    const imported = await run(project, node, ["--input-type=module", "-e", count("await import")]);
+    expect(Number(imported)).toBeGreaterThan(0);
+    expect(await run(project, node, ["--input-type=commonjs", "-e", count("require")])).toBe(
+      imported,
+    );
+  }
+}
+
+async function expectApplies(project) {
+  const bin = join(project, "node_modules/.bin/slipway");
+  expect(await run(project, bin, ["--version"])).toBe(`${manifestOf("apps/runtime").version}\n`);
+  for (const [index, node] of NODES.entries()) {
+    const args = [bin, "apply", "-f", SHOP, "-o", "json", "--state", `state-${index}`];
+    const { objects } = JSON.parse(await run(project, node, args));
+    expect(new Set(objects.map(({ outcome }) => outcome))).toEqual(new Set(["created"]));
+    expect(await run(project, node, [bin, "plan", "-f", SHOP, "-o", "html"])).toContain("</html>");
+  }
+}
+
+test.each(PACKAGES)("%s works from its tarball, with only core beside it", async (name) => {
+  const project = await install(...new Set([tarball("core"), tarball(name)]));
+  const subpaths = Object.keys(manifestOf(`packages/${name}`).exports);
+  const specifiers = subpaths.map((subpath) => `@slipway/${name}${subpath.slice(1)}`);
+  await expectTypesAndPackaging(project, name, specifiers);
+  for (const specifier of specifiers) await expectLoads(project, specifier);
+
+  const entryPoints = [join(project, "main.ts")];
+  const bundled = await build({
+    entryPoints,
+    bundle: true,
+    platform: "browser",
+    format: "esm",
+    write: false,
+  });
+  expect(bundled.warnings).toEqual([]);
+});
+
+describe("the runtime", () => {
+  test("works from tarballs", async () => {
+    const project = await install(...[...PACKAGES, "runtime"].map(tarball));
+    await expectTypesAndPackaging(project, "runtime", ["@slipway/runtime"]);
+    await expectLoads(project, "@slipway/runtime");
+    await expectApplies(project);
+  });
+
+  test("works from a git URL", async () => {
+    await expectApplies(await install(`git+file://${clone}`));
+  });
+
+  test("works from a clone with the README's command, and leaves it clean", async () => {
+    const args = ["start", "--silent", "--", "apply", "-f", "apps/runtime/examples/shop"];
+    expect(await run(clone, "npm", args)).toContain("created");
+    expect(await run(clone, "git", ["status", "--porcelain"])).toBe("");
+  });
+});
