@@ -106,10 +106,11 @@ export class ResourceTree<R extends Resource = Resource> {
   ): void {
     const resource = this.#byManifest.get(manifestId(manifestRef));
     if (!resource) return;
-    const report = { ...state, ownerDeleting };
+    // In a status read from JSON, an absent time is often null.
+    const report = { ...state, readyAt: state.readyAt ?? undefined, ownerDeleting };
     const previous = this.#reports.get(resource);
     this.#reports.set(resource, report);
-    const released = state.readyAt === undefined ? [] : this.#schedule.markReady(resource);
+    const released = report.readyAt === undefined ? [] : this.#schedule.markReady(resource);
     if (!previous || isNews(previous, report)) enqueue(resource.ref);
     for (const dependent of released) enqueue(dependent.ref);
   }

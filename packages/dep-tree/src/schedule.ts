@@ -159,7 +159,8 @@ export class Schedule<Key> {
     const progress = this.#of(vertex);
     if (--progress.pending > 0) return;
     if (progress.status === "waiting") progress.status = "startable";
-    released.push(vertex.key);
+    // Whoever starts what is released must not start a key that has failed already.
+    if (progress.status !== "failed") released.push(vertex.key);
   }
 
   #settle(vertex: Vertex<Key>, status: Status): void {

@@ -2,7 +2,7 @@ import { SlipwayError } from "@slipway/core";
 import sortedBtree from "sorted-btree";
 import { DependencyCycleError } from "./errors.js";
 import { closesCycle, cycleComponents, prerequisitesFirst } from "./traversal.js";
-import { attach, type Group, type Link, type Milestone, type Vertex } from "./vertex.js";
+import { attach, type Group, type Link, type Milestone, NO_LINKS, type Vertex } from "./vertex.js";
 
 // The library is CommonJS: Node gives its exports object, where some bundlers give the class.
 const BTree = sortedBtree.default ?? sortedBtree;
@@ -61,6 +61,7 @@ export class Structure<Key> {
 
   #addNodes(nodes: Iterable<GraphNode<Key>>): Group<Key>[] {
     const byNumber = new BTree<number, Group<Key>>(undefined, (a, b) => a - b);
+    let group: Group<Key> | undefined;
     for (const { key, group: number = 0 } of nodes) {
       if (!Number.isSafeInteger(number)) {
         const message = `The group of ${this.describe(key)} must be an integer, got ${number}.`;
@@ -69,20 +70,26 @@ export class Structure<Key> {
       if (this.vertices.has(key)) {
         throw new SlipwayError("DUPLICATE_KEY", `${this.describe(key)} is listed twice.`);
       }
-      let group = byNumber.get(number);
+      if (group?.number !== number) group = byNumber.get(number);
       if (!group) {
         group = { number, members: [], rank: 0, previous: undefined, next: undefined };
         byNumber.set(number, group);
       }
-      const vertex = { key, index: this.vertices.size, group, prerequisites: [], dependents: [] };
+      const vertex = {
+        key,
+        index: this.vertices.size,
+        group,
+        prerequisites: NO_LINKS,
+        dependents: NO_LINKS,
+      };
       this.vertices.set(key, vertex);
       group.members.push(vertex);
     }
     const groups = this.isDescending ? byNumber.valuesArray().reverse() : byNumber.valuesArray();
-    for (const [rank, group] of groups.entries()) {
-      group.rank = rank;
-      group.previous = groups[rank - 1];
-      group.next = groups[rank + 1];
+    for (const [rank, each] of groups.entries()) {
+      each.rank = rank;
+      each.previous = groups[rank - 1];
+      each.next = groups[rank + 1];
     }
     return groups;
   }
@@ -93,6 +100,10 @@ export class Structure<Key> {
     until = "ready",
     preferred = false,
   }: GraphEdge<Key>): Link<Key> {
+    if (until !== "ready" && until !== "applied") {
+      const message = `${this.describe(dependent)} must wait until "applied" or "ready", not "${until}".`;
+      throw new SlipwayError("INVALID_EDGE", message);
+    }
     return {
       dependent: this.vertex(dependent),
       prerequisite: this.vertex(prerequisite),
@@ -110,7 +121,8 @@ export class Structure<Key> {
       attach(link);
     }
     // No link opposes the groups, so a cycle would lie within one group and consist of links alone.
-    if (links.length === 0) return;
+    // It would need a link to a key that is not listed earlier.
+    if (links.every((link) => link.prerequisite.index < link.dependent.index)) return;
     prerequisitesFirst(this.vertices.values(), {
       vertexCount: this.vertices.size,
       onCycle: (cycle) => {

@@ -120,7 +120,9 @@ test("a schedule agrees with the model, for reports in any order", () => {
           status === "failed" ? model.status(each) === "blocked" : model.unmet(each).length === 0;
         const before = KEYS.filter(isAffected);
         model.report(key, status);
-        const news = KEYS.filter((each) => isAffected(each) && !before.includes(each));
+        const news = KEYS.filter(
+          (each) => isAffected(each) && !before.includes(each) && model.status(each) !== "failed",
+        );
         expect(schedule[METHODS[status]](key).sort()).toEqual(news);
 
         const statuses = KEYS.map((each) => model.status(each));
@@ -212,4 +214,9 @@ test("groups and edges can be listed and drawn, and names stay text", () => {
   g0 ==> g1
   n0 -.->|applied| n2
 `);
+});
+
+test("a mistyped milestone is refused, since its dependent would wait for ever", () => {
+  const options = { nodes: nodesOf({ a: 0, b: 0 }), edges: [edge("b", "a", { until: "Ready" })] };
+  expect(() => new DependencyGraph(options)).toThrow(withCode("INVALID_EDGE"));
 });

@@ -162,3 +162,16 @@ test("the dump lists pending dependencies and all dependents", () => {
     },
   });
 });
+
+test("a null ready time is no ready time", () => {
+  const inGroup = (index) => ({
+    ref: { group: "", kind: "Pod", namespace: "shop", name: `pod-${index}` },
+    manifestRef: { source: "shop", index },
+    readinessGroup: index,
+  });
+  const [first, second] = [inGroup(0), inGroup(1)];
+  const tree = new ResourceTreeBuilder().add(first).add(second).build();
+  const state = { reconciled: true, deleted: false, readyAt: null };
+  tree.updateState(first.manifestRef, state, { enqueue: () => {} });
+  expect(tree.get(second.ref).visible).toBe(false);
+});
