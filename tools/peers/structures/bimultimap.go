@@ -19,6 +19,7 @@ type selecting struct {
 type indexInput struct {
 	Objects, NewObjects                     [][]*object
 	Selectors, NewSelectors, BroadSelectors [][]*selecting
+	Cases                                   []string
 }
 
 func each[T any](batches [][]T, visit func(T)) {
@@ -61,15 +62,18 @@ func measureBiMultimap(input indexInput) report {
 		return reverse(o)
 	}
 	deleteSelector := func(s *selecting) { index.DeleteSelector(s.Key) }
-	return report{
-		Cases: map[string]measurement{
-			"select":          measure(input.NewSelectors, putSelector, deleteSelector),
-			"select-negative": measure(input.BroadSelectors, putSelector, deleteSelector),
-			"put":             measure(input.NewObjects, put, func(o *object) { index.Delete(o.Key) }),
-			"read":            measure(input.Selectors, read, nil),
-			"reverse":         measure(input.Objects, reverse, nil),
-			"parse":           measure(input.NewSelectors, parse, nil),
-		},
-		Bytes: map[string]int64{"index": bytes},
+	deleteObject := func(o *object) { index.Delete(o.Key) }
+	cases := map[string]func() measurement{
+		"select":          func() measurement { return measure(input.NewSelectors, putSelector, deleteSelector) },
+		"select-negative": func() measurement { return measure(input.BroadSelectors, putSelector, deleteSelector) },
+		"put":             func() measurement { return measure(input.NewObjects, put, deleteObject) },
+		"read":            func() measurement { return measure(input.Selectors, read, nil) },
+		"reverse":         func() measurement { return measure(input.Objects, reverse, nil) },
+		"parse":           func() measurement { return measure(input.NewSelectors, parse, nil) },
 	}
+	measured := map[string]measurement{}
+	for _, name := range input.Cases {
+		measured[name] = cases[name]()
+	}
+	return report{Cases: measured, Bytes: map[string]int64{"index": bytes}}
 }

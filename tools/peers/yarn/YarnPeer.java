@@ -44,6 +44,7 @@ public class YarnPeer {
     public Step booking;
     public Window[][] shortWindows;
     public Window[][] longWindows;
+    public String[] cases;
   }
 
   interface Action {
@@ -113,11 +114,16 @@ public class YarnPeer {
     Action remove = window -> use.removeInterval(window.interval(), booking) ? 1 : 0;
 
     Map<String, Object> cases = new LinkedHashMap<>();
-    cases.put("at", measure(input.shortWindows, at, null));
-    cases.put("min-short", measure(input.shortWindows, min, null));
-    cases.put("min-long", measure(input.longWindows, min, null));
-    cases.put("merge", measure(input.longWindows, merge, null));
-    cases.put("add", measure(input.shortWindows, add, remove));
+    for (String name : input.cases) {
+      cases.put(name, switch (name) {
+        case "at" -> measure(input.shortWindows, at, null);
+        case "min-short" -> measure(input.shortWindows, min, null);
+        case "min-long" -> measure(input.longWindows, min, null);
+        case "merge" -> measure(input.longWindows, merge, null);
+        case "add" -> measure(input.shortWindows, add, remove);
+        default -> throw new IllegalArgumentException("Unknown case " + name);
+      });
+    }
     json.writeValue(System.out, Map.of("cases", cases, "bytes", Map.of("steps", bytes)));
   }
 }

@@ -63,7 +63,7 @@ export async function* run({ wants }: BenchOptions): AsyncIterable<BenchLine> {
     if (cases.length === 0) continue;
 
     const input = createInput(size, uniqueLabels);
-    const peer = runPeer(binary, ["bimultimap"], input);
+    const peer = runPeer(binary, ["bimultimap"], { ...input, cases: cases.map(([kind]) => kind) });
     const { value: index, bytes } = retained(() => build(input));
     for (const [kind, measureCase] of cases) {
       const line = comparison(

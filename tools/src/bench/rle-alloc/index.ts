@@ -115,7 +115,8 @@ export async function* run({ wants }: BenchOptions): AsyncIterable<BenchLine> {
     const input = createInput(size);
     const { value: use, bytes } = retained(() => build(input));
 
-    const peer = wanted(COMPARED).length > 0 ? runYarn(input) : undefined;
+    const cases = wanted(COMPARED).map(([kind]) => kind);
+    const peer = cases.length > 0 ? runYarn({ ...input, cases }) : undefined;
     for (const [kind, measureCase] of wanted(COMPARED)) {
       yield {
         ...comparison(`${kind}-${suffix}`, await measureCase(use, input), peer?.cases[kind], PEER),

@@ -1,7 +1,7 @@
 import { median } from "../measure.js";
 
 /** Both sides follow this plan, in milliseconds of CPU time. */
-export const TIMING = { warmUpMs: 150, batchMs: 60, batches: 5 };
+export const TIMING = { warmUpMs: 100, batchMs: 40, batches: 5 };
 
 /** The time of the whole process, so the work of V8's collector threads counts against us. */
 function cpuMicroseconds(): number {
