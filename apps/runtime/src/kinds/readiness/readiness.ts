@@ -72,8 +72,8 @@ function reservation(object: KubeObject): Readiness {
   if (!ready || isBehind(object, ready.observedGeneration)) {
     return waiting("the capacity controller has not answered yet");
   }
-  if (valueAt(object, "status", "phase") === "Unschedulable") {
-    return failed(ready.message ?? "it cannot be booked");
-  }
-  return readyCondition(object);
+  // The controller answers once: the request is unschedulable, or an edit left the old booking.
+  return ready.status === "False"
+    ? failed(ready.message ?? "it cannot be booked")
+    : readyCondition(object);
 }
