@@ -1,0 +1,57 @@
+// `slipway apply` beside `kubectl apply --server-side`, as whole processes, each on a real API
+// server of its own. The programs come from PATH or KUBEBUILDER_ASSETS.
+import { join } from "node:path";
+import { run as runProgram } from "../../bundles/command.js";
+import { repositoryPath } from "../../paths.js";
+import type { BenchLine, BenchOptions } from "../line.js";
+import type { Trial } from "./trial.js";
+
+const BUNDLES = [
+  "kube-prometheus",
+  "microservices-demo",
+  "ingress-nginx",
+  "gateway-api",
+  "argo-cd",
+];
+const CASES = { first: "first apply", unchanged: "unchanged re-apply" } as const;
+
+function trial(tool: string, bundle: string): Trial {
+  const command = [
+    process.execPath,
+    repositoryPath("tools/dist/bench/rollout/trial.js"),
+    tool,
+    bundle,
+  ];
+  const { ok, stdout, stderr } = runProgram(repositoryPath("tools/kube-up"), command);
+  if (!ok) throw new Error(`${tool} could not be measured on ${bundle}:\n${stderr}`);
+  return JSON.parse(stdout);
+}
+
+export async function* run({ data, wants }: BenchOptions): AsyncIterable<BenchLine> {
+  for (const name of BUNDLES) {
+    const stages = (Object.keys(CASES) as (keyof Trial)[]).filter((it) =>
+      wants(`${name}: ${CASES[it]}`),
+    );
+    if (stages.length === 0) continue;
+    const bundle = join(data, "manifests", name);
+    const trials = { ours: trial("slipway", bundle), peer: trial("kubectl", bundle) };
+    for (const stage of stages) {
+      const [ours, peer] = [trials.ours[stage], trials.peer[stage]];
+      if (ours.count !== peer.count) {
+        throw new Error(
+          `${name}: Slipway applied ${ours.count} objects, and kubectl ${peer.count}.`,
+        );
+      }
+      yield {
+        case: `${name}: ${CASES[stage]}`,
+        unit: "ms",
+        ours: ours.ms,
+        peer: peer.ms,
+        peerName: "kubectl apply --server-side",
+        ratio: peer.ms / ours.ms,
+        objects: ours.count,
+        peerPasses: peer.passes,
+      };
+    }
+  }
+}
