@@ -9,6 +9,7 @@ import type { StateObserver } from "../engine/state/state.js";
 import type { Pool } from "../pool/pool.js";
 import { runSimulation } from "../simulate/simulate.js";
 import { type Store, VOLATILE_STORE } from "../store/store.js";
+import { installCapacityCrds, type RunningCapacity, runCapacity } from "./embedded-capacity.js";
 
 export type EmbeddedOptions = Readonly<{
   pool: Pool;
@@ -28,34 +29,38 @@ export type EmbeddedOptions = Readonly<{
 export type Embedded = Readonly<{
   engine: Engine;
   cluster: Cluster;
-  /** Keys that the engine's own controllers have yet to finish. */
+  /** Keys that the engine's own controllers and the capacity controller have yet to finish. */
   backlog(): number;
   close(): Promise<void>;
 }>;
 
 export async function openEmbedded(options: EmbeddedOptions): Promise<Embedded> {
-  const { store = VOLATILE_STORE, clock, onError } = options;
+  const { store = VOLATILE_STORE, pool, clock, isCopy, onError } = options;
   const engine = await Engine.open({ ...options, store });
   const stopping = new AbortController();
   const { signal } = stopping;
   setMaxListeners(0, signal);
-  const controllers = runControllers(engine, { signal, onError, collects: !options.isCopy });
+  const controllers = runControllers(engine, { signal, onError, collects: !isCopy });
 
   const cluster = new EmbeddedCluster(engine);
   const running = [controllers.stopped];
+  let capacity: RunningCapacity | undefined;
 
   async function close(): Promise<void> {
+    await capacity?.close();
     stopping.abort();
     await Promise.allSettled(running);
     await engine.close();
   }
 
   try {
-    await bootstrap(engine);
+    await Promise.all([bootstrap(engine), installCapacityCrds(engine, cluster)]);
+    if (!isCopy) capacity = runCapacity(engine, { cluster, workers: pool, clock, onError });
     if (options.simulate) running.push(runSimulation(cluster, { signal, clock, onError }));
   } catch (error) {
     await close();
     throw error;
   }
-  return { engine, cluster, backlog: controllers.backlog, close };
+  const backlog = (): number => controllers.backlog() + (capacity?.backlog() ?? 0);
+  return { engine, cluster, backlog, close };
 }

@@ -1,0 +1,47 @@
+# Nothing here names a date. All of it fits on any day: the two long runs cannot share the pool,
+# and either leaves room for the nightly evaluation.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: ml
+---
+# Every weeknight at ten, Berlin time: all five nights, or none.
+apiVersion: slipway.dev/v1alpha1
+kind: Reservation
+metadata:
+  name: nightly-eval
+  namespace: ml
+spec:
+  pool: gpus
+  resources: { nvidia.com/gpu: "2", cpu: "8", memory: 32Gi }
+  duration: 6h
+  repeat: { cron: "0 22 * * 1-5", timeZone: Europe/Berlin, count: 5 }
+  jobSelector:
+    matchLabels: { run: nightly-eval }
+---
+# As soon as possible, which in an empty pool is now.
+apiVersion: slipway.dev/v1alpha1
+kind: Reservation
+metadata:
+  name: training
+  namespace: ml
+spec:
+  pool: gpus
+  resources: { nvidia.com/gpu: "6", cpu: "48", memory: 192Gi }
+  duration: 60h
+  jobSelector:
+    matchLabels: { run: training }
+---
+# Also as soon as possible, which is when the training ends. Its group makes it ask second.
+apiVersion: slipway.dev/v1alpha1
+kind: Reservation
+metadata:
+  name: fine-tuning
+  namespace: ml
+  annotations: { slipway.dev/group: "1" }
+spec:
+  pool: gpus
+  resources: { nvidia.com/gpu: "4", cpu: "16", memory: 64Gi }
+  duration: 36h
+  jobSelector:
+    matchLabels: { run: fine-tuning }

@@ -1,0 +1,106 @@
+// No message holds the present time. One that did would be out of date, and so be written again,
+// at every look.
+import { getOwn } from "@slipway/core";
+import type { Amount, Interval, Shortfall, Timeline } from "@slipway/rle-alloc";
+import { timestamp } from "../../cluster/object.js";
+import { formatLike } from "./amounts.js";
+import type { Request } from "./request.js";
+import type { Supply } from "./supply.js";
+import { remainder, SECOND } from "./times.js";
+
+/** How many occurrences later a series may begin before the search for a start is given up. */
+const MAX_POSTPONEMENT = 100;
+
+/** `use` includes maintenance. */
+export type Situation = Readonly<{ supply: Supply; use: Timeline; now: number }>;
+
+/** `until` is when the mere passing of time may change the answer. */
+export type Explanation = Readonly<{ message: string; until: number }>;
+
+/** Says what a request that does not fit is short of, and when it would fit. */
+export function explainShortage(request: Request, situation: Situation): Explanation {
+  const { supply, use, now } = situation;
+  const { demand, duration, notBefore, deadline, windows } = request;
+  const excess = excessOver(supply.capacity, demand);
+  if (Object.keys(excess).length > 0) {
+    const advice = "Ask for less, or enlarge the pool.";
+    const message = `${shortOf(excess, supply)} even with the whole pool free. ${advice}`;
+    return { message, until: Infinity };
+  }
+
+  // A slot that would open now moves with the clock, so only its first shortfall can be told.
+  const isSliding = !windows && notBefore <= now;
+  const wanted = remainder(windows ?? [{ start: notBefore, end: notBefore + duration }], now);
+  const shortfalls = use.shortfalls(wanted, { demand, capacity: supply.capacity });
+  const [first] = shortfalls as [Shortfall];
+  const isDown = ({ start, end }: Interval) => start <= first.start && first.start < end;
+  const cause = supply.outages.some(isDown) ? ", during maintenance" : "";
+  const when = isSliding ? since(first.start, now) : during(first, now);
+  const others = !isSliding && shortfalls.length > 1 ? ", and later too" : "";
+  const start = earliestStart(request, wanted, situation);
+  const sentences = [
+    `${shortOf(first.missing, supply)} ${when}${cause}${others}.`,
+    ...(windows ? [] : [`No slot ends by the deadline, ${timestamp(deadline)}.`]),
+    start === undefined
+      ? `No start within the next ${MAX_POSTPONEMENT} occurrences would fit.`
+      : `The earliest start that would fit is ${timestamp(start)}.`,
+  ];
+  return { message: sentences.join(" "), until: nextChange(request, first, now) };
+}
+
+/** Says where the bookings exceed what the pool has, from now on, if they do. */
+export function explainOvercommit({ supply, use, now }: Situation): Explanation | undefined {
+  for (const { start, end, amount } of use.range({ start: now, end: Infinity }).intervals()) {
+    const excess = excessOver(supply.capacity, amount);
+    if (Object.keys(excess).length === 0) continue;
+    const message = `${shortOf(excess, supply)} ${during({ start, end }, now)}.`;
+    return { message: `${message} Nothing is evicted: delete or edit Reservations.`, until: end };
+  }
+  return undefined;
+}
+
+/** From what was asked for on, and past any deadline. */
+function earliestStart(request: Request, wanted: Interval[], { supply, use, now }: Situation) {
+  const { demand, duration, schedule, windows = [] } = request;
+  const query = { demand, capacity: supply.capacity };
+  if (!schedule) {
+    return use.earliestSlot({ ...query, duration, notBefore: wanted[0]?.start ?? now })?.start;
+  }
+  for (let skipped = 1; skipped <= MAX_POSTPONEMENT; skipped++) {
+    const series = windows.map((_, index) => {
+      const start = schedule(skipped + index);
+      return { start, end: start + duration };
+    });
+    if (use.shortfalls(series, query).length === 0) return schedule(skipped);
+  }
+  return undefined;
+}
+
+function nextChange(request: Request, first: Shortfall, now: number): number {
+  const { windows, schedule, deadline, duration } = request;
+  if (!windows) return deadline - duration + SECOND;
+  // A series moves on as each occurrence passes, and a fixed window shrinks.
+  return schedule && schedule(0) >= now ? schedule(0) + SECOND : first.end;
+}
+
+function excessOver(capacity: Amount, amount: Amount): Amount {
+  const differences = Object.entries(amount).map(([name, value]) => {
+    return [name, value - (getOwn(capacity, name) ?? 0n)] as const;
+  });
+  return Object.fromEntries(differences.filter(([, difference]) => difference > 0n));
+}
+
+function shortOf(missing: Amount, { spec }: Supply): string {
+  const parts = Object.entries(missing).map(([name, amount]) => {
+    return `${name} is short by ${formatLike(amount, getOwn(spec.capacity, name))}`;
+  });
+  return parts.sort().join(" and ");
+}
+
+function since(start: number, now: number): string {
+  return start <= now ? "from now" : `from ${timestamp(start)}`;
+}
+
+function during({ start, end }: Interval, now: number): string {
+  return `${since(start, now)} to ${timestamp(end)}`;
+}

@@ -1,0 +1,64 @@
+import { getOwn } from "@slipway/core";
+import { type Amount, type Interval, Timeline } from "@slipway/rle-alloc";
+import type { Entry, Maintenance, PoolSpec } from "../api/kinds.js";
+import { invalidSpec } from "../errors.js";
+import { readAmount } from "./amounts.js";
+import { readTime, toInterval } from "./times.js";
+
+export type Outage = Interval & Readonly<{ amount: Amount }>;
+
+/** What a pool has to give. */
+export type Supply = Readonly<{
+  spec: PoolSpec;
+  capacity: Amount;
+  outages: readonly Outage[];
+  /** The outages added up, though never to more than there is. */
+  unavailable: Timeline;
+}>;
+
+/** Throws a `SpecError` for a spec that cannot be used. */
+export function readSupply(spec: PoolSpec): Supply {
+  const capacity = readAmount(spec.capacity, "spec.capacity");
+  const outages = (spec.maintenance ?? []).map((maintenance, index) => {
+    return readOutage(maintenance, capacity, `spec.maintenance[${index}]`);
+  });
+  const sum = new Timeline();
+  for (const outage of outages) sum.add(outage, outage.amount);
+  const steps = sum.steps().map(({ at, amount }) => ({ at, amount: atMost(amount, capacity) }));
+  return { spec, capacity, outages, unavailable: new Timeline(steps) };
+}
+
+export function amountOf(entry: Entry): Amount {
+  return readAmount(entry.resources, `status.ledger: ${entry.namespace}/${entry.name}`);
+}
+
+/** The sum of the bookings over time. */
+export function bookedUse(entries: Iterable<Entry>): Timeline {
+  const use = new Timeline();
+  for (const entry of entries) {
+    const amount = amountOf(entry);
+    for (const window of entry.windows) use.add(toInterval(window), amount);
+  }
+  return use;
+}
+
+function readOutage(maintenance: Maintenance, capacity: Amount, field: string): Outage {
+  const start = readTime(maintenance.start, `${field}.start`);
+  const end = readTime(maintenance.end, `${field}.end`);
+  if (end <= start) throw invalidSpec(`${field}.end`, "must be after the start.");
+  if (!maintenance.resources) return { start, end, amount: capacity };
+  const amount = readAmount(maintenance.resources, `${field}.resources`);
+  const unknown = Object.keys(amount).find((name) => !Object.hasOwn(capacity, name));
+  if (unknown !== undefined) {
+    throw invalidSpec(`${field}.resources`, `${unknown} is not in spec.capacity.`);
+  }
+  return { start, end, amount };
+}
+
+function atMost(amount: Amount, limits: Amount): Amount {
+  const entries = Object.entries(amount).map(([name, value]) => {
+    const limit = getOwn(limits, name) ?? 0n;
+    return [name, value < limit ? value : limit];
+  });
+  return Object.fromEntries(entries);
+}

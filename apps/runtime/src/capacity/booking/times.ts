@@ -1,0 +1,57 @@
+// Times are epoch ms, and always whole seconds, since that is all that Kubernetes stores.
+import type { Interval } from "@slipway/rle-alloc";
+import { timestamp } from "../../cluster/object.js";
+import type { Window } from "../api/kinds.js";
+import { MAX_SPAN_YEARS } from "../api/limits.js";
+import { invalidSpec } from "../errors.js";
+
+export const SECOND = 1000;
+export const MAX_SPAN_MS = MAX_SPAN_YEARS * 366 * 24 * 3600 * SECOND;
+
+/** Far enough from the year 10000 that no window can reach it, which would end four-digit years. */
+const LATEST_TIME = Date.UTC(3000, 0);
+
+const UNIT_MS: Record<string, number> = { h: 3_600_000, m: 60_000, s: SECOND, ms: 1 };
+const DURATION_PART = /(\d+(?:\.\d*)?|\.\d+)(ms|h|m|s)/g;
+
+export function wholeSeconds(time: number): number {
+  return Math.floor(time / SECOND) * SECOND;
+}
+
+export function readTime(text: string, field: string): number {
+  const time = Date.parse(text.toUpperCase());
+  if (time >= 0 && time < LATEST_TIME) return wholeSeconds(time);
+  const advice = "Give a time from 1970 to 2999, such as 2030-01-04T22:00:00Z.";
+  throw invalidSpec(field, `${JSON.stringify(text)} cannot be used. ${advice}`);
+}
+
+/** Reads Go's notation, as Kubernetes does. */
+export function readDuration(text: string, field: string): number {
+  const parts = [...text.matchAll(DURATION_PART)];
+  const refuse = (why: string) => invalidSpec(field, `${JSON.stringify(text)} ${why}`);
+  if (parts.length === 0 || parts.map(([part]) => part).join("") !== text) {
+    throw refuse("is not a duration. Write it in h, m and s, such as 90m, 2h30m or 48h.");
+  }
+  const lengths = parts.map(([, count, unit = ""]) => Number(count) * (UNIT_MS[unit] ?? 0));
+  const duration = Math.round(lengths.reduce((sum, length) => sum + length));
+  if (duration > MAX_SPAN_MS) throw refuse(`is above the limit of ${MAX_SPAN_YEARS} years.`);
+  if (duration === 0 || duration % SECOND !== 0) {
+    throw refuse("must be a whole number of seconds, and at least 1s.");
+  }
+  return duration;
+}
+
+export function toInterval({ start, end }: Window): Interval {
+  return { start: Date.parse(start), end: Date.parse(end) };
+}
+
+export function toWindow({ start, end }: Interval): Window {
+  return { start: timestamp(start), end: timestamp(end) };
+}
+
+/** What is left of the intervals from a time on. */
+export function remainder(intervals: readonly Interval[], from: number): Interval[] {
+  return intervals
+    .filter(({ end }) => end > from)
+    .map(({ start, end }) => ({ start: Math.max(start, from), end }));
+}

@@ -1,0 +1,176 @@
+// Any number of controllers may run this at once, and die at any point. That rests on three rules:
+// - The ledger is written on condition of the version that was decided on.
+// - Reservations are read before the pool, and the pool never from a cache. So no status that a pass
+//   sees comes from a newer ledger than its own, and statuses are written conditionally too.
+// - A status gives windows up before any other is told that it has them.
+import { type Clock, jsonEqual } from "@slipway/core";
+import { hasReason } from "../../cluster/api-error.js";
+import type { Cluster } from "../../cluster/cluster.js";
+import { type KubeObject, timestamp } from "../../cluster/object.js";
+import type { Resource } from "../../cluster/resource.js";
+import {
+  type CapacityPool,
+  type Entry,
+  FIELD_MANAGER,
+  POOLS,
+  type PoolStatus,
+  RESERVATIONS,
+  type Reservation,
+  type ReservationStatus,
+} from "../api/kinds.js";
+import { type Ledger, readLedger } from "../api/ledger.js";
+import { isSuperseded } from "../api/reservation.js";
+import { nextEdge } from "../api/windows.js";
+import type { Booker } from "../booker.js";
+import { type Decision, decide } from "../decide.js";
+import type { ReservationIndex } from "./reservation-index.js";
+
+/** Enough to fill a commit, and few enough for a real cluster's fair share. */
+const CALLS_AT_ONCE = 64;
+
+/** New bookings only date the advice in refusals, so a burst of them is let pass before rewording. */
+const REWORD_DELAY_MS = 2000;
+
+/** How soon to look again at an entry that no event is sure to bring us back to. */
+const STRANGER_DELAY_MS = 1000;
+
+export type PoolReconcilerOptions = Readonly<{
+  cluster: Cluster;
+  index: ReservationIndex;
+  booker: Booker;
+  clock: Clock;
+  signal: AbortSignal;
+  onAnswer?: (reservation: Reservation) => void;
+}>;
+
+/** The refusals of a pool at this version need no new search before `until`. */
+type Review = Readonly<{ version: string | undefined; until: number }>;
+
+type Update = readonly [Reservation, ReservationStatus];
+
+export class PoolReconciler {
+  readonly #options: PoolReconcilerOptions;
+  readonly #reviews = new Map<string, Review>();
+
+  constructor(options: PoolReconcilerOptions) {
+    this.#options = options;
+  }
+
+  /** Gives the time at which the pool next needs a look, if nothing else happens. */
+  async reconcile(name: string): Promise<number> {
+    const { cluster, index, booker, clock, signal } = this.#options;
+    const review = this.#reviews.get(name);
+    this.#reviews.delete(name);
+    const reservations = index.inPool(name);
+    const stored = await cluster.get(POOLS, { namespace: "", name }, { signal });
+    let pool = stored as CapacityPool | undefined;
+    const ledger = readLedger(pool);
+    const entries = ledger.size;
+    const { isBehind, hasStrangers } = await this.#releaseOrphans(name, ledger, reservations);
+    const now = clock.now();
+    if (isBehind) return now + STRANGER_DELAY_MS;
+
+    const isReviewed = review && review.version === pool?.metadata.resourceVersion;
+    const refusalsStand = isReviewed && now < review.until && ledger.size === entries;
+    const decision = await decide({ name, pool, ledger, reservations, now, refusalsStand }, booker);
+    if (pool && decision.poolStatus && !jsonEqual(pool.status ?? null, decision.poolStatus)) {
+      pool = await this.#writeStatus(POOLS, pool, decision.poolStatus);
+    }
+    await this.#publish(decision);
+
+    const until = reviewTime(decision, review, now);
+    if (pool) this.#reviews.set(name, { version: pool.metadata.resourceVersion, until });
+    let wakeAt = hasStrangers ? Math.min(until, now + STRANGER_DELAY_MS) : until;
+    const time = timestamp(now);
+    for (const { windows = [] } of [...decision.ledger.values(), ...decision.statuses.values()]) {
+      wakeAt = Math.min(wakeAt, nextEdge(windows, time));
+    }
+    return wakeAt;
+  }
+
+  /** Our cache may be behind another controller's, so only the cluster can say that one is gone. */
+  async #releaseOrphans(pool: string, ledger: Ledger, known: readonly Reservation[]) {
+    const { cluster, signal } = this.#options;
+    const generations = new Map(known.map(({ metadata }) => [metadata.uid, metadata.generation]));
+    const found = { isBehind: false, hasStrangers: false };
+    await inParallel([...ledger.values()], async (entry: Entry) => {
+      const generation = generations.get(entry.uid);
+      if (generation !== undefined) {
+        if (generation < entry.generation) found.isBehind = true;
+        return;
+      }
+      const live = (await cluster.get(RESERVATIONS, entry, { signal })) as Reservation | undefined;
+      if (live?.metadata.uid !== entry.uid || isSuperseded(entry, pool, live)) {
+        ledger.delete(entry.uid);
+      } else if (live.spec.pool === pool) found.isBehind = true;
+      else found.hasStrangers = true;
+    });
+    return found;
+  }
+
+  async #publish({ statuses, ledger }: Decision): Promise<void> {
+    const updates = [...statuses].filter(([{ status }, next]) => !jsonEqual(status ?? null, next));
+    const order = new Map([...ledger.keys()].map((uid, position) => [uid, position]));
+    const positionOf = ([{ metadata }]: Update): number => order.get(metadata.uid) ?? -1;
+    // One edit may have made room for the next, so they go in the order in which they were booked.
+    const moves = updates.filter(givesUpBooking).sort((a, b) => positionOf(a) - positionOf(b));
+    const others = updates.filter((update) => !givesUpBooking(update));
+    const answer = (update: Update): Promise<void> => this.#answer(update);
+    await inParallel(
+      moves.filter((update) => positionOf(update) < 0),
+      answer,
+    );
+    for (const move of moves) if (positionOf(move) >= 0) await answer(move);
+    await inParallel(others, (update) => answer(update).catch(ignoreOvertaken));
+  }
+
+  async #answer([reservation, status]: Update): Promise<void> {
+    const written = await this.#writeStatus(RESERVATIONS, reservation, status);
+    this.#options.index.advance(reservation, written);
+    this.#options.onAnswer?.(written);
+  }
+
+  async #writeStatus<Kind extends KubeObject>(
+    resource: Resource,
+    object: Kind,
+    status: PoolStatus | ReservationStatus,
+  ): Promise<Kind> {
+    const { cluster, signal } = this.#options;
+    const { managedFields, ...metadata } = object.metadata;
+    const options = { fieldManager: FIELD_MANAGER, subresource: "status", signal } as const;
+    return (await cluster.replace(resource, { ...object, metadata, status }, options)) as Kind;
+  }
+}
+
+/** The object has changed, and the watch is about to say so. */
+function ignoreOvertaken(error: unknown): void {
+  if (!hasReason(error, "Conflict", "NotFound")) throw error;
+}
+
+function givesUpBooking([{ status }, next]: Update): boolean {
+  if (!status?.windows) return false;
+  return status.request !== next.request || !jsonEqual(status.windows, next.windows ?? null);
+}
+
+function reviewTime(decision: Decision, last: Review | undefined, now: number): number {
+  const { result, wasReview, statuses } = decision;
+  const validUntil = result?.validUntil ?? Infinity;
+  if (wasReview || !last) return validUntil;
+  const hasRefusals = [...statuses.values()].some((it) => it.conditions[0]?.status === "False");
+  const rewordAt = hasRefusals && result?.booked.length ? now + REWORD_DELAY_MS : Infinity;
+  return Math.min(last.until, validUntil, rewordAt);
+}
+
+/** One failure does not hold up the other items. The first is thrown once all have had their turn. */
+async function inParallel<Item>(
+  items: readonly Item[],
+  visit: (item: Item) => Promise<void>,
+): Promise<void> {
+  const queue = items.values();
+  const failures: unknown[] = [];
+  async function work(): Promise<void> {
+    for (const item of queue) await visit(item).catch((error) => failures.push(error));
+  }
+  await Promise.all(Array.from({ length: Math.min(CALLS_AT_ONCE, items.length) }, work));
+  if (failures.length > 0) throw failures[0];
+}

@@ -1,0 +1,150 @@
+import { nameOf, timestamp } from "../cluster/object.js";
+import type {
+  CapacityPool,
+  Entry,
+  PoolStatus,
+  Refusal,
+  Reservation,
+  ReservationStatus,
+} from "./api/kinds.js";
+import type { Ledger } from "./api/ledger.js";
+import {
+  isFinished,
+  isSuperseded,
+  oldestFirst,
+  readJobSelector,
+  requestHash,
+} from "./api/reservation.js";
+import { currentWindow } from "./api/windows.js";
+import type { Booker } from "./booker.js";
+import type { Applicant, BookingResult } from "./booking/book.js";
+import {
+  type Holding,
+  poolStatus,
+  recordedHolding,
+  recordedRefusal,
+  reservationStatus,
+} from "./statuses.js";
+
+export type PoolView = Readonly<{
+  name: string;
+  /** Undefined if there is no such pool. */
+  pool: CapacityPool | undefined;
+  /** The pool's, less the entries of Reservations that are gone. */
+  ledger: ReadonlyMap<string, Entry>;
+  /** Those that ask of the pool or are held by it, none at an older generation than its entry. */
+  reservations: readonly Reservation[];
+  now: number;
+  /** Nothing has been freed since the refusals were last tried, so they need no new search. */
+  refusalsStand?: boolean;
+}>;
+
+/** The state that a pool and its Reservations should be in. */
+export type Decision = Readonly<{
+  ledger: Ledger;
+  poolStatus: PoolStatus | undefined;
+  statuses: ReadonlyMap<Reservation, ReservationStatus>;
+  /** Absent if there was nothing to search for. */
+  result: BookingResult | undefined;
+  /** Whether every refusal was tried again. */
+  wasReview: boolean;
+}>;
+
+/** Reads and writes nothing, so the controller, `plan` and `capacity` all get the same answers. */
+export async function decide(view: PoolView, booker: Booker): Promise<Decision> {
+  const { name, pool, reservations, now } = view;
+  const time = timestamp(now);
+  const ledger = liveEntries(view, time);
+  const { wanting, refusals } = triage(view, ledger);
+
+  const unanswered = wanting.filter((reservation) => !recordedRefusal(reservation));
+  const mayFree = unanswered.some(({ metadata }) => ledger.has(metadata.uid));
+  const wasReview = !view.refusalsStand || mayFree || ledger.size < view.ledger.size;
+  const applicants = (wasReview ? wanting : unanswered).toSorted(oldestFirst).map(applicantOf);
+  const result =
+    pool && (wasReview || applicants.length > 0)
+      ? await booker({ spec: pool.spec, entries: [...ledger.values()], applicants, now })
+      : undefined;
+  for (const entry of result?.booked ?? []) {
+    ledger.delete(entry.uid);
+    ledger.set(entry.uid, entry);
+    refusals.delete(entry.uid);
+  }
+  for (const [uid, refusal] of result?.refused ?? []) refusals.set(uid, refusal);
+
+  const statuses = new Map<Reservation, ReservationStatus>();
+  for (const reservation of reservations) {
+    const { uid } = reservation.metadata;
+    const holding = holdingOf(reservation, name, ledger.get(uid), time);
+    const refusal = refusals.get(uid);
+    // One that has turned to another pool is that pool's to answer, until its booking here is lost.
+    if (reservation.spec.pool !== name && (holding || !refusal)) continue;
+    statuses.set(reservation, reservationStatus(reservation, { holding, refusal }, time));
+  }
+  const status = pool && poolStatus(pool, ledger, result, time);
+  return { ledger, poolStatus: status, statuses, result, wasReview };
+}
+
+/** The entries that are still needed, each marked with the generation that is being judged. */
+function liveEntries({ name, ledger, reservations }: PoolView, time: string): Ledger {
+  const live = new Map(ledger);
+  for (const reservation of reservations) {
+    const { uid, generation } = reservation.metadata;
+    const entry = live.get(uid);
+    if (!entry) continue;
+    // An entry outlives its windows until the status says so, or the request would be booked again.
+    const isOver = !currentWindow(entry.windows, time);
+    const isSpent = isFinished(reservation) || (isOver && !satisfies(entry, reservation));
+    if (isSpent || isSuperseded(entry, name, reservation)) live.delete(uid);
+    else if (reservation.spec.pool === name) live.set(uid, { ...entry, generation });
+  }
+  return live;
+}
+
+/** Sorts out who needs a search, and gives the refusals that hold unless a search overturns them. */
+function triage({ name, pool, reservations }: PoolView, ledger: Ledger) {
+  const wanting: Reservation[] = [];
+  const refusals = new Map<string, Refusal>();
+  for (const reservation of reservations) {
+    const { spec, metadata } = reservation;
+    let refusal = recordedRefusal(reservation);
+    if (spec.pool === name) {
+      const { problem } = readJobSelector(spec);
+      const isServed = isFinished(reservation) || satisfies(ledger.get(metadata.uid), reservation);
+      if (problem) refusal = { reason: "InvalidSpec", message: problem };
+      else if (isServed) refusal = undefined;
+      else if (pool) wanting.push(reservation);
+      else refusal = poolNotFound(name);
+    }
+    if (refusal) refusals.set(metadata.uid, refusal);
+  }
+  return { wanting, refusals };
+}
+
+function holdingOf(
+  reservation: Reservation,
+  pool: string,
+  entry: Entry | undefined,
+  time: string,
+): Holding | undefined {
+  if (entry) return { pool, request: entry.request, windows: entry.windows };
+  const recorded = recordedHolding(reservation);
+  const isElsewhere = recorded && recorded.pool !== pool && currentWindow(recorded.windows, time);
+  return isElsewhere || isFinished(reservation) ? recorded : undefined;
+}
+
+function satisfies(entry: Entry | undefined, { spec }: Reservation): boolean {
+  return entry?.request === requestHash(spec);
+}
+
+function applicantOf(reservation: Reservation): Applicant {
+  const { metadata, spec } = reservation;
+  const identity = { uid: metadata.uid, generation: metadata.generation, ...nameOf(reservation) };
+  const hasWaited = recordedRefusal(reservation) !== undefined;
+  return { ...identity, request: requestHash(spec), spec, hasWaited };
+}
+
+function poolNotFound(name: string): Refusal {
+  const message = `There is no CapacityPool named ${name}. Create it, or correct spec.pool.`;
+  return { reason: "PoolNotFound", message };
+}

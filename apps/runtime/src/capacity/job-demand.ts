@@ -1,0 +1,65 @@
+import { getOwn, type JsonValue } from "@slipway/core";
+import { type KubeObject, valueAt } from "../cluster/object.js";
+import type { Quantities, Reservation } from "./api/kinds.js";
+import { formatLike, readAmount } from "./booking/amounts.js";
+import { SpecError } from "./errors.js";
+
+type Resources = { requests?: Quantities; limits?: Quantities };
+type Container = { resources?: Resources; restartPolicy?: string };
+type PodSpec = { containers?: Container[]; initContainers?: Container[]; resources?: Resources };
+
+/**
+ * Says how a Job asks for more than a Reservation holds, if it does. Only what the pool has counts:
+ * a pool of GPUs has no opinion on memory.
+ */
+export function excessOf(
+  job: KubeObject,
+  { metadata, spec }: Reservation,
+  poolCapacity: Quantities = {},
+): string | undefined {
+  const pod = (valueAt(job, "spec", "template", "spec") ?? {}) as PodSpec;
+  const names = Object.keys({ ...poolCapacity, ...spec.resources }).sort();
+  try {
+    const excesses = names.flatMap((name) => {
+      const asked = podDemand(pod, name) * podsAtOnce(job);
+      if (asked <= (amountIn(spec.resources, name) ?? 0n)) return [];
+      const held = getOwn(spec.resources, name);
+      return [`${formatLike(asked, held)} ${name} against ${held ?? "none"}`];
+    });
+    if (excesses.length === 0) return undefined;
+    return `The Job asks for more than the Reservation ${metadata.name} holds: ${excesses.join(", ")}.`;
+  } catch (error) {
+    // The Reservation's own condition reports an amount that cannot be read.
+    if (error instanceof SpecError) return undefined;
+    throw error;
+  }
+}
+
+function podsAtOnce(job: KubeObject): bigint {
+  const count = (field: string): JsonValue | undefined => valueAt(job, "spec", field);
+  const parallelism = Number(count("parallelism") ?? 1);
+  return BigInt(Math.min(parallelism, Number(count("completions") ?? parallelism)));
+}
+
+/** As the scheduler counts: sidecars run beside all that follows them, other init containers alone. */
+function podDemand(pod: PodSpec, name: string): bigint {
+  let running = 0n;
+  let peak = 0n;
+  for (const container of pod.initContainers ?? []) {
+    const during = running + requestOf(container, name);
+    if (during > peak) peak = during;
+    if (container.restartPolicy === "Always") running = during;
+  }
+  for (const container of pod.containers ?? []) running += requestOf(container, name);
+  return amountIn(pod.resources?.requests, name) ?? (running > peak ? running : peak);
+}
+
+/** A limit stands in for a missing request, which is how GPUs are usually asked for. */
+function requestOf({ resources }: Container, name: string): bigint {
+  return amountIn(resources?.requests, name) ?? amountIn(resources?.limits, name) ?? 0n;
+}
+
+function amountIn(quantities: Quantities | undefined, name: string): bigint | undefined {
+  const quantity = quantities && getOwn(quantities, name);
+  return quantity === undefined ? undefined : readAmount({ quantity }, name).quantity;
+}

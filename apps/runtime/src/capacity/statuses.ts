@@ -1,0 +1,100 @@
+import { type Condition, conditionOf, type KubeObject } from "../cluster/object.js";
+import type {
+  CapacityPool,
+  Phase,
+  PoolStatus,
+  Refusal,
+  RefusalReason,
+  Reservation,
+  ReservationStatus,
+  Window,
+} from "./api/kinds.js";
+import { type Ledger, storedLedger } from "./api/ledger.js";
+import { arrivalOf, isFinished } from "./api/reservation.js";
+import { currentWindow, describeWindows } from "./api/windows.js";
+import type { BookingResult } from "./booking/book.js";
+
+const KEPT = " The edit is refused, and the earlier booking stands.";
+
+/** The booking that a Reservation has. */
+export type Holding = Readonly<{ pool: string; request: string; windows: Window[] }>;
+
+/** It has a holding, a refusal, or after a refused edit both. `time` is now, as a `timestamp`. */
+export function reservationStatus(
+  reservation: Reservation,
+  { holding, refusal }: Readonly<{ holding?: Holding; refusal?: Refusal }>,
+  time: string,
+): ReservationStatus {
+  const windows = holding?.windows ?? [];
+  // Once finished it stays so, even for a controller whose clock is behind.
+  const current = isFinished(reservation) ? undefined : currentWindow(windows, time);
+  const phase = holding ? phaseIn(current, time) : "Unschedulable";
+  const ready = refusal
+    ? { status: "False", reason: refusal.reason, message: refusal.message + (holding ? KEPT : "") }
+    : { status: "True", reason: phase, message: `Booked ${describeWindows(windows)}.` };
+  return {
+    observedGeneration: reservation.metadata.generation,
+    phase,
+    conditions: [stamped(reservation, { type: "Ready", ...ready }, time)],
+    arrival: arrivalOf(reservation),
+    ...(holding && { ...holding, window: current ?? windows.at(-1) }),
+  };
+}
+
+/** The booking that its status shows. */
+export function recordedHolding({ status }: Reservation): Holding | undefined {
+  const { pool, request, windows } = status ?? {};
+  return pool && request && windows?.length ? { pool, request, windows } : undefined;
+}
+
+/** The refusal that its status shows, unless the spec has changed since. */
+export function recordedRefusal(reservation: Reservation): Refusal | undefined {
+  const ready = conditionOf(reservation, "Ready");
+  const isCurrent = ready?.observedGeneration === reservation.metadata.generation;
+  if (!isCurrent || ready.status !== "False") return undefined;
+  return { reason: ready.reason as RefusalReason, message: ready.message?.replace(KEPT, "") ?? "" };
+}
+
+/** Without findings, the conditions stay as they are. */
+export function poolStatus(
+  pool: CapacityPool,
+  ledger: Ledger,
+  findings: Pick<BookingResult, "problem" | "overcommit"> | undefined,
+  time: string,
+): PoolStatus {
+  const conditions = findings
+    ? poolConditions(findings).map((condition) => stamped(pool, condition, time))
+    : (pool.status?.conditions ?? []);
+  const { generation: observedGeneration = 0 } = pool.metadata;
+  return { observedGeneration, bookings: ledger.size, conditions, ledger: storedLedger(ledger) };
+}
+
+function poolConditions({ problem, overcommit }: Partial<BookingResult>): Condition[] {
+  if (problem !== undefined) {
+    const why = { reason: "InvalidSpec", message: problem };
+    // `Stalled` tells tools that follow kstatus that waiting will not help.
+    return [
+      { type: "Ready", status: "False", ...why },
+      { type: "Stalled", status: "True", ...why },
+    ];
+  }
+  const overcommitted = overcommit
+    ? { status: "True", reason: "BookingsExceedCapacity", message: overcommit }
+    : { status: "False", reason: "WithinCapacity", message: "Every booking fits." };
+  return [
+    { type: "Ready", status: "True", reason: "Open", message: "The pool takes bookings." },
+    { type: "Overcommitted", ...overcommitted },
+  ];
+}
+
+function phaseIn(window: Window | undefined, time: string): Phase {
+  if (!window) return "Finished";
+  return window.start <= time ? "Active" : "Booked";
+}
+
+function stamped(object: KubeObject, condition: Condition, time: string): Condition {
+  const before = conditionOf(object, condition.type);
+  const since = before?.status === condition.status ? before.lastTransitionTime : undefined;
+  const observedGeneration = object.metadata.generation;
+  return { ...condition, observedGeneration, lastTransitionTime: since ?? time };
+}

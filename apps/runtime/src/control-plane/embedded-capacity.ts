@@ -1,0 +1,71 @@
+import { randomUUID } from "node:crypto";
+import { CAPACITY_CRDS, type Crd } from "../capacity/api/crds.js";
+import { applyCrd, isOutdated } from "../capacity/api/install.js";
+import { POOLS, RESERVATIONS } from "../capacity/api/kinds.js";
+import { CapacityController, type ControllerOptions } from "../capacity/controller/controller.js";
+import type { Cluster } from "../cluster/cluster.js";
+import { type KubeObject, nameOf, timestamp } from "../cluster/object.js";
+import { CRD_STORAGE } from "../engine/catalog.js";
+import { statusFor } from "../engine/controllers/crd-names.js";
+import type { Engine } from "../engine/engine.js";
+import { headerOf } from "../engine/header.js";
+import { atRevision, type CrdOutline, serialize } from "../engine/stored-object.js";
+
+/** How long a control plane that is closing lets the controller finish what the last writes began. */
+const DRAIN_MS = 3000;
+
+export type RunningCapacity = Readonly<{ backlog(): number; close(): Promise<void> }>;
+
+/** Resolves once Slipway's own CRDs are served. With both in place, it writes nothing. */
+export async function installCapacityCrds(engine: Engine, cluster: Cluster): Promise<void> {
+  const installs = CAPACITY_CRDS.map((crd) => {
+    const stored = engine.state.get(CRD_STORAGE, nameOf(crd));
+    if (!stored) return preset(engine, crd);
+    return isOutdated(JSON.parse(stored.json), crd) ? applyCrd(cluster, crd) : undefined;
+  });
+  await Promise.all(installs);
+}
+
+/** Runs the capacity controller whenever its CRDs are served, since users may delete them. */
+export function runCapacity(engine: Engine, options: ControllerOptions): RunningCapacity {
+  let controller: CapacityController | undefined;
+  let stopped: Promise<unknown> = Promise.resolve();
+
+  function retire(): void {
+    stopped = Promise.all([stopped, controller?.drain(AbortSignal.timeout(DRAIN_MS))]);
+    controller = undefined;
+  }
+
+  function follow(): void {
+    if (!engine.catalog.find(POOLS) || !engine.catalog.find(RESERVATIONS)) {
+      retire();
+    } else if (!controller) {
+      controller = new CapacityController(options);
+      controller.started.catch((error) => options.onError?.(error, "capacity"));
+    }
+  }
+
+  follow();
+  const unsubscribe = engine.state.onChange(({ storage }) => storage === CRD_STORAGE && follow());
+  return {
+    backlog: () => controller?.backlog ?? 0,
+    async close() {
+      unsubscribe();
+      retire();
+      await stopped;
+    },
+  };
+}
+
+/** Stores a CRD in its final form, established. Ours are known to be valid, so no worker is needed. */
+function preset({ state, clock }: Engine, crd: Crd): Promise<void> {
+  const time = timestamp(clock.now());
+  const names = statusFor(headerOf(crd).outline as CrdOutline, [], time);
+  const object: KubeObject = {
+    ...crd,
+    metadata: { ...crd.metadata, uid: randomUUID(), generation: 1, creationTimestamp: time },
+    status: { ...names, storedVersions: [POOLS.version] },
+  };
+  const stored = atRevision(headerOf(object), serialize(object), state.nextRevision);
+  return state.append(CRD_STORAGE, stored, stored);
+}
