@@ -2,6 +2,8 @@ import { crc32 } from "node:zlib";
 import { DatabaseSync } from "@photostructure/sqlite";
 import { type Row, type RowChange, StoreError } from "./store.js";
 
+type Sqlite = InstanceType<typeof DatabaseSync>;
+
 /** Kept in SQLite's `user_version`. It covers the tables and the shape of each row's header. */
 const FORMAT_VERSION = 1;
 /** "Slip", kept in SQLite's `application_id`, so that another program's database is left alone. */
@@ -21,6 +23,8 @@ const CREATE_TABLES = `
   PRAGMA application_id = ${APPLICATION_ID};
   PRAGMA user_version = ${FORMAT_VERSION};
 `;
+
+const PAGE_ROWS = 256;
 
 // SQLite's primary result codes.
 const BUSY = 5;
@@ -54,8 +58,10 @@ export function explain(error: unknown, file: string): StoreError {
 /** The state file. It stays locked against other processes until its thread exits. */
 export class Database {
   readonly #file: string;
-  readonly #sqlite: InstanceType<typeof DatabaseSync>;
+  readonly #sqlite: Sqlite;
   readonly #isEmpty: boolean;
+  #readPage: ReturnType<Sqlite["prepare"]> | undefined;
+  #lastRowId = 0;
   #statements: ReturnType<typeof prepareWrites> | undefined;
 
   constructor(file: string, { writable }: { writable: boolean }) {
@@ -74,13 +80,24 @@ export class Database {
     return this.#isEmpty ? 0 : (this.#value("SELECT revision FROM counter") as number);
   }
 
-  *rows(): Generator<Row> {
-    if (this.#isEmpty) return;
-    const rows = this.#sqlite.prepare("SELECT * FROM objects").iterate();
-    for (const row of rows as Iterable<Row & { checksum: number }>) {
-      if (row.checksum === checksum(row)) yield row;
-      else throw corrupt(this.#file, `wrong checksum for ${row.collection} ${row.key}`);
+  /**
+   * The next rows of a pass over all of them, or none at its end. This reads pages because the
+   * library's iterators crash the process once their statement is garbage collected.
+   */
+  nextRows(): Row[] {
+    if (this.#isEmpty) return [];
+    const query = `SELECT rowid, * FROM objects WHERE rowid > ? ORDER BY rowid LIMIT ${PAGE_ROWS}`;
+    this.#readPage ??= this.#sqlite.prepare(query);
+    const rows = this.#readPage.all(this.#lastRowId) as (Row & {
+      rowid: number;
+      checksum: number;
+    })[];
+    for (const row of rows) {
+      this.#lastRowId = row.rowid;
+      if (row.checksum === checksum(row)) continue;
+      throw corrupt(this.#file, `wrong checksum for ${row.collection} ${row.key}`);
     }
+    return rows;
   }
 
   commit(changes: readonly RowChange[], revision: number): void {
@@ -128,7 +145,7 @@ export class Database {
   }
 }
 
-function prepareWrites(sqlite: InstanceType<typeof DatabaseSync>) {
+function prepareWrites(sqlite: Sqlite) {
   return {
     put: sqlite.prepare(`
       INSERT INTO objects VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE

@@ -14,22 +14,8 @@ export type Request =
 export type Success = { rows?: Row[]; revision?: number };
 export type Reply = Success | { code: StoreErrorCode; message: string };
 
-const READ_BYTES = 1024 * 1024;
-
 const { file, writable } = workerData as ThreadData;
 let database: Database | undefined;
-let unread: Iterator<Row> | undefined;
-
-function readRows(rows: Iterator<Row>): Row[] {
-  const chunk: Row[] = [];
-  for (let bytes = 0; bytes < READ_BYTES; ) {
-    const next = rows.next();
-    if (next.done) break;
-    chunk.push(next.value);
-    bytes += next.value.json.length;
-  }
-  return chunk;
-}
 
 function handle(request: Request): Success {
   if (request.type === "close") {
@@ -42,8 +28,7 @@ function handle(request: Request): Success {
     return {};
   }
   if (request.type === "open") return { revision: database.revision() };
-  unread ??= database.rows();
-  return { rows: readRows(unread) };
+  return { rows: database.nextRows() };
 }
 
 parentPort?.on("message", (request: Request) => {

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { openSnapshot, openStore } from "../../dist/store/state-folder.js";
 import { eventually, slipway, startServe, tempFolder } from "../support/cli.ts";
 import { configMap, httpClient } from "../support/plane.ts";
 
@@ -106,6 +107,25 @@ test("on a full disk writes are refused, reads go on, and nothing acknowledged i
   expect(await names(full)).toEqual(stored.sort());
   await full.stop();
   expect(await names(await serve(state))).toEqual(stored);
+});
+
+test("a state of many pages and large rows loads whole", async () => {
+  const state = tempFolder();
+  const rows = Array.from({ length: 600 }, (_, n) => {
+    return {
+      collection: "c",
+      key: `${n}`,
+      header: "{}",
+      json: `${n}é`.repeat(n % 50 === 0 ? 500_000 : 2000),
+    };
+  });
+  const store = await openStore(state);
+  await store.commit(rows, 600);
+  await store.close();
+  const loaded = [];
+  const snapshot = await openSnapshot(state);
+  expect(await snapshot.load(({ json }) => loaded.push(json))).toBe(600);
+  expect(loaded).toEqual(rows.map(({ json }) => json));
 });
 
 test("the state does not grow under endless updates", async () => {
