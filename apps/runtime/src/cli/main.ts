@@ -1,10 +1,12 @@
 import { createRequire } from "node:module";
 import { SlipwayError } from "@slipway/core";
 import { Command, CommanderError } from "commander";
+import { addCapacityCommands } from "./capacity/commands.js";
 import { addInspectCommands } from "./commands/inspect-commands.js";
 import { addServeCommand } from "./commands/serve-command.js";
 import { EXIT, exitCodeOf } from "./exit.js";
 import { examples } from "./options.js";
+import { addRolloutCommands } from "./rollout/commands.js";
 import { complain } from "./terminal.js";
 
 const { version } = createRequire(import.meta.url)("../../package.json") as { version: string };
@@ -20,7 +22,9 @@ export async function main(args: readonly string[]): Promise<void> {
     .showHelpAfterError("Add --help to see the options.")
     .exitOverride();
   examples(program, "slipway apply -f manifests/", "slipway plan -f manifests/ --context prod");
+  addRolloutCommands(program);
   addInspectCommands(program);
+  addCapacityCommands(program);
   addServeCommand(program);
 
   try {

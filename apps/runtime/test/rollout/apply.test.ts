@@ -110,6 +110,19 @@ onEveryTarget((open) => {
     expect(resultFor(report, "lost").message).toMatch(/no kind Widget.*add its CRD/);
   });
 
+  test("a resource waits for a server that is slow to take up its changed CRD", async () => {
+    const t = await open();
+    const { crd, widget } = o.widgets();
+    await t.apply([crd()]);
+    t.intercept = ({ method, kind }) => {
+      if (method !== "apply" || kind !== "Widget") return;
+      t.intercept = undefined;
+      throw new ApiError({ code: 500, message: ".spec.colour: field not declared in schema" });
+    };
+    const input = [crd({ colour: { type: "string" } }), widget("red", { colour: "red" })];
+    expect(outcomes(await t.apply(input)).red).toBe("created");
+  });
+
   test("a misspelt field in a later group is reported before the first write", async () => {
     const t = await open();
     let finishedBefore;
@@ -233,7 +246,7 @@ onEveryTarget((open) => {
       o.annotated(o.secret("old", { a: live }), lastApplied),
       "kubectl-client-side-apply",
     );
-    await t.create(o.secret("owned", { a: live }));
+    for (const name of ["owned", "misspelt"]) await t.create(o.secret(name, { a: live }));
     t.intercept = ({ method, name, args }) => {
       if (method !== "apply" || name !== "vetoed") return;
       args[2].onWarning(`weak: ${planned}`);
@@ -244,6 +257,7 @@ onEveryTarget((open) => {
     };
     const input = [
       ...["new", "old", "owned", "vetoed"].map((name) => o.secret(name, { a: planned })),
+      o.object("v1", "Secret", "misspelt", { stringdata: { a: planned } }),
       o.secret("number", { a: 8675309 }),
       o.object("v1", "Secret", "unencoded", { data: { a: planned } }),
       o.object("v1", "Secret", "flat", { data: planned }),

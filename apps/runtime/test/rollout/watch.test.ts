@@ -1,4 +1,5 @@
 import { setTimeout } from "node:timers/promises";
+import { ManualClock } from "@slipway/core";
 import { expect, onTestFinished, test } from "vitest";
 import { watchRollout } from "../../dist/rollout/repair/watch.js";
 import { eventually } from "../support/cli.ts";
@@ -73,6 +74,33 @@ onEveryTarget((open) => {
     expect([later("settings"), (await t.get(settings)).data]).toEqual([["conflict"], { a: "3" }]);
     await t.edit(settings, { data: { a: null } });
     await eventually(() => expect(later("settings")).toEqual(["conflict", "changed"]));
+  });
+
+  test("it recreates a Namespace and a CRD with their contents, and goes on watching those", async () => {
+    const t = await open();
+    const { crd, widget } = o.widgets();
+    const home = o.namespace();
+    const blue = o.inNamespace(home.metadata.name, widget("blue"));
+    await startWatch(t, [home, crd(), blue], { name: "app" });
+    for (const doomed of [crd(), blue, home]) {
+      const { uid } = (await t.get(blue)).metadata;
+      await t.remove(doomed);
+      await eventually(async () => expect((await t.get(blue)).metadata.uid).not.toBe(uid));
+    }
+  });
+
+  test("it backs off from an object that keeps failing", async () => {
+    const t = await open();
+    const clock = new ManualClock(Date.now());
+    await startWatch(t, [o.invalid("bad")], { clock });
+    const triesAfter = async (ms) => {
+      clock.advance(ms);
+      await setTimeout(100);
+      return t.writes.length;
+    };
+    await eventually(async () => expect(await triesAfter(60_000)).toBeGreaterThan(4));
+    const tries = await triesAfter(0);
+    expect(await triesAfter(500)).toBe(tries);
   });
 
   test("what a conflict held up goes ahead once it ends, and only then is anything pruned", async () => {

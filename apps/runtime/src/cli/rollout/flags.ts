@@ -29,7 +29,7 @@ export async function readInput(flags: RolloutFlags, signal: AbortSignal): Promi
     throw new UsageError("--prune needs --name, which says whose objects may be deleted.");
   }
   // Workers start while this thread parses.
-  sharedPool(flags.workers);
+  sharedPool(flags.workers).warmUp("rollout");
   return readManifests(flags.filename ?? [], { signal, onWarning: warn });
 }
 

@@ -18,13 +18,15 @@ export type MergeInput = Readonly<{
   schema?: SchemaSource;
 }>;
 
+export type Refusal = Readonly<{ path: string; manager: string }>;
+
 export type ForecastInput = MergeInput &
   Readonly<{
     policy: ConflictPolicy;
     /** Forces the fields that kubectl has changed, whatever the policy. */
     repairs: boolean;
-    /** Paths on which the target has already said that the apply conflicts. */
-    refused: readonly string[];
+    /** The conflicts that the target has already answered this apply with. */
+    refused: readonly Refusal[];
   }>;
 
 export type Forecast = Readonly<{
@@ -55,8 +57,12 @@ export function forecast(input: ForecastInput): Forecast {
   const adopted = live === stored ? undefined : (live.metadata.managedFields ?? []);
 
   let { merged, clashes } = attempt(live, written, model, manager);
-  if (clashes.length === 0 && refused.length > 0) clashes = locate(refused, live, written, manager);
-  const resolve = (clash: Clash) => (repairs && KUBECTL.test(clash.manager) ? "force" : policy);
+  if (clashes.length === 0 && refused.length > 0) clashes = locate(refused, live, written);
+  function resolve({ manager: owner, elements }: Clash): ConflictPolicy {
+    if (repairs && KUBECTL.test(owner)) return "force";
+    // A field that could not be located cannot be left out.
+    return policy === "yield" && elements.length === 0 ? "fail" : policy;
+  }
   const conflicts = clashes.map((clash): Conflict => {
     const show = (value: JsonValue | undefined) => maskedAt(written, clash.elements, value);
     const values = { live: show(clash.live), applied: show(clash.applied) };
@@ -123,14 +129,14 @@ function settlesTo(
   return model !== undefined && unlessMisfit(() => isLive(normalized(merged, model))) === true;
 }
 
-/** Managed fields give the owners and values of the paths that a server names, with no schema. */
-function locate(paths: readonly string[], live: KubeObject, config: KubeObject, us: string) {
+/** Managed fields lead from a path that a server has printed to its values, with no schema. */
+function locate(refused: readonly Refusal[], live: KubeObject, config: KubeObject): Clash[] {
   const { managedFields = [] } = live.metadata;
-  const wanted = owners({ ...config, metadata: { ...config.metadata, managedFields } });
-  const refused = new Set(paths);
-  return owners(live).flatMap(({ path, elements, value, owners }, index): Clash[] => {
-    const others = refused.has(path) ? owners.filter(({ manager }) => manager !== us) : [];
-    const values = { live: value, applied: wanted[index]?.value };
-    return others.map(({ manager }) => ({ path, elements, manager, ...values }));
+  const byPath = (object: KubeObject) => new Map(owners(object).map((it) => [it.path, it]));
+  const stored = byPath(live);
+  const wanted = byPath({ ...config, metadata: { ...config.metadata, managedFields } });
+  return refused.map(({ path, manager }) => {
+    const { elements = [], value } = stored.get(path) ?? {};
+    return { path, elements, manager, live: value, applied: wanted.get(path)?.value };
   });
 }

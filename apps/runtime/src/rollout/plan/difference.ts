@@ -1,6 +1,6 @@
 import type { JsonValue } from "@slipway/core";
 import type { KubeObject } from "../../cluster/object.js";
-import { masked } from "../../cluster/secrets.js";
+import { isSecret, masked } from "../../cluster/secrets.js";
 import type { Item } from "../input/member.js";
 import type { Run } from "../run.js";
 import type { Converged } from "../write/converge.js";
@@ -13,6 +13,8 @@ export async function differenceOf(item: Item, tried: Converged, run: Run): Prom
   const { verdict, config, before, after } = tried;
   if (verdict.outcome === "created") return { ...NONE, changes: additions(config) };
   if (verdict.outcome === "unchanged" || !before || !item.resource) return NONE;
+  // In a malformed Secret, values may stand anywhere.
+  if (verdict.outcome === "failed" && isSecret(config)) return NONE;
   const live = JSON.stringify(before);
   const texts = { live, config: JSON.stringify(config), after: after && JSON.stringify(after) };
   const schema = await run.schemas.of(item.resource);

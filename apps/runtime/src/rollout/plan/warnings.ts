@@ -1,4 +1,5 @@
 import { formatSelector } from "@slipway/bimultimap";
+import { memoize } from "../../kinds/memoize.js";
 import { type Item, idOf, type Member, memberOf, placeOf } from "../input/member.js";
 import { podLabelsOf, podSelectorOf, referencesOf, selectAmong } from "../input/pods.js";
 import type { Run } from "../run.js";
@@ -22,7 +23,7 @@ export async function warnOfLooseEnds(items: readonly Item[], run: Run): Promise
   const [planned, gone] = [new Set(items.map(({ id }) => id)), new Set(pruned)];
   const isSuperseded = (id: string) => planned.has(id) || gone.has(id);
   const selectPlanned = selectAmong(items, podLabelsOf);
-  const selectLive = once(async (namespace) => {
+  const selectLive = memoize(Number.POSITIVE_INFINITY, async (namespace) => {
     const members = await livePodSources(namespace, run);
     return (
       members &&
@@ -81,12 +82,4 @@ async function livePodSources(namespace: string, run: Run): Promise<Member[] | u
     return items.map((object) => memberOf(object, resource));
   });
   return Promise.all(lists).then((members) => members.flat(), unlessDenied);
-}
-
-function once<T>(compute: (key: string) => T): (key: string) => T {
-  const results = new Map<string, T>();
-  return (key) => {
-    if (!results.has(key)) results.set(key, compute(key));
-    return results.get(key) as T;
-  };
 }

@@ -1,7 +1,15 @@
 import { hasReason } from "../../cluster/api-error.js";
 import type { KubeObject } from "../../cluster/object.js";
 import { apiVersionOf, type Resource } from "../../cluster/resource.js";
-import { type Identity, idOf, type Member, memberOf, namespaceId } from "../input/member.js";
+import { inBatches } from "../batches.js";
+import {
+  type Identity,
+  idOf,
+  type Member,
+  memberOf,
+  namespaceId,
+  parseId,
+} from "../input/member.js";
 import { removalOrder } from "../input/order.js";
 import { isFailure, type Verdict } from "../report.js";
 import type { Run } from "../run.js";
@@ -11,7 +19,6 @@ import { hasLeft, type Rules, reasonToKeep, Survivors } from "./protection.js";
 import { untilGone } from "./until-gone.js";
 
 const MAX_ATTEMPTS = 8;
-const READS_AT_ONCE = 64;
 
 /** An object to delete, with its `live` state, unless it could not be read or is not there. */
 export type Candidate = Member & Readonly<{ live?: KubeObject; unread?: Verdict }>;
@@ -39,7 +46,7 @@ export async function readCandidates(members: readonly Member[], run: Run): Prom
   async function read(member: Member): Promise<Candidate> {
     const { resource, ref, id } = member;
     if (!resource) {
-      const doubt = run.catalog.doubtAbout(id.slice(0, id.indexOf("/")));
+      const doubt = run.catalog.doubtAbout(parseId(id).group);
       return doubt ? { ...member, unread: failure(member, [], doubt) } : member;
     }
     try {
@@ -51,11 +58,7 @@ export async function readCandidates(members: readonly Member[], run: Run): Prom
     }
   }
   run.reader.expect(members);
-  const candidates: Candidate[] = [];
-  for (let start = 0; start < members.length; start += READS_AT_ONCE) {
-    candidates.push(...(await Promise.all(members.slice(start, start + READS_AT_ONCE).map(read))));
-  }
-  return candidates;
+  return inBatches(members, read);
 }
 
 /** Deletes in reverse order, and gives the ids that the rollout has no more to do with. */

@@ -9,7 +9,13 @@ import { prepareRollout, type Rollout } from "../input/rollout.js";
 import type { RolloutOptions } from "../options.js";
 import { prune } from "../removal/prune.js";
 import { RolloutRecord } from "../removal/record.js";
-import { isFailure, type ObjectResult, type Progress, type Report } from "../report.js";
+import {
+  isFailure,
+  type ObjectResult,
+  type Progress,
+  type Report,
+  type Verdict,
+} from "../report.js";
 import { type Run, withRun } from "../run.js";
 import { applyPass } from "../write/apply-pass.js";
 import { DriftDetector } from "./drift.js";
@@ -87,7 +93,7 @@ class Repairer {
       }).catch((error) => {
         signal.throwIfAborted();
         this.#onProgress({ type: "warning", text: `Cannot repair for now: ${messageOf(error)}` });
-        for (const item of due) this.#schedule(item);
+        for (const item of due) this.#follow(item, { outcome: "failed" });
       });
     }
   }
@@ -139,7 +145,7 @@ class Repairer {
   }
 
   /** A conflict lasts until its object changes, and so is not tried again before then. */
-  #follow(item: Item, result: ObjectResult | undefined): void {
+  #follow(item: Item, result: Verdict | undefined): void {
     if (!result) return;
     const { outcome } = result;
     if (!isFailure(result)) this.#unfinished.delete(item);

@@ -1,9 +1,10 @@
 import { SlipwayError } from "@slipway/core";
 import type { DependencyGraph } from "@slipway/dep-tree";
 import type { KubeObject } from "../../cluster/object.js";
-import { NAMESPACES } from "../../cluster/resource.js";
+import { NAMESPACES, type Resource } from "../../cluster/resource.js";
 import { established } from "../../kinds/readiness/readiness.js";
 import { READY, type Readiness } from "../../kinds/readiness/verdict.js";
+import { definedType } from "../input/inferred-edges.js";
 import { CRD, type Item, namespaceId } from "../input/member.js";
 import type { Rollout } from "../input/rollout.js";
 import type { RolloutRecord } from "../removal/record.js";
@@ -14,7 +15,7 @@ import { type Converged, converge } from "./converge.js";
 import { failure } from "./explain.js";
 import { precheck } from "./precheck.js";
 import { findReservedJobs } from "./reserved-jobs.js";
-import { aggregatedVersions, readLive, resolveKind } from "./resolve.js";
+import { aggregatedVersions, resolveKind, whileKindSettles } from "./resolve.js";
 import { untilReady } from "./until-ready.js";
 
 export type Pass = Readonly<{
@@ -27,6 +28,8 @@ export type Pass = Readonly<{
   onApplied?: (item: Item, object: KubeObject) => void;
 }>;
 
+type Written = Converged & Readonly<{ resource: Resource }>;
+
 /** Records the objects, then applies them in order and waits for them. */
 export async function applyPass(pass: Pass, run: Run): Promise<void> {
   const { rollout, graph, record, repairs } = pass;
@@ -37,40 +40,40 @@ export async function applyPass(pass: Pass, run: Run): Promise<void> {
   ]);
   const aggregated = aggregatedVersions(rollout.items);
   const prerequisites = prerequisitesIn(graph);
-  const early = new Map<Item, Converged>();
+  const early = new Map<Item, Written>();
+  /** The types whose CRDs this pass has written. */
+  const redefined = new Set<string>();
   run.reader.expect(graph);
 
-  async function write(item: Item) {
+  async function write(item: Item): Promise<Written> {
     const resource = await resolveKind(item, aggregated.has(item.ref.apiVersion), run);
     const step = { item, resource, run, cluster: run.cluster, mode: "write", repairs } as const;
     const isReserved = reserved.has(item);
-    const converged =
-      early.get(item) ??
-      (await converge({ ...step, isReserved }, await readLive(item, resource, run)));
-    return { ...converged, resource };
+    async function attempt() {
+      const live = await run.reader.read(resource, item.ref, run.calls(item));
+      return { ...(await converge({ ...step, isReserved }, live)), resource };
+    }
+    return redefined.has(item.type) ? whileKindSettles(item, run, attempt) : attempt();
   }
 
   async function visit(item: Item, turn: Turn): Promise<Verdict> {
-    const { verdict, after, resource } = await write(item);
+    const { verdict, after, resource } = early.get(item) ?? (await write(item));
     if (!after) return verdict;
     pass.onApplied?.(item, after);
     turn.stepAside();
     const isPrerequisite = prerequisites.has(item);
+    const awaited = { item, resource, isPrerequisite };
     let readiness = READY;
     if (item.type === CRD) {
       run.schemas.learn(after);
-      readiness = await untilReady(
-        { item, resource, isPrerequisite, rule: established },
-        after,
-        run,
-      );
+      if (verdict.outcome !== "unchanged") redefined.add(definedType(item));
+      readiness = await untilReady({ ...awaited, rule: established }, after, run);
       if (readiness.state !== "ready") return concluded(item, verdict, readiness, run);
     }
     turn.markApplied();
     const isAwaited = wait === "all" || (wait === "prerequisites" && isPrerequisite);
     if (isAwaited && (item.type !== CRD || item.readiness)) {
-      const { readiness: rule } = item;
-      readiness = await untilReady({ item, resource, isPrerequisite, rule }, after, run);
+      readiness = await untilReady({ ...awaited, rule: item.readiness }, after, run);
     }
     return concluded(item, verdict, readiness, run);
   }
@@ -89,8 +92,9 @@ export async function applyPass(pass: Pass, run: Run): Promise<void> {
 /** The objects that some other waits for until they are ready. */
 function prerequisitesIn(graph: DependencyGraph<Item>): Set<Item> {
   const found = new Set([...graph.groups()].slice(0, -1).flatMap(({ keys }) => keys));
-  for (const { prerequisite, until } of graph.edges())
+  for (const { prerequisite, until } of graph.edges()) {
     if (until === "ready") found.add(prerequisite);
+  }
   return found;
 }
 

@@ -1,9 +1,10 @@
-import { hasReason } from "../../cluster/api-error.js";
+import { type ApiError, hasReason } from "../../cluster/api-error.js";
 import type { Cluster } from "../../cluster/cluster.js";
 import type { KubeObject, ManagedFieldsEntry } from "../../cluster/object.js";
 import type { Resource } from "../../cluster/resource.js";
 import { annotationOf, REPLACE } from "../input/annotations.js";
 import { type Item, JOB } from "../input/member.js";
+import type { Refusal } from "../merge/forecast.js";
 import { isSameState } from "../merge/state.js";
 import { untilGone } from "../removal/until-gone.js";
 import type { Conflict, Verdict } from "../report.js";
@@ -41,19 +42,28 @@ export type Converged = Readonly<{
 export async function converge(step: Step, known: KubeObject | undefined): Promise<Converged> {
   const { item, resource, cluster, run } = step;
   let live = known;
-  let refused: string[] = [];
+  let refused: Refusal[] = [];
   for (let attempts = 1; ; attempts++) {
     try {
       return await attempt(step, live, refused);
     } catch (error) {
       if (!hasReason(error, "Conflict") || attempts === MAX_ATTEMPTS) throw error;
-      refused = error.causes.flatMap(({ field }) => field ?? []);
-      live = await cluster.get(resource, item.ref, run.calls(item));
+      const fresh = await cluster.get(resource, item.ref, run.calls(item));
+      // If nothing has changed, the target has seen a conflict that our own merge did not.
+      refused = live && fresh && isSameState(live, fresh, run.manager) ? refusalsIn(error) : [];
+      live = fresh;
     }
   }
 }
 
-async function attempt(step: Step, live: KubeObject | undefined, refused: string[]) {
+function refusalsIn({ causes }: ApiError): Refusal[] {
+  return causes.flatMap(({ field: path, message = "" }) => {
+    const manager = /^conflict with "(.*?)"/.exec(message)?.[1];
+    return path && manager !== undefined ? { path, manager } : [];
+  });
+}
+
+async function attempt(step: Step, live: KubeObject | undefined, refused: Refusal[]) {
   const { item, resource, run } = step;
   if (live?.metadata.deletionTimestamp) {
     if (step.mode === "write") await untilGone(item, resource, live, run);

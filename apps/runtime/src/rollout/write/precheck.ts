@@ -1,11 +1,10 @@
 import type { DependencyGraph } from "@slipway/dep-tree";
+import { inBatches } from "../batches.js";
 import type { Item } from "../input/member.js";
 import type { Verdict } from "../report.js";
 import type { Run } from "../run.js";
 import { isBuiltin } from "../target/schema-sources.js";
 import { faultsIn, malformed, mayBeMalformed } from "./explain.js";
-
-const BATCH_SIZE = 256;
 
 /**
  * Finds unknown fields and wrong types, before the first write, in the objects whose turn may be
@@ -30,9 +29,6 @@ export async function precheck(graph: DependencyGraph<Item>, run: Run) {
     if (isRefused) doomed.set(item, malformed(item, faults));
   }
 
-  const items = [...late];
-  for (let start = 0; start < items.length; start += BATCH_SIZE) {
-    await Promise.all(items.slice(start, start + BATCH_SIZE).map(check));
-  }
+  await inBatches([...late], check);
   return doomed;
 }

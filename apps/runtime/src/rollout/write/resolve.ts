@@ -1,14 +1,14 @@
 import { sleep } from "@slipway/core";
-import { hasReason } from "../../cluster/api-error.js";
+import { hasReason, messageOf } from "../../cluster/api-error.js";
 import { backoffMs } from "../../cluster/backoff.js";
-import type { KubeObject } from "../../cluster/object.js";
 import type { Resource } from "../../cluster/resource.js";
 import { servedVersion } from "../input/inferred-edges.js";
 import { API_SERVICE, type Item } from "../input/member.js";
 import type { Run } from "../run.js";
+import { faultsIn } from "./explain.js";
 
 const MAX_DELAY_MS = 2000;
-/** About ten seconds in all: each API server of a cluster learns of a CRD by itself. */
+/** About ten seconds in all. */
 const MAX_TRIES_OF_NEW_KIND = 10;
 
 /** The API versions that APIServices of the input add. */
@@ -31,20 +31,26 @@ export async function resolveKind(item: Item, isAggregated: boolean, run: Run): 
   }
 }
 
-/** Reads the live object, and allows a kind that has only just been defined time to be served. */
-export async function readLive(item: Item, resource: Resource, run: Run) {
-  const isNew = !run.catalog.find(item.ref.apiVersion, item.ref.kind);
+/** Each API server of a cluster takes up a new or changed CRD by itself, a moment after it is stored. */
+export async function whileKindSettles<T>(
+  item: Item,
+  run: Run,
+  work: () => Promise<T>,
+): Promise<T> {
   for (let tries = 1; ; tries++) {
     try {
-      const live: KubeObject | undefined = await run.reader.read(
-        resource,
-        item.ref,
-        run.calls(item),
-      );
-      return live;
+      return await work();
     } catch (error) {
-      if (!isNew || !hasReason(error, "NotFound") || tries === MAX_TRIES_OF_NEW_KIND) throw error;
+      if (tries === MAX_TRIES_OF_NEW_KIND || !(await isLagging(error, item, run))) throw error;
+      run.waiting(item, "the target has not taken up its CRD yet");
       await sleep(backoffMs(tries, MAX_DELAY_MS), run);
     }
   }
+}
+
+/** The kind is not served, or a field is refused that the CRD as it now stands does have. */
+async function isLagging(error: unknown, item: Item, run: Run): Promise<boolean> {
+  if (hasReason(error, "NotFound")) return !error.failure.details?.name;
+  const isUnknownField = /field not declared in schema|unknown field/.test(messageOf(error));
+  return isUnknownField && (await faultsIn(item, run)).length === 0;
 }
