@@ -2,7 +2,7 @@
 // because starting a worker would take longer than all the rest of the start.
 import { randomUUID } from "node:crypto";
 import { type KubeObject, timestamp } from "../cluster/object.js";
-import { NAMESPACE_STORAGE } from "./catalog.js";
+import { CRD_STORAGE, NAMESPACE_STORAGE } from "./catalog.js";
 import type { Engine } from "./engine.js";
 import { NAMESPACE_FINALIZER } from "./finalizers.js";
 import { headerOf } from "./header.js";
@@ -40,6 +40,11 @@ export async function ensureNamespaces(engine: Engine, names: readonly string[])
     return store(engine, NAMESPACE_STORAGE, namespace, { "status.phase": "Active" });
   });
   await Promise.all(creations);
+}
+
+/** Stores one of our own CRDs, which already has its defaults and its established status. */
+export function presetCrd(engine: Engine, crd: KubeObject): Promise<void> {
+  return store(engine, CRD_STORAGE, crd);
 }
 
 function store(

@@ -3,7 +3,7 @@ import { isCrd } from "../cluster/resource.js";
 import type { Engine } from "./engine.js";
 import { whenJudged } from "./established.js";
 import { ensureNamespaces } from "./preset.js";
-import { chunks } from "./read/presenter.js";
+import { chunks } from "./read/chunks.js";
 
 export { bootstrap } from "./preset.js";
 

@@ -1,7 +1,8 @@
 import { apiVersionOf } from "../cluster/resource.js";
 import type { Endpoint } from "../engine/catalog.js";
+import { chunks } from "../engine/read/chunks.js";
 import type { Page } from "../engine/read/list.js";
-import { chunks, type Presenter } from "../engine/read/presenter.js";
+import type { Presenter } from "../engine/read/presenter.js";
 import type { Bookmark, EngineEvent, ObjectEvent } from "../engine/read/watch.js";
 import { type StoredObject, withoutType } from "../engine/stored-object.js";
 import type { View } from "./media-types.js";
@@ -50,7 +51,7 @@ export class Renderer {
       yield `${opening({ ...type, metadata })}"items":[`;
     }
     let separator = "";
-    for (const chunk of chunks(items)) {
+    for (const chunk of chunks(items, ({ json }) => json.length)) {
       const texts = await this.#items(chunk);
       yield separator + (view.as === "Object" && !crd ? texts.map(withoutType) : texts).join(",");
       separator = ",";

@@ -2,16 +2,8 @@ import type { Clock } from "@slipway/core";
 import type { Endpoint } from "../catalog.js";
 import { atRevision, type StoredObject } from "../stored-object.js";
 import { type EngineTasks, kindRef, needsConversion } from "../task-client.js";
+import { chunks } from "./chunks.js";
 import type { IncludeObject } from "./views.js";
-
-/** Objects per task: few enough that writes get their turn in between. */
-const CHUNK_SIZE = 100;
-
-export function* chunks<Item>(items: readonly Item[]): Generator<Item[]> {
-  for (let start = 0; start < items.length; start += CHUNK_SIZE) {
-    yield items.slice(start, start + CHUNK_SIZE);
-  }
-}
 
 function sizeOf(objects: readonly StoredObject[]): number {
   return objects.reduce((bytes, { json }) => bytes + json.length, 0);
@@ -32,7 +24,7 @@ export class Presenter {
     const stale = objects.filter((object) => needsConversion(object, endpoint));
     if (stale.length === 0) return objects;
     const converted = new Map<StoredObject, StoredObject>();
-    for (const chunk of chunks(stale)) {
+    for (const chunk of chunks(stale, ({ json }) => json.length)) {
       const input = { kind: kindRef(endpoint), objects: chunk.map(({ json }) => json) };
       const results = await this.#tasks("convert", input, sizeOf(chunk));
       for (const [index, { json, fields }] of results.entries()) {

@@ -2,8 +2,9 @@ import { type Change, isInScope, type Subscriber } from "../state/collection.js"
 import type { State } from "../state/state.js";
 import { atRevision, type StoredObject } from "../stored-object.js";
 import { needsConversion } from "../task-client.js";
+import { chunks } from "./chunks.js";
 import { isMetadata, matchesFields } from "./field-selector.js";
-import { chunks, type Presenter } from "./presenter.js";
+import type { Presenter } from "./presenter.js";
 import { parseRevision, type Query } from "./query.js";
 
 export type ObjectEvent = Readonly<{
@@ -25,6 +26,10 @@ const MAX_BACKLOG_BYTES = 32 * 1024 * 1024;
 
 /** A change whose labels are known to matter. `before` or `after` is absent if it is out of scope. */
 type Transition = Readonly<{ revision: number; before?: StoredObject; after?: StoredObject }>;
+
+function bytesOf(item: Transition | Bookmark): number {
+  return "type" in item ? 0 : ((item.after ?? item.before)?.json.length ?? 0);
+}
 
 let watchCount = 0;
 
@@ -113,7 +118,7 @@ export class Watch implements Subscriber {
       this.#backlog = [];
       this.#backlogEvents = 0;
       this.#backlogBytes = 0;
-      for (const chunk of chunks(waiting)) {
+      for (const chunk of chunks(waiting, bytesOf)) {
         const events: EngineEvent[] = [];
         for (const item of chunk) {
           const event = "type" in item ? item : await this.#eventFor(item);
