@@ -78,8 +78,11 @@ export async function decide(view: PoolView, booker: Booker): Promise<Decision> 
     const holding = holdingOf(reservation, name, ledger.get(uid), time);
     const refusal = refusals.get(uid);
     // One that has turned to another pool is that pool's to answer, until its booking here is lost.
-    if (reservation.spec.pool !== name && (holding || !refusal)) continue;
-    statuses.set(reservation, reservationStatus(reservation, { holding, refusal }, time));
+    const isOurs = reservation.spec.pool === name;
+    if (!isOurs && (holding || !refusal)) continue;
+    const poolGeneration = isOurs ? pool?.metadata.generation : reservation.status?.poolGeneration;
+    const answer = { holding, refusal, poolGeneration };
+    statuses.set(reservation, reservationStatus(reservation, answer, time));
   }
   const status = pool && poolStatus(pool, ledger, result, time);
   return { ledger, poolStatus: status, statuses, result, wasReview };

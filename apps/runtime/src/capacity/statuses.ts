@@ -1,3 +1,4 @@
+import { jsonEqual } from "@slipway/core";
 import { type Condition, conditionOf, type KubeObject } from "../cluster/object.js";
 import type {
   CapacityPool,
@@ -10,7 +11,7 @@ import type {
   Window,
 } from "./api/kinds.js";
 import { type Ledger, storedLedger } from "./api/ledger.js";
-import { arrivalOf, isFinished } from "./api/reservation.js";
+import { arrivalOf, isFinished, isSuperseded, requestHash } from "./api/reservation.js";
 import { currentWindow, describeWindows } from "./api/windows.js";
 import type { BookingResult } from "./booking/book.js";
 
@@ -19,10 +20,13 @@ const KEPT = " The edit is refused, and the earlier booking stands.";
 /** The booking that a Reservation has. */
 export type Holding = Readonly<{ pool: string; request: string; windows: Window[] }>;
 
-/** It has a holding, a refusal, or after a refused edit both. `time` is now, as a `timestamp`. */
+/** A holding, a refusal, or after a refused edit both. */
+type Answer = Readonly<{ holding?: Holding; refusal?: Refusal; poolGeneration?: number }>;
+
+/** `time` is now, as a `timestamp`. */
 export function reservationStatus(
   reservation: Reservation,
-  { holding, refusal }: Readonly<{ holding?: Holding; refusal?: Refusal }>,
+  { holding, refusal, poolGeneration = 0 }: Answer,
   time: string,
 ): ReservationStatus {
   const windows = holding?.windows ?? [];
@@ -37,8 +41,40 @@ export function reservationStatus(
     phase,
     conditions: [stamped(reservation, { type: "Ready", ...ready }, time)],
     arrival: arrivalOf(reservation),
+    ...(refusal && { poolGeneration }),
     ...(holding && { ...holding, window: current ?? windows.at(-1) }),
   };
+}
+
+/**
+ * Brings statuses up to the edits in a ledger whose writer was cut off, in the order in which they
+ * were booked. It must come before any further edit is booked, which would upset that order.
+ * The conditions stay as they are, since the spec has yet to be judged.
+ */
+export function overdueStatuses(
+  pool: string,
+  ledger: Ledger,
+  reservations: readonly Reservation[],
+  time: string,
+): [Reservation, ReservationStatus][] {
+  const byUid = new Map(reservations.map((it) => [it.metadata.uid, it]));
+  return [...ledger.values()].flatMap((entry): [Reservation, ReservationStatus][] => {
+    const reservation = byUid.get(entry.uid);
+    if (reservation?.spec.pool !== pool || isSameBooking(reservation.status ?? {}, entry))
+      return [];
+    const { spec, status } = reservation;
+    const isFirstAnswer = !status?.windows && entry.request === requestHash(spec);
+    if (isFirstAnswer || isFinished(reservation) || isSuperseded(entry, pool, reservation))
+      return [];
+    const holding = { pool, request: entry.request, windows: entry.windows };
+    const { observedGeneration = 0, conditions = [] } = status ?? {};
+    const next = reservationStatus(reservation, { holding }, time);
+    return [[reservation, { ...next, observedGeneration, conditions }]];
+  });
+}
+
+export function isSameBooking(a: Partial<Holding>, b: Partial<Holding>): boolean {
+  return a.request === b.request && jsonEqual(a.windows ?? null, b.windows ?? null);
 }
 
 /** The booking that its status shows. */

@@ -129,6 +129,7 @@ const RESERVATION = {
     phase: { description: "Booked, Active, Finished or Unschedulable.", ...STRING },
     conditions: CONDITIONS,
     arrival: { description: "Orders Reservations that were created in one second.", ...INTEGER },
+    poolGeneration: { description: "The generation of the pool that refused it.", ...INTEGER },
     pool: { description: "The pool that holds the booking.", ...STRING },
     request: { description: "A hash of the request that was booked.", ...STRING },
     windows: { description: "What is booked. Each end is excluded.", ...listOf(WINDOW) },

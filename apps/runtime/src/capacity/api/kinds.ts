@@ -76,6 +76,8 @@ export type ReservationStatus = {
   conditions: Condition[];
   /** Orders Reservations that were created within one second. */
   arrival: number;
+  /** Of a refusal: the generation of the pool that it holds for, or 0 if there was no pool. */
+  poolGeneration?: number;
   /** The rest describe the booking that it holds, which after a refused edit is not its spec's. */
   pool?: string;
   request?: string;

@@ -1,5 +1,5 @@
 import { getOwn } from "@slipway/core";
-import { type Amount, type Interval, Timeline } from "@slipway/rle-alloc";
+import { type Amount, type Interval, type Step, Timeline } from "@slipway/rle-alloc";
 import type { Entry, Maintenance, PoolSpec } from "../api/kinds.js";
 import { invalidSpec } from "../errors.js";
 import { readAmount } from "./amounts.js";
@@ -32,14 +32,25 @@ export function amountOf(entry: Entry): Amount {
   return readAmount(entry.resources, `status.ledger: ${entry.namespace}/${entry.name}`);
 }
 
-/** The sum of the bookings over time. */
+/** The sum of the bookings over time, in one sweep: adding each would cost all the steps it covers. */
 export function bookedUse(entries: Iterable<Entry>): Timeline {
-  const use = new Timeline();
+  const edges: { at: number; sign: bigint; amount: Amount }[] = [];
   for (const entry of entries) {
     const amount = amountOf(entry);
-    for (const window of entry.windows) use.add(toInterval(window), amount);
+    for (const { start, end } of entry.windows.map(toInterval)) {
+      edges.push({ at: start, sign: 1n, amount }, { at: end, sign: -1n, amount });
+    }
   }
-  return use;
+  edges.sort((a, b) => a.at - b.at);
+  const total = new Map<string, bigint>();
+  const steps: Step[] = [];
+  for (const [index, { at, sign, amount }] of edges.entries()) {
+    for (const [name, value] of Object.entries(amount)) {
+      total.set(name, (total.get(name) ?? 0n) + sign * value);
+    }
+    if (edges[index + 1]?.at !== at) steps.push({ at, amount: Object.fromEntries(total) });
+  }
+  return new Timeline(steps);
 }
 
 function readOutage(maintenance: Maintenance, capacity: Amount, field: string): Outage {

@@ -23,10 +23,9 @@ import { isSuperseded } from "../api/reservation.js";
 import { nextEdge } from "../api/windows.js";
 import type { Booker } from "../booker.js";
 import { type Decision, decide } from "../decide.js";
+import { isSameBooking, overdueStatuses } from "../statuses.js";
+import { inParallel } from "./in-parallel.js";
 import type { ReservationIndex } from "./reservation-index.js";
-
-/** Enough to fill a commit, and few enough for a real cluster's fair share. */
-const CALLS_AT_ONCE = 64;
 
 /** New bookings only date the advice in refusals, so a burst of them is let pass before rewording. */
 const REWORD_DELAY_MS = 2000;
@@ -69,6 +68,10 @@ export class PoolReconciler {
     const { isBehind, hasStrangers } = await this.#releaseOrphans(name, ledger, reservations);
     const now = clock.now();
     if (isBehind) return now + STRANGER_DELAY_MS;
+    // Each write queues the pool again, and that pass will see its effect.
+    const overdue = overdueStatuses(name, ledger, reservations, timestamp(now));
+    for (const update of overdue) await this.#write(update);
+    if (overdue.length > 0) return Infinity;
 
     const isReviewed = review && review.version === pool?.metadata.resourceVersion;
     const refusalsStand = isReviewed && now < review.until && ledger.size === entries;
@@ -115,19 +118,20 @@ export class PoolReconciler {
     // One edit may have made room for the next, so they go in the order in which they were booked.
     const moves = updates.filter(givesUpBooking).sort((a, b) => positionOf(a) - positionOf(b));
     const others = updates.filter((update) => !givesUpBooking(update));
-    const answer = (update: Update): Promise<void> => this.#answer(update);
-    await inParallel(
-      moves.filter((update) => positionOf(update) < 0),
-      answer,
-    );
+    const losses = moves.filter((update) => positionOf(update) < 0);
+    const answer = async (update: Update): Promise<void> => {
+      const written = await this.#write(update);
+      this.#options.onAnswer?.(written);
+    };
+    await inParallel(losses, answer);
     for (const move of moves) if (positionOf(move) >= 0) await answer(move);
     await inParallel(others, (update) => answer(update).catch(ignoreOvertaken));
   }
 
-  async #answer([reservation, status]: Update): Promise<void> {
+  async #write([reservation, status]: Update): Promise<Reservation> {
     const written = await this.#writeStatus(RESERVATIONS, reservation, status);
     this.#options.index.advance(reservation, written);
-    this.#options.onAnswer?.(written);
+    return written;
   }
 
   async #writeStatus<Kind extends KubeObject>(
@@ -148,8 +152,7 @@ function ignoreOvertaken(error: unknown): void {
 }
 
 function givesUpBooking([{ status }, next]: Update): boolean {
-  if (!status?.windows) return false;
-  return status.request !== next.request || !jsonEqual(status.windows, next.windows ?? null);
+  return status?.windows !== undefined && !isSameBooking(status, next);
 }
 
 function reviewTime(decision: Decision, last: Review | undefined, now: number): number {
@@ -159,18 +162,4 @@ function reviewTime(decision: Decision, last: Review | undefined, now: number): 
   const hasRefusals = [...statuses.values()].some((it) => it.conditions[0]?.status === "False");
   const rewordAt = hasRefusals && result?.booked.length ? now + REWORD_DELAY_MS : Infinity;
   return Math.min(last.until, validUntil, rewordAt);
-}
-
-/** One failure does not hold up the other items. The first is thrown once all have had their turn. */
-async function inParallel<Item>(
-  items: readonly Item[],
-  visit: (item: Item) => Promise<void>,
-): Promise<void> {
-  const queue = items.values();
-  const failures: unknown[] = [];
-  async function work(): Promise<void> {
-    for (const item of queue) await visit(item).catch((error) => failures.push(error));
-  }
-  await Promise.all(Array.from({ length: Math.min(CALLS_AT_ONCE, items.length) }, work));
-  if (failures.length > 0) throw failures[0];
 }

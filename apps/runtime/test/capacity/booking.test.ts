@@ -1,0 +1,166 @@
+import { describe, expect, test } from "vitest";
+import { between, hour, pool, reservation, startBooking } from "./support.ts";
+
+const gpus = (count) => ({ resources: { gpu: String(count) } });
+
+test("fixed windows share a pool, and may touch", async () => {
+  const { book } = await startBooking();
+  expect(await book("a", { start: hour(10), duration: "2h30m", ...gpus(5) })).toEqual({
+    phase: "Booked",
+    windows: [between(10, 12.5)],
+    ready: "True",
+    reason: "Booked",
+    message: `Booked from ${hour(10)} to ${hour(12.5)}.`,
+  });
+  expect((await book("b", { start: hour(11), ...gpus(3) })).phase).toBe("Booked");
+  const next = await book("c", { start: "2030-01-07T14:00:00.750+01:00", duration: "1.5h" });
+  expect(next.windows).toEqual([between(13, 14.5)]);
+});
+
+test("a refusal says what is short, by how much, when, and what would fit", async () => {
+  const { book } = await startBooking({ capacity: { gpu: 8, cpu: "4", memory: "64Gi" } });
+  await book("a", { start: hour(10), resources: { gpu: 6, cpu: "3500m", memory: "48Gi" } });
+  const resources = { gpu: 2, cpu: "0.75", memory: "20Gi" };
+  expect(await book("b", { start: hour(9), resources })).toEqual({
+    phase: "Unschedulable",
+    windows: undefined,
+    ready: "False",
+    reason: "InsufficientCapacity",
+    message:
+      `cpu is short by 250m and memory is short by 4Gi from ${hour(10)} to ${hour(11)}. ` +
+      `The earliest start that would fit is ${hour(12)}.`,
+  });
+  expect((await book("c", gpus(9))).message).toMatch(/^gpu is short by 1 even with the whole pool/);
+});
+
+test("the earliest slot avoids bookings and maintenance, and respects its bounds", async () => {
+  const maintenance = [between(3, 5), between(4, 6), { ...between(8, 20), ...gpus(2) }];
+  const { book } = await startBooking({ maintenance });
+  expect(await book("now")).toMatchObject({ phase: "Active", windows: [between(0, 2)] });
+  expect((await book("next")).windows).toEqual([between(6, 8)]);
+  expect((await book("gap", { duration: "60m" })).windows).toEqual([between(2, 3)]);
+  expect((await book("part", gpus(6))).windows).toEqual([between(8, 10)]);
+  expect((await book("late", { notBefore: hour(30) })).windows).toEqual([between(30, 32)]);
+  expect((await book("hurried", { deadline: hour(21) })).message).toBe(
+    `gpu is short by 8 from now. No slot ends by the deadline, ${hour(21)}. ` +
+      `The earliest start that would fit is ${hour(20)}.`,
+  );
+  expect((await book("just", { deadline: hour(22) })).windows).toEqual([between(20, 22)]);
+  expect((await book("down", { start: hour(4), duration: "1h", ...gpus(1) })).message).toMatch(
+    `gpu is short by 1 from ${hour(4)} to ${hour(5)}, during maintenance.`,
+  );
+});
+
+describe("a recurring request", () => {
+  const berlin = (cron, count) => ({ cron, count, timeZone: "Europe/Berlin" });
+
+  test.each([
+    ["0 22 * * 1-5", "2030-03-29T21:00:00Z", ["03-29T21:00", "04-01T20:00", "04-02T20:00"]],
+    ["30 2 * * *", "2030-03-30T00:00:00Z", ["03-30T01:30", "03-31T01:30", "04-01T00:30"]],
+    ["30 2 * * *", "2030-10-26T00:00:00Z", ["10-26T00:30", "10-27T00:30", "10-28T01:30"]],
+    ["@midnight", "2030-10-26T12:00:00Z", ["10-26T22:00", "10-27T23:00", "10-28T23:00"]],
+  ])("%s from %s follows daylight saving", async (cron, notBefore, starts) => {
+    const { book } = await startBooking();
+    const { windows } = await book("a", { notBefore, repeat: berlin(cron, 3) });
+    expect(windows.map(({ start }) => start)).toEqual(starts.map((it) => `2030-${it}:00Z`));
+  });
+
+  test("gets all of its occurrences or none, and is booked once the clash has passed", async () => {
+    const { book, moveTo, reaches } = await startBooking();
+    await book("blocker", { start: hour(25), ...gpus(1) });
+    const refused = await book("daily", { repeat: { cron: "0 1 * * *", count: 3 } });
+    expect(refused.windows).toBeUndefined();
+    expect(refused.message).toMatch(`The earliest start that would fit is ${hour(49)}.`);
+    expect((await book("other", { start: hour(1) })).phase).toBe("Booked");
+    moveTo(26);
+    const { windows } = await reaches("daily", { phase: "Booked" });
+    expect(windows).toEqual([between(49, 51), between(73, 75), between(97, 99)]);
+  });
+
+  test("counts twice where its own occurrences overlap", async () => {
+    const { book } = await startBooking();
+    const repeat = { cron: "0 * * * *", count: 3 };
+    expect((await book("a", { repeat, ...gpus(5) })).message).toMatch("gpu is short by 2");
+    expect((await book("b", { repeat, ...gpus(4) })).windows).toHaveLength(3);
+  });
+});
+
+test("bad input gets a condition that names the field, and harms no other booking", async () => {
+  const { book, statusOf } = await startBooking();
+  const good = await book("good", { start: hour(100) });
+  const repeat = (more) => ({ repeat: { cron: "0 1 * * *", count: 2, ...more } });
+  const cases = [
+    [gpus(-1), "InvalidSpec", "spec.resources[gpu]: -1 is negative."],
+    [gpus("lots"), "InvalidSpec", 'spec.resources[gpu]: "lots" is not a quantity.'],
+    [gpus("1e300"), "InvalidSpec", "above the limit"],
+    [gpus(0), "InvalidSpec", "must be above zero"],
+    [{ resources: { tpu: 1 } }, "UnknownResource", "The pool gpus has no tpu. It has gpu."],
+    [{ resources: { constructor: 1 } }, "UnknownResource", "has no constructor"],
+    [{ duration: "2d" }, "InvalidSpec", 'spec.duration: "2d" is not a duration.'],
+    [{ duration: "-1h" }, "InvalidSpec", "is not a duration"],
+    [{ duration: "0s" }, "InvalidSpec", "at least 1s"],
+    [{ duration: "1500ms" }, "InvalidSpec", "whole number of seconds"],
+    [{ duration: "99999999h" }, "InvalidSpec", "limit of 10 years"],
+    [{ start: "9999-12-31T23:00:00Z" }, "InvalidSpec", "spec.start"],
+    [{ start: hour(5), deadline: hour(4) }, "InvalidSpec", "spec.deadline"],
+    [{ notBefore: hour(5), deadline: hour(6) }, "InvalidSpec", "spec.deadline"],
+    [{ start: hour(5), notBefore: hour(6) }, "InvalidSpec", "before spec.notBefore"],
+    [{ start: hour(-5) }, "TooLate", "ended in the past"],
+    [{ deadline: hour(1) }, "TooLate", "too late for 2h"],
+    [{ start: hour(5), ...repeat() }, "InvalidSpec", "give notBefore instead"],
+    [{ deadline: hour(20), ...repeat() }, "TooLate", "Only 1 of the 2 occurrences"],
+    [repeat({ timeZone: "Mars/Olympus" }), "InvalidSpec", "spec.repeat.timeZone"],
+    ...["61 * * * *", "* *", " ", "0 0 30 2 *", "H * * * *", "* * * * * *", "@every 1h"].map(
+      (cron) => [repeat({ cron }), "InvalidSpec", "spec.repeat.cron"],
+    ),
+    [repeat({ cron: "@yearly", count: 500 }), "InvalidSpec", "spec.repeat.count"],
+    [{ jobSelector: { matchLabels: { "a b": "c" } } }, "InvalidSpec", "spec.jobSelector"],
+  ];
+  const answers = await Promise.all(cases.map(([spec], index) => book(`bad-${index}`, spec)));
+  expect(answers).toMatchObject(
+    cases.map(([, reason, text]) => {
+      return { phase: "Unschedulable", reason, message: expect.stringContaining(text) };
+    }),
+  );
+  expect(await statusOf("good")).toEqual(good);
+});
+
+test.each([
+  [{ repeat: { cron: "@daily", count: 501 } }, "spec.repeat.count"],
+  [{ start: "tomorrow" }, "spec.start"],
+  [{ pool: "a/b" }, "spec.pool"],
+  [{ resources: {} }, "spec.resources"],
+])("the schema refuses %j", async (spec, field) => {
+  const { put } = await startBooking();
+  await expect(put(reservation("a", spec))).rejects.toThrow(field);
+});
+
+test("a full ledger refuses more, stays small enough to store, and takes more once it has room", async () => {
+  const { put, book, get, remove, reaches, idle } = await startBooking({ capacity: { gpu: 100 } });
+  const large = { repeat: { cron: "* * * * *", count: 500 }, notBefore: hour(1), ...gpus(1) };
+  const spec = { ...large, duration: "1m" };
+  for (let index = 0; index < 33; index++) await put(reservation(`r-${index}`, spec));
+  expect(await book("more", spec)).toMatchObject({ phase: "Unschedulable", reason: "LedgerFull" });
+  await idle();
+  const stored = await get("CapacityPool", "gpus");
+  expect(stored.status.bookings).toBe(33);
+  expect(JSON.stringify(stored).length).toBeLessThan(1.01 * 2 ** 20);
+  expect(JSON.stringify(stored.metadata.managedFields).length).toBeLessThan(1000);
+  await remove("Reservation", "r-0");
+  await reaches("more", { phase: "Booked" });
+});
+
+test("a burst is booked in few writes of the ledger", async () => {
+  const { put, engine, reaches } = await startBooking(null);
+  let writes = 0;
+  engine.state.onChange(({ storage }) => {
+    if (storage === "capacitypools.slipway.dev") writes++;
+  });
+  await put(pool());
+  const names = Array.from({ length: 200 }, (_, index) => `r-${index}`);
+  await Promise.all(names.map((name) => put(reservation(name, { notBefore: hour(2) }))));
+  const starts = new Set();
+  for (const name of names) starts.add((await reaches(name, { phase: "Booked" })).windows[0].start);
+  expect(starts).toEqual(new Set(names.map((_, index) => hour(2 + 2 * index))));
+  expect(writes).toBeLessThan(30);
+});

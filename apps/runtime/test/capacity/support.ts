@@ -1,0 +1,110 @@
+import { ManualClock } from "@slipway/core";
+import { expect, onTestFinished } from "vitest";
+import { POOLS, RESERVATIONS } from "../../dist/capacity/api/kinds.js";
+import { EVENTS, JOBS } from "../../dist/cluster/resource.js";
+import { openEmbedded } from "../../dist/control-plane/embedded.js";
+import { sharedPool } from "../../dist/control-plane/shared-pool.js";
+import { eventually } from "../support/cli.ts";
+
+export const HOUR = 3_600_000;
+
+/** A Monday, at midnight UTC. */
+export const EPOCH = Date.parse("2030-01-07T00:00:00Z");
+
+const RESOURCES = { CapacityPool: POOLS, Reservation: RESERVATIONS, Job: JOBS };
+
+/** The time so many hours after `EPOCH`. */
+export function hour(count, epoch = EPOCH) {
+  return new Date(epoch + count * HOUR).toISOString().replace(".000", "");
+}
+
+export function between(start, end) {
+  return { start: hour(start), end: hour(end) };
+}
+
+export function pool(spec = {}, name = "gpus") {
+  const head = { apiVersion: "slipway.dev/v1alpha1", kind: "CapacityPool" };
+  return { ...head, metadata: { name }, spec: { capacity: { gpu: "8" }, ...spec } };
+}
+
+export function reservation(name, spec = {}, namespace = "default") {
+  return {
+    apiVersion: "slipway.dev/v1alpha1",
+    kind: "Reservation",
+    metadata: { name, namespace },
+    spec: { pool: "gpus", resources: { gpu: "8" }, duration: "2h", ...spec },
+  };
+}
+
+export function job(name, { labels = { run: name }, pod, namespace = "default", ...spec } = {}) {
+  const containers = [{ name: "main", image: "example" }];
+  const template = { spec: { restartPolicy: "Never", containers, ...pod } };
+  const metadata = { name, namespace, labels };
+  return { apiVersion: "batch/v1", kind: "Job", metadata, spec: { template, ...spec } };
+}
+
+/** Shorthands for the objects of one namespace. */
+export function handsOn(cluster, namespace = "default") {
+  const get = (kind, name) => cluster.get(RESOURCES[kind], { namespace, name });
+  const put = (object, options) =>
+    cluster.apply(RESOURCES[object.kind], object, { fieldManager: "test", ...options });
+
+  /** Waits until the object matches, and gives it. */
+  const until = (kind, name, expected) =>
+    eventually(async () => {
+      const object = await get(kind, name);
+      expect(object).toMatchObject(expected);
+      return object;
+    });
+
+  /** Applies a Reservation, and gives its status once that generation is answered. */
+  async function book(name, spec) {
+    const { metadata } = await put(reservation(name, spec, namespace));
+    const status = { observedGeneration: metadata.generation };
+    return summary(await until("Reservation", name, { status }));
+  }
+
+  return {
+    get,
+    put,
+    until,
+    book,
+    remove: (kind, name) => cluster.delete(RESOURCES[kind], { namespace, name }),
+    reaches: async (name, status) => summary(await until("Reservation", name, { status })),
+    statusOf: async (name) => summary(await get("Reservation", name)),
+    async warnings() {
+      const { items } = await cluster.list(EVENTS, { namespace });
+      return items.filter(({ source }) => source?.component === "slipway-capacity");
+    },
+  };
+}
+
+export function summary({ status: { phase, windows, conditions } }) {
+  const [{ status: ready, reason, message }] = conditions;
+  return { phase, windows, ready, reason, message };
+}
+
+/** A control plane for the current test, whose clock stands at `EPOCH` until it is moved. */
+export async function startBooking(poolSpec, options = {}) {
+  const clock = new ManualClock(EPOCH);
+  const errors = [];
+  const onError = (error) => errors.push(error);
+  const embedded = await openEmbedded({ pool: sharedPool(), clock, onError, ...options });
+  onTestFinished(async () => {
+    await embedded.close();
+    expect(errors).toEqual([]);
+  });
+  const hands = handsOn(embedded.cluster);
+  if (poolSpec !== null) await hands.put(pool(poolSpec));
+  return {
+    ...embedded,
+    ...hands,
+    clock,
+    errors,
+    moveTo: (hours) => clock.advance(EPOCH + hours * HOUR - clock.now()),
+    async idle() {
+      await new Promise((resolve) => setImmediate(resolve));
+      await eventually(() => expect(embedded.backlog()).toBe(0));
+    },
+  };
+}

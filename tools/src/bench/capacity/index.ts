@@ -1,0 +1,40 @@
+// Reservations that compete for one pool, until each has its answer, beside storing the same ones
+// with no controller. Both sides are the durable embedded target, called with no socket in between.
+import type { BenchLine, BenchOptions } from "../line.js";
+import { median } from "../measure.js";
+import { type Mix, requests } from "./requests.js";
+import { runTrial, type Trial } from "./trial.js";
+
+const COUNT = 2000;
+const WARM_UP_COUNT = 500;
+const ROUNDS = 3;
+
+const MIXES: readonly Mix[] = ["mixed", "earliest-fit"];
+
+export async function* run({ wants }: BenchOptions): AsyncIterable<BenchLine> {
+  for (const mix of MIXES) {
+    const name = `${COUNT} ${mix} Reservations answered`;
+    if (!wants(name)) continue;
+    await runTrial(requests(mix, WARM_UP_COUNT), "answered");
+    const stored: Trial[] = [];
+    const answered: Trial[] = [];
+    for (let round = 0; round < ROUNDS; round++) {
+      stored.push(await runTrial(requests(mix, COUNT), "stored"));
+      answered.push(await runTrial(requests(mix, COUNT), "answered"));
+    }
+    const typical = (trials: Trial[], field: keyof Trial) => median(trials.map((it) => it[field]));
+    const [ours, peer] = [typical(answered, "elapsedMs"), typical(stored, "elapsedMs")];
+    yield {
+      case: name,
+      unit: "ms",
+      ours,
+      peer,
+      peerName: "only storing them",
+      ratio: peer / ours,
+      timesStoring: ours / peer,
+      cpuTimesStoring: typical(answered, "cpuMs") / typical(stored, "cpuMs"),
+      booked: typical(answered, "booked"),
+      ledgerWrites: typical(answered, "ledgerWrites"),
+    };
+  }
+}

@@ -1,0 +1,106 @@
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
+import {
+  POOLS,
+  RESERVATIONS,
+  type Reservation,
+  type ReservationSpec,
+} from "../../../../apps/runtime/dist/capacity/api/kinds.js";
+import {
+  type Embedded,
+  openEmbedded,
+} from "../../../../apps/runtime/dist/control-plane/embedded.js";
+import { sharedPool } from "../../../../apps/runtime/dist/control-plane/shared-pool.js";
+import { openStore } from "../../../../apps/runtime/dist/store/state-folder.js";
+import { CAPACITY, POOL } from "./requests.js";
+
+const CLIENTS = 32;
+const POLL_MS = 5;
+const API_VERSION = "slipway.dev/v1alpha1";
+const WRITE = { fieldManager: "bench" };
+
+export type Goal = "stored" | "answered";
+
+export type Trial = Readonly<{
+  elapsedMs: number;
+  /** Of all threads. */
+  cpuMs: number;
+  booked: number;
+  ledgerWrites: number;
+}>;
+
+/** Sends the requests to a new state folder. For `stored`, no capacity controller runs. */
+export async function runTrial(specs: readonly ReservationSpec[], goal: Goal): Promise<Trial> {
+  const folder = await mkdtemp(join(tmpdir(), "slipway-bench-"));
+  const store = await openStore(folder);
+  const embedded = await openEmbedded({ pool: sharedPool(), store, isCopy: goal === "stored" });
+  try {
+    return await measure(embedded, specs, goal);
+  } finally {
+    await embedded.close();
+    await rm(folder, { recursive: true });
+  }
+}
+
+async function measure(
+  { cluster, engine }: Embedded,
+  specs: readonly ReservationSpec[],
+  goal: Goal,
+): Promise<Trial> {
+  const pool = { metadata: { name: POOL }, spec: { capacity: CAPACITY } };
+  await cluster.apply(POOLS, { apiVersion: API_VERSION, kind: POOLS.kind, ...pool }, WRITE);
+  let ledgerWrites = 0;
+  // Only the controller changes a Reservation here, and its first change is the answer.
+  const answered = new Set<string>();
+  engine.state.onChange(({ storage, key, previous }) => {
+    if (storage.startsWith(POOLS.plural)) ledgerWrites++;
+    else if (previous) answered.add(key);
+  });
+
+  const queue = specs.entries();
+  async function send(): Promise<void> {
+    for (const [index, spec] of queue) {
+      const metadata = { namespace: "default", name: `run-${index}` };
+      const object = { apiVersion: API_VERSION, kind: RESERVATIONS.kind, metadata, spec };
+      await cluster.apply(RESERVATIONS, object, WRITE);
+    }
+  }
+  const [startedAt, cpuBefore] = [performance.now(), process.cpuUsage()];
+  await Promise.all(Array.from({ length: CLIENTS }, send));
+  while (goal === "answered" && answered.size < specs.length) await delay(POLL_MS);
+  const elapsedMs = performance.now() - startedAt;
+  const { user, system } = process.cpuUsage(cpuBefore);
+
+  const reservations = (await cluster.list(RESERVATIONS)).items as Reservation[];
+  const booked = checkedBookings(reservations, goal);
+  if (reservations.length !== specs.length) throw new Error("Some Reservations were not stored.");
+  return { elapsedMs, cpuMs: (user + system) / 1000, booked, ledgerWrites };
+}
+
+/** Counts the bookings, after a sweep over their edges has shown that they fit. */
+function checkedBookings(reservations: readonly Reservation[], goal: Goal): number {
+  const booked = reservations.filter(({ status }) => status?.phase === "Booked");
+  const short = reservations.filter(({ status }) => {
+    return status?.conditions[0]?.reason === "InsufficientCapacity";
+  });
+  if (booked.length + short.length !== (goal === "answered" ? reservations.length : 0)) {
+    throw new Error("Some Reservations did not get the kind of answer that was expected.");
+  }
+  for (const [resource, capacity] of Object.entries(CAPACITY)) {
+    const edges = booked.flatMap(({ spec, status }) => {
+      const amount = Number(spec.resources[resource]);
+      return (status?.windows ?? []).flatMap(({ start, end }) => [
+        { at: Date.parse(start), change: amount },
+        { at: Date.parse(end), change: -amount },
+      ]);
+    });
+    let use = 0;
+    for (const { change } of edges.sort((a, b) => a.at - b.at || a.change - b.change)) {
+      use += change;
+      if (use > capacity) throw new Error(`${resource} is overbooked.`);
+    }
+  }
+  return booked.length;
+}
