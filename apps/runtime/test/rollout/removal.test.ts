@@ -79,6 +79,14 @@ onEveryTarget((open) => {
     expect(await t.get(home)).toBeUndefined();
   });
 
+  test("the record's Namespace is not pruned while the rollout goes on elsewhere", async () => {
+    const t = await open();
+    const home = o.namespace();
+    const where = { ...PRUNE, recordNamespace: home.metadata.name, deleteData: true };
+    await t.apply([home, stays], where);
+    expect(outcomes(await t.apply([stays], where))[home.metadata.name]).toBe("kept");
+  });
+
   test("another rollout's object is a conflict, but its Namespace just stays with it", async () => {
     const t = await open();
     const home = o.namespace();

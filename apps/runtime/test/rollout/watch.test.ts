@@ -100,7 +100,9 @@ onEveryTarget((open) => {
     };
     await eventually(async () => expect(await triesAfter(60_000)).toBeGreaterThan(4));
     const tries = await triesAfter(0);
-    expect(await triesAfter(500)).toBe(tries);
+    for (let step = 0; step < 4; step++) await triesAfter(100);
+    // One try may still have been under way.
+    expect(t.writes.length).toBeLessThanOrEqual(tries + 1);
   });
 
   test("what a conflict held up goes ahead once it ends, and only then is anything pruned", async () => {

@@ -2,22 +2,18 @@ import { sharedPool } from "../../control-plane/shared-pool.js";
 import type { Manifest } from "../../manifests/manifest.js";
 import { readManifests } from "../../manifests/read-manifests.js";
 import type { RolloutOptions } from "../../rollout/options.js";
-import type { ConflictPolicy } from "../../rollout/report.js";
 import { UsageError } from "../exit.js";
 import type { TargetFlags } from "../options.js";
 import type { Target } from "../target.js";
 import { warn } from "../terminal.js";
 
+type SameNamed =
+  "namespace" | "name" | "recordNamespace" | "prune" | "deleteData" | "onConflict" | "fieldManager";
+
 export type RolloutFlags = TargetFlags &
+  Pick<RolloutOptions, SameNamed> &
   Readonly<{
     filename?: string[];
-    namespace?: string;
-    name?: string;
-    recordNamespace?: string;
-    prune?: boolean;
-    deleteData?: boolean;
-    onConflict?: ConflictPolicy;
-    fieldManager?: string;
     /** Milliseconds. */
     timeout: number;
     output?: string;

@@ -41,7 +41,12 @@ async function makePlan(
     const scratch = await import("../../control-plane/scratch.js");
     return scratch.openScratch(sharedPool(flags.workers));
   }
-  const planning = { openScratch, onProgress };
+  const booksCapacity = manifests.some(({ object }) =>
+    object.apiVersion.startsWith("slipway.dev/"),
+  );
+  const notes = booksCapacity ? await import("../capacity/plan-notes.js") : undefined;
+  const annotate = notes?.bookingNotes(sharedPool(flags.workers));
+  const planning = { openScratch, onProgress, annotate };
   if (flags.live === undefined) {
     return withTarget(flags, "read", (target) =>
       planRollout(manifests, { ...rolloutOptions(flags, target, signal), ...planning }),
