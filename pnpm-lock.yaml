@@ -33,8 +33,8 @@ importers:
         specifier: ^10.0.1
         version: 10.0.1
       hono:
-        specifier: ^5.0.3
-        version: 5.0.3
+        specifier: ^4.13.28
+        version: 4.13.28
       js-yaml:
         specifier: ^5.6.1
         version: 5.6.1
@@ -136,8 +136,8 @@ importers:
         specifier: ^10.0.1
         version: 10.0.1
       hono:
-        specifier: ^5.0.3
-        version: 5.0.3
+        specifier: ^4.13.28
+        version: 4.13.28
       js-yaml:
         specifier: ^5.6.1
         version: 5.6.1
@@ -1625,9 +1625,9 @@ packages:
   highlight.js@10.7.3:
     resolution: {integrity: sha512-tzcUFauisWKNHaRkN4Wjl/ZA07gENAjFl3J/c480dprkGTg5EQstgaNFqBfUqCq54kZRIEcreTsAgF/m2quD7A==}
 
-  hono@5.0.3:
-    resolution: {integrity: sha512-2xMH6gh8+aX9cAOtx+IflNZIwEHP5tvs7ENACWW07kyAIAdSqKl3XkfcTvZLfIgmAuPvhOSVcCW6toMOMpHANw==}
-    engines: {node: '>=22.12.0'}
+  hono@4.13.28:
+    resolution: {integrity: sha512-LasKPaq2ZPkVTAOZj374th7lD1UXJx3Pl6dBmGzMi1KAoLd9JIiRABP8mlA3oKKF5JQmVD3EtBMUjVY6CtCwtw==}
+    engines: {node: '>=16.9.0'}
 
   hpagent@1.2.0:
     resolution: {integrity: sha512-A91dYTeIB6NoXG+PxTQpCCDDnfHsW9kc06Lvpu1TEe9gnd6ZFeiBoRO9JvzEv6xK7EX97/dUE8g/vBMTqTS3CA==}
@@ -3702,7 +3702,7 @@ snapshots:
 
   highlight.js@10.7.3: {}
 
-  hono@5.0.3: {}
+  hono@4.13.28: {}
 
   hpagent@1.2.0: {}
 
