@@ -1,0 +1,131 @@
+import { scaleLinear, scaleUtc } from "d3-scale";
+import { html } from "hono/html";
+import type { Measure, ResourceUse } from "../../capacity/overview-data.js";
+import { type Html, shortened } from "../page/page.js";
+import { type Hold, type Layer, type Span, stack } from "./holds.js";
+import { sharesText, spanText, timeText } from "./words.js";
+
+/** In the units of the picture, which are CSS pixels when the page has its full width. */
+const SIZE = { width: 1152, height: 176 };
+const PLOT = { left: 64, right: 1128, top: 10, bottom: 138 };
+const LABEL = { characterWidth: 7.25, height: 15, padding: 5, minCharacters: 7 };
+/** With more windows than this, each is too thin to see, so only their total is drawn. */
+const MAX_HOLDS = 500;
+
+export type Chart = Readonly<{
+  resource: ResourceUse;
+  span: Span;
+  /** These two hold only what overlaps the span. */
+  booked: readonly Hold[];
+  maintenance: readonly Hold[];
+}>;
+
+type Scales = Readonly<{ x: (time: number) => number; y: (amount: number) => number }>;
+
+/** Defines the hatching of maintenance for every chart of the page. */
+export const HATCHING = html`<svg class="definitions" aria-hidden="true">
+  <pattern id="hatching" width="6" height="6" patternUnits="userSpaceOnUse"
+    patternTransform="rotate(45)"><rect width="1.5" height="6"/></pattern>
+</svg>`;
+
+/** Bookings pile up from the floor and maintenance hangs from the limit. What is between is free. */
+export function resourceChart({ resource, span, booked, maintenance }: Chart): Html {
+  const { name, capacity } = resource;
+  const peak = peakOf(resource, span);
+  const time = scaleUtc([span.start, span.end], [PLOT.left, PLOT.right]).clamp(true);
+  const highest = Math.max(capacity.value, peak.value) || 1;
+  const amount = scaleLinear([0, highest], [PLOT.bottom, PLOT.top]).clamp(true);
+  const x = (at: number) => rounded(time(at));
+  const rising = { x, y: (value: number) => rounded(amount(value)) };
+  const hanging = { x, y: (value: number) => rising.y(capacity.value - value) };
+
+  const isCrowded = booked.length + maintenance.length > MAX_HOLDS;
+  const shapes = isCrowded
+    ? [total(resource, "booked", rising), total(resource, "maintenance", hanging)]
+    : [
+        ...stack(booked, name).map((layer) => drawLayer(layer, capacity, rising)),
+        ...stack(maintenance, name).map((layer) => drawLayer(layer, capacity, hanging)),
+      ];
+  const limit = rising.y(capacity.value);
+  return html`<figure>
+    <figcaption>
+      <b>${name}</b>
+      <span class="muted">peak ${peak.text} of ${capacity.text}${isCrowded && " · too many windows to draw each"}</span>
+    </figcaption>
+    <div class="scrolls"><svg class="chart" viewBox="0 0 ${SIZE.width} ${SIZE.height}">
+      ${timeAxis(time.ticks(10).map(Number), x)}
+      ${shapes}
+      <path class="floor" d="M${PLOT.left} ${PLOT.bottom}H${PLOT.right}"/>
+      <path class="limit" d="M${PLOT.left} ${limit}H${PLOT.right}"/>
+      <text class="amount" x="${PLOT.left - 8}" y="${limit}">${capacity.text}</text>
+      ${PLOT.bottom - limit > LABEL.height && html`<text class="amount" x="${PLOT.left - 8}" y="${PLOT.bottom}">0</text>`}
+    </svg></div>
+  </figure>`;
+}
+
+function peakOf({ steps }: ResourceUse, { end }: Span): Measure {
+  return steps
+    .filter(({ at }) => Date.parse(at) < end)
+    .reduce((most, { booked }) => (booked.value > most.value ? booked : most), {
+      value: 0,
+      text: "0",
+    });
+}
+
+/** A tick names its date only where that changes. */
+function timeAxis(ticks: readonly number[], x: Scales["x"]): Html {
+  const labels = ticks.map((tick) => timeText(tick).split(" "));
+  const isDaily = labels.every(([, clock]) => clock === "00:00");
+  const marks = ticks.map((tick, index) => {
+    const [date, clock] = labels[index] ?? [];
+    const weekday = new Date(tick).toLocaleString("en", { weekday: "short", timeZone: "UTC" });
+    return html`<g transform="translate(${x(tick)} ${PLOT.bottom})">
+      <path d="M0 4V${PLOT.top - PLOT.bottom}"/>
+      <text y="17">${isDaily ? weekday : clock}</text>
+      ${date !== labels[index - 1]?.[0] && html`<text y="32">${date}</text>`}
+    </g>`;
+  });
+  return html`<g class="ticks" aria-hidden="true">${marks}</g>`;
+}
+
+function drawLayer({ hold, share, levels }: Layer, capacity: Measure, { x, y }: Scales): Html {
+  const blocks = levels.map(({ at, base }, index) => ({
+    left: x(at),
+    right: x(levels[index + 1]?.at ?? hold.end),
+    near: y(base),
+    far: y(base + share.value),
+  }));
+  const outward = blocks.map(({ left, right, far }) => `${left},${far} ${right},${far}`);
+  const back = blocks.map(({ left, right, near }) => `${right},${near} ${left},${near}`).reverse();
+  const widest = blocks.reduce((a, b) => (b.right - b.left > a.right - a.left ? b : a));
+  const details = [
+    `${hold.name}: ${share.text} of ${capacity.text} ${share.resource}`,
+    `${spanText(hold)} UTC`,
+    `${hold.state}: ${sharesText(hold.resources)}`,
+  ];
+  return html`<g class="hold ${hold.className}" tabindex="0" role="img">
+    <title>${details.join("\n")}</title>
+    <polygon points="${[...outward, ...back].join(" ")}"/>
+    ${labelIn(widest, hold.name)}
+  </g>`;
+}
+
+/** The name, if there is room for enough of it. */
+function labelIn(block: Record<"left" | "right" | "near" | "far", number>, name: string) {
+  const { left, right, near, far } = block;
+  const room = Math.floor((right - left - 2 * LABEL.padding) / LABEL.characterWidth);
+  const isTooNarrow = room < Math.min(name.length, LABEL.minCharacters);
+  if (isTooNarrow || Math.abs(near - far) < LABEL.height) return undefined;
+  const text = shortened(name, room);
+  return html`<text x="${left + LABEL.padding}" y="${(near + far) / 2}">${text}</text>`;
+}
+
+function total({ steps }: ResourceUse, use: "booked" | "maintenance", { x, y }: Scales): Html {
+  const moves = steps.map((step) => `H${x(Date.parse(step.at))}V${y(step[use].value)}`);
+  const className = use === "booked" ? "hue-0" : "outage";
+  return html`<path class="total ${className}" d="M${PLOT.left} ${y(0)}${moves}Z"/>`;
+}
+
+function rounded(length: number): number {
+  return Math.round(length * 10) / 10;
+}

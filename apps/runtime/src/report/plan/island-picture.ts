@@ -1,0 +1,85 @@
+import { type EdgeLabel, Graph, type GraphLabel, layout, type NodeLabel } from "@dagrejs/dagre";
+import { html } from "hono/html";
+import { type Html, shortened } from "../page/page.js";
+import type { Box, Island } from "./boxes.js";
+import { type Entry, mostPressingFirst, SIGNS } from "./entries.js";
+
+/** Lengths are in CSS pixels. Text cannot be measured here, so it is set in a monospaced font. */
+const CHARACTER_WIDTH = 7.25;
+const ROW_HEIGHT = 19;
+const PADDING = 8;
+const MAX_ROWS = 6;
+const MAX_CHARACTERS = 34;
+
+type Row = Readonly<{ text: string; entry?: Entry }>;
+type Card = NodeLabel & Readonly<{ rows: readonly Row[] }>;
+
+/** Defines the arrowhead for every picture of the page. */
+export const ARROWHEAD = html`<svg class="definitions" aria-hidden="true">
+  <marker id="arrowhead" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="8" markerHeight="8"
+    markerUnits="userSpaceOnUse" orient="auto"><path d="M0 0 8 4 0 8z"/></marker>
+</svg>`;
+
+/** Prerequisites stand to the left of what waits for them. */
+export function islandPicture({ boxes, arrows }: Island): Html {
+  const graph = new Graph<GraphLabel, Card, EdgeLabel>();
+  graph.setGraph({ rankdir: "LR", nodesep: 8, edgesep: 6, ranksep: 44, marginx: 2, marginy: 2 });
+  for (const box of boxes) graph.setNode(box.id, cardOf(box));
+  for (const { from, to } of arrows) graph.setEdge(from, to, {});
+  layout(graph);
+
+  const lines = arrows.map(({ from, to, until }) => {
+    const path = pathOf(graph.node(from), graph.edge(from, to), graph.node(to));
+    return html`<path class="arrow ${until}" d="${path}"/>`;
+  });
+  const { width = 0, height = 0 } = graph.graph();
+  return html`<div class="scrolls"><svg width="${width}" height="${height}">
+    ${lines}${boxes.map(({ id }) => drawCard(graph.node(id)))}
+  </svg></div>`;
+}
+
+function cardOf({ kind, entries }: Box): Card {
+  const shown = entries.length > MAX_ROWS ? MAX_ROWS - 1 : MAX_ROWS;
+  const hasOneNamespace = new Set(entries.map(({ namespace }) => namespace)).size === 1;
+  const rows: Row[] = [{ text: shortened(kind, MAX_CHARACTERS) }];
+  for (const entry of mostPressingFirst(entries).slice(0, shown)) {
+    const name = shortened(hasOneNamespace ? entry.name : entry.fullName, MAX_CHARACTERS);
+    rows.push({ text: `${SIGNS[entry.outcome]} ${name}`, entry });
+  }
+  if (entries.length > shown) rows.push({ text: `and ${entries.length - shown} more` });
+  const characters = Math.max(...rows.map(({ text }) => text.length));
+  const width = Math.ceil(characters * CHARACTER_WIDTH) + 2 * PADDING;
+  return { rows, width, height: rows.length * ROW_HEIGHT + PADDING };
+}
+
+function drawCard({ rows, x = 0, y = 0, width, height }: Card): Html {
+  const drawn = rows.map(({ text, entry }, index) => {
+    const top = PADDING / 2 + index * ROW_HEIGHT;
+    const label = html`<text x="${PADDING}" y="${top + ROW_HEIGHT / 2}">${text}</text>`;
+    if (!entry) return label;
+    return html`<a class="${entry.outcome}" href="#${entry.anchor}">
+      <title>${entry.kind} ${entry.fullName}: ${entry.outcome}</title>
+      <rect x="3" y="${top}" width="${width - 6}" height="${ROW_HEIGHT - 1}" rx="3"/>${label}
+    </a>`;
+  });
+  return html`<g transform="translate(${x - width / 2} ${y - height / 2})">
+    <rect class="box" width="${width}" height="${height}" rx="6"/>${drawn}
+  </g>`;
+}
+
+/** Leaves and meets the boxes at their sides, and passes through dagre's bends between them. */
+function pathOf(from: Card, { points = [] }: EdgeLabel, to: Card): string {
+  const direction = Math.sign((to.x ?? 0) - (from.x ?? 0));
+  const sideOf = ({ x = 0, y = 0, width }: Card, side: number) => ({
+    x: x + (side * width) / 2,
+    y,
+  });
+  let last = sideOf(from, direction);
+  let path = `M${last.x} ${last.y}`;
+  for (const point of [...points.slice(1, -1), sideOf(to, -direction)]) {
+    const middle = (last.x + point.x) / 2;
+    path += `C${middle} ${last.y} ${middle} ${point.y} ${point.x} ${point.y}`;
+    last = point;
+  }
+  return path;
+}

@@ -1,0 +1,51 @@
+import { html } from "hono/html";
+import type { PlanEdge } from "../../rollout/plan/plan-data.js";
+import { counted, type Html } from "../page/page.js";
+import { type Entries, type Entry, SIGNS } from "./entries.js";
+import { fieldTables } from "./fields.js";
+import type { Owners } from "./owners.js";
+
+const MAX_PREREQUISITES = 12;
+
+const PREDICTED =
+  "Predicted: the target could not be asked, so its webhooks, policies and quotas have had no say.";
+
+export type CardContext = Readonly<{
+  entries: Entries;
+  /** By the id of the object that waits. */
+  edges: ReadonlyMap<string, readonly PlanEdge[]>;
+  owners: Owners;
+}>;
+
+/** One object, folded unless there is something that its manifest would not tell a reviewer. */
+export function objectCard(entry: Entry, context: CardContext): Html {
+  const { anchor, outcome, kind, fullName, apiVersion, message, notes, file, line } = entry;
+  const isRoutine = outcome === "created" || outcome === "unchanged";
+  const isOpen = !isRoutine || notes.length > 0 || Boolean(entry.conflicts?.length);
+  const place = file && [file, line].filter(Boolean).join(":");
+  const facts = [apiVersion, place, entry.replaced && "replaced", entry.predicted && "predicted"];
+  return html`<details id="${anchor}" class="object ${outcome}" data-outcome="${outcome}" ${isOpen && "open"}>
+    <summary>
+      <span class="badge">${SIGNS[outcome]} ${outcome}</span>
+      ${kind} <b>${fullName}</b>
+      <span class="muted">${facts.filter(Boolean).join(" · ")}</span>
+    </summary>
+    ${message && html`<p class="notice">${message}</p>`}
+    ${fieldTables(entry, context.owners)}
+    ${notes.map((note) => html`<p class="notice note">${note}</p>`)}
+    ${prerequisitesOf(entry, context)}
+    ${entry.predicted && html`<p class="muted">${PREDICTED}</p>`}
+  </details>`;
+}
+
+function prerequisitesOf({ id }: Entry, { entries, edges }: CardContext): Html | undefined {
+  const all = edges.get(id);
+  if (!all) return undefined;
+  const links = all.slice(0, MAX_PREREQUISITES).map(({ prerequisite, until }, index) => {
+    const entry = entries.get(prerequisite);
+    const link = entry && html`<a href="#${entry.anchor}">${entry.kind} ${entry.fullName}</a>`;
+    return html`${index > 0 && ", "}${link ?? prerequisite}${until === "ready" && " (ready)"}`;
+  });
+  const rest = all.length - links.length;
+  return html`<p class="muted">After ${links}${rest > 0 && ` and ${counted(rest, "other")}`}.</p>`;
+}

@@ -1,0 +1,68 @@
+import { html } from "hono/html";
+import type { Plan, PlanEdge } from "../../rollout/plan/plan-data.js";
+import { counted, groupBy, type Html } from "../page/page.js";
+import { type Island, islandsOf } from "./boxes.js";
+import type { Entries, Entry } from "./entries.js";
+import { ARROWHEAD, islandPicture } from "./island-picture.js";
+
+/** Past these, a picture is slow to lay out and tells a reader nothing. */
+const MAX_DETAILED_OBJECTS = 400;
+const MAX_GROUPS = 40;
+const MAX_ISLANDS = 200;
+const MAX_ARROWS = 120;
+/** In a larger group, the arrows from a Namespace would bury the others. */
+const MAX_OBJECTS_WITH_NAMESPACE_ARROWS = 12;
+
+/** The groups one after another, each with the order within it. */
+export function orderSection({ order }: Plan, entries: Entries): Html | undefined {
+  if (order.groups.length === 0) return undefined;
+  const byKind = entries.size > MAX_DETAILED_OBJECTS;
+  const edges = groupBy(order.edges, ({ dependent }) => entries.get(dependent)?.group);
+  const groups = order.groups.slice(0, MAX_GROUPS).map(({ group, ids }) => {
+    const members = ids.flatMap((id) => entries.get(id) ?? []);
+    return groupPicture(group, members, edges.get(group) ?? [], byKind);
+  });
+  const undrawn = order.groups.length - groups.length;
+  return html`<section id="order">
+    <h2>Order</h2>
+    <a class="skip" href="#objects">Skip to the objects</a>
+    <p class="muted">Each group waits until the one before it is ready. Within a group, an object
+      waits until those that point to it are applied (thin arrow) or ready (thick arrow).
+      ${byKind && "This plan is large, so each box stands for a whole kind."}</p>
+    ${ARROWHEAD}
+    <ol class="groups">${groups}</ol>
+    ${undrawn > 0 && html`<p class="muted">And ${counted(undrawn, "more group")}, listed below.</p>`}
+  </section>`;
+}
+
+function groupPicture(
+  group: number,
+  members: readonly Entry[],
+  edges: readonly PlanEdge[],
+  byKind: boolean,
+): Html {
+  const ids = new Set(members.map(({ id }) => id));
+  const inner = edges.filter((edge) => ids.has(edge.prerequisite) && ids.has(edge.dependent));
+  const isSmall = members.length <= MAX_OBJECTS_WITH_NAMESPACE_ARROWS;
+  const drawn = isSmall ? inner : inner.filter(({ reason }) => reason !== "namespace");
+  const connected = islandsOf(members, drawn, byKind);
+  const islands = connected.flatMap((island) => (isTangled(island) ? takeApart(island) : island));
+
+  const remarks = [counted(members.length, "object")];
+  if (drawn.length < inner.length) remarks.push("a Namespace goes before its contents");
+  if (connected.some(isTangled)) remarks.push("too many arrows to draw them all");
+  if (islands.length > MAX_ISLANDS) remarks.push("the rest is listed below");
+  return html`<li><div class="group">
+    <h3>Group ${group} <span class="muted">${remarks.join(" · ")}</span></h3>
+    <div class="islands">${islands.slice(0, MAX_ISLANDS).map(islandPicture)}</div>
+  </div></li>`;
+}
+
+function isTangled({ arrows }: Island): boolean {
+  return arrows.length > MAX_ARROWS;
+}
+
+function takeApart({ boxes }: Island): Island[] {
+  const entries = boxes.flatMap((box) => box.entries);
+  return islandsOf(entries, [], true);
+}
