@@ -1,5 +1,5 @@
 /** Enough to fill a commit, and few enough for a real cluster's fair share. */
-const CALLS_AT_ONCE = 64;
+const CALLS_AT_ONCE = 32;
 
 /** One failure does not hold up the other items. The first is thrown once all have had their turn. */
 export async function inParallel<Item>(
