@@ -14,6 +14,9 @@ importers:
       '@dagrejs/dagre':
         specifier: ^3.1.5
         version: 3.1.5
+      '@dagrejs/graphlib':
+        specifier: ^4.1.0
+        version: 4.1.0
       '@exodus/bytes':
         specifier: ^1.16.0
         version: 1.16.0
@@ -99,6 +102,9 @@ importers:
       '@dagrejs/dagre':
         specifier: ^3.1.5
         version: 3.1.5
+      '@dagrejs/graphlib':
+        specifier: ^4.1.0
+        version: 4.1.0
       '@exodus/bytes':
         specifier: ^1.16.0
         version: 1.16.0

@@ -8,6 +8,9 @@ import { Owners } from "./plan/owners.js";
 import { PLAN_SCRIPT } from "./plan/script.js";
 import { PLAN_STYLE } from "./plan/style.js";
 
+/** More would push the order off the first screen. */
+const MAX_UNFOLDED_WARNINGS = 3;
+
 const CONFLICT_ADVICE = html`<p class="muted">Remove the fields in conflict from the manifests, take
   them with <code>--on-conflict force</code>, or leave them to their owners with
   <code>--on-conflict yield</code>.</p>`;
@@ -42,7 +45,7 @@ function toolbar(entries: readonly Entry[]): Html {
     if (!count) return undefined;
     return html`<label class="badge tally ${outcome}">
       <input type="checkbox" value="${outcome}" autocomplete="off" checked hidden>
-      ${SIGNS[outcome]} ${count} ${outcome}
+      ${SIGNS[outcome]} ${count.toLocaleString("en")} ${outcome}
     </label>`;
   });
   return html`<div class="toolbar" role="group" aria-label="Summary and filter">
@@ -64,10 +67,10 @@ function attentionSection(entries: readonly Entry[], context: CardContext): Html
 
 function warningsSection(warnings: readonly string[]): Html | undefined {
   if (warnings.length === 0) return undefined;
-  return html`<section id="warnings">
-    <h2>Warnings</h2>
+  return html`<details id="warnings" ${warnings.length <= MAX_UNFOLDED_WARNINGS && "open"}>
+    <summary><h2>${counted(warnings.length, "warning")}</h2></summary>
     ${warnings.map((warning) => html`<p class="notice warning">${warning}</p>`)}
-  </section>`;
+  </details>`;
 }
 
 function objectsSection(plan: Plan, entries: readonly Entry[], context: CardContext) {

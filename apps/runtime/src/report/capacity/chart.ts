@@ -8,7 +8,9 @@ import { sharesText, spanText, timeText } from "./words.js";
 /** In the units of the picture, which are CSS pixels when the page has its full width. */
 const SIZE = { width: 1152, height: 176 };
 const PLOT = { left: 64, right: 1128, top: 10, bottom: 138 };
-const LABEL = { characterWidth: 7.25, height: 15, padding: 5, minCharacters: 7 };
+const LABEL = { characterWidth: 7.25, height: 15, padding: 5, minCharacters: 12 };
+/** What fits to the left of the plot. The caption has the amount too. */
+const MAX_LIMIT_CHARACTERS = 7;
 /** With more windows than this, each is too thin to see, so only their total is drawn. */
 const MAX_HOLDS = 500;
 
@@ -47,6 +49,7 @@ export function resourceChart({ resource, span, booked, maintenance }: Chart): H
         ...stack(maintenance, name).map((layer) => drawLayer(layer, capacity, hanging)),
       ];
   const limit = rising.y(capacity.value);
+  const limitLabel = capacity.text.length > MAX_LIMIT_CHARACTERS ? "limit" : capacity.text;
   return html`<figure>
     <figcaption>
       <b>${name}</b>
@@ -57,7 +60,7 @@ export function resourceChart({ resource, span, booked, maintenance }: Chart): H
       ${shapes}
       <path class="floor" d="M${PLOT.left} ${PLOT.bottom}H${PLOT.right}"/>
       <path class="limit" d="M${PLOT.left} ${limit}H${PLOT.right}"/>
-      <text class="amount" x="${PLOT.left - 8}" y="${limit}">${capacity.text}</text>
+      <text class="amount" x="${PLOT.left - 8}" y="${limit}">${limitLabel}</text>
       ${PLOT.bottom - limit > LABEL.height && html`<text class="amount" x="${PLOT.left - 8}" y="${PLOT.bottom}">0</text>`}
     </svg></div>
   </figure>`;

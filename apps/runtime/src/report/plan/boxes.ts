@@ -1,5 +1,5 @@
 // What the picture of one group shows, before anything has a position.
-import { Graph, graphlib } from "@dagrejs/dagre";
+import { alg, Graph } from "@dagrejs/graphlib";
 import type { PlanEdge } from "../../rollout/plan/plan-data.js";
 import { groupBy } from "../page/page.js";
 import type { Entry } from "./entries.js";
@@ -14,8 +14,8 @@ export type Arrow = Readonly<{ from: string; to: string; until: PlanEdge["until"
 export type Island = Readonly<{ boxes: readonly Box[]; arrows: readonly Arrow[] }>;
 
 /**
- * Objects of a kind share a box if they wait for the same objects and the same wait for them, which
- * loses nothing. With `byKind`, they share one regardless. Both ends of each edge are in `entries`.
+ * Objects of one kind and namespace share a box if they wait for the same objects and the same wait
+ * for them, which loses nothing. With `byKind`, all of a kind share one.
  */
 export function islandsOf(
   entries: readonly Entry[],
@@ -24,14 +24,14 @@ export function islandsOf(
 ): Island[] {
   const incoming = groupBy(edges, (edge) => edge.dependent);
   const outgoing = groupBy(edges, (edge) => edge.prerequisite);
-  function likeness({ id, kind }: Entry): string {
+  function likeness({ id, kind, namespace }: Entry): string {
     if (byKind) return kind;
     const before = incoming.get(id)?.map((edge) => `${edge.until} ${edge.prerequisite}`);
     const after = outgoing.get(id)?.map((edge) => `${edge.until} ${edge.dependent}`);
-    return JSON.stringify([kind, before?.sort(), after?.sort()]);
+    return JSON.stringify([kind, namespace, before?.sort(), after?.sort()]);
   }
 
-  const graph = new Graph<unknown, Box, Arrow>();
+  const graph = new Graph<object, Box, Arrow>();
   const boxIds = new Map<string, string>();
   for (const alike of groupBy(entries, likeness).values()) {
     const [{ anchor: id, kind }] = alike as [Entry];
@@ -43,9 +43,14 @@ export function islandsOf(
     if (from && to && from !== to) graph.setEdge(from, to, { from, to, until });
   }
 
-  const islands = graphlib.alg.components(graph).map((ids) => ({
+  const islands = alg.components(graph).map((ids) => ({
     boxes: ids.map((id) => graph.node(id)),
     arrows: ids.flatMap((id) => graph.outEdges(id) ?? []).map((edge) => graph.edge(edge)),
   }));
-  return islands.sort((a, b) => b.boxes.length - a.boxes.length);
+  return islands.sort((a, b) => prominence(b) - prominence(a));
+}
+
+/** Namespaces lead, even without their arrows. Then the larger islands do. */
+function prominence({ boxes }: Island): number {
+  return boxes.some(({ kind }) => kind === "Namespace") ? Number.MAX_VALUE : boxes.length;
 }

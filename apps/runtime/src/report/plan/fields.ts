@@ -14,7 +14,11 @@ const MAX_LINE_LENGTH = 2000;
 /** A longer value is compared line by line. */
 const MAX_INLINE_LENGTH = 60;
 
-const RESOLUTIONS = { fail: "stops the apply", force: "is taken over", yield: "is left as it is" };
+const RESOLUTIONS = {
+  fail: "holds this object back",
+  force: "is taken over",
+  yield: "is left as it is",
+};
 
 export function fieldTables(entry: Entry, owners: Owners): Html {
   const { conflicts = [], changes, handovers, outcome } = entry;

@@ -1,6 +1,7 @@
-import { type EdgeLabel, Graph, type GraphLabel, layout, type NodeLabel } from "@dagrejs/dagre";
+import { layout } from "@dagrejs/dagre";
+import { Graph } from "@dagrejs/graphlib";
 import { html } from "hono/html";
-import { type Html, shortened } from "../page/page.js";
+import { groupBy, type Html, shortened } from "../page/page.js";
 import type { Box, Island } from "./boxes.js";
 import { type Entry, mostPressingFirst, SIGNS } from "./entries.js";
 
@@ -9,10 +10,17 @@ const CHARACTER_WIDTH = 7.25;
 const ROW_HEIGHT = 19;
 const PADDING = 8;
 const MAX_ROWS = 6;
-const MAX_CHARACTERS = 34;
+const MAX_CHARACTERS = 40;
+const LAYOUT = { rankdir: "LR", nodesep: 8, edgesep: 6, ranksep: 44, marginx: 2, marginy: 2 };
 
 type Row = Readonly<{ text: string; entry?: Entry }>;
-type Card = NodeLabel & Readonly<{ rows: readonly Row[] }>;
+
+// What dagre reads and fills in. Its own declarations do not resolve under Node's module rules.
+type Point = { x: number; y: number };
+type Size = { width: number; height: number };
+type Route = { points: Point[] };
+/** A box, placed by its centre. */
+type Card = Point & Size & { rows: readonly Row[] };
 
 /** Defines the arrowhead for every picture of the page. */
 export const ARROWHEAD = html`<svg class="definitions" aria-hidden="true">
@@ -21,38 +29,45 @@ export const ARROWHEAD = html`<svg class="definitions" aria-hidden="true">
 </svg>`;
 
 /** Prerequisites stand to the left of what waits for them. */
-export function islandPicture({ boxes, arrows }: Island): Html {
-  const graph = new Graph<GraphLabel, Card, EdgeLabel>();
-  graph.setGraph({ rankdir: "LR", nodesep: 8, edgesep: 6, ranksep: 44, marginx: 2, marginy: 2 });
-  for (const box of boxes) graph.setNode(box.id, cardOf(box));
-  for (const { from, to } of arrows) graph.setEdge(from, to, {});
+export function islandPicture({ boxes, arrows }: Island, namesNamespaces: boolean): Html {
+  const graph = new Graph<typeof LAYOUT & Size, Card, Route>();
+  graph.setGraph({ ...LAYOUT, width: 0, height: 0 });
+  for (const box of boxes) graph.setNode(box.id, cardOf(box, namesNamespaces));
+  for (const { from, to } of arrows) graph.setEdge(from, to, { points: [] });
   layout(graph);
+  const cards = boxes.map(({ id }) => graph.node(id));
+  for (const column of groupBy(cards, ({ x }) => x).values()) {
+    const widest = Math.max(...column.map(({ width }) => width));
+    for (const card of column) card.width = widest;
+  }
 
   const lines = arrows.map(({ from, to, until }) => {
     const path = pathOf(graph.node(from), graph.edge(from, to), graph.node(to));
     return html`<path class="arrow ${until}" d="${path}"/>`;
   });
-  const { width = 0, height = 0 } = graph.graph();
+  const { width, height } = graph.graph();
   return html`<div class="scrolls"><svg width="${width}" height="${height}">
-    ${lines}${boxes.map(({ id }) => drawCard(graph.node(id)))}
+    ${lines}${cards.map(drawCard)}
   </svg></div>`;
 }
 
-function cardOf({ kind, entries }: Box): Card {
+function cardOf({ kind, entries }: Box, namesNamespaces: boolean): Card {
   const shown = entries.length > MAX_ROWS ? MAX_ROWS - 1 : MAX_ROWS;
-  const hasOneNamespace = new Set(entries.map(({ namespace }) => namespace)).size === 1;
-  const rows: Row[] = [{ text: shortened(kind, MAX_CHARACTERS) }];
+  const [namespace, ...others] = new Set(entries.map((entry) => entry.namespace));
+  const isMixed = others.length > 0;
+  const heading = namesNamespaces && namespace && !isMixed ? `${kind} in ${namespace}` : kind;
+  const rows: Row[] = [{ text: shortened(heading, MAX_CHARACTERS) }];
   for (const entry of mostPressingFirst(entries).slice(0, shown)) {
-    const name = shortened(hasOneNamespace ? entry.name : entry.fullName, MAX_CHARACTERS);
+    const name = shortened(isMixed ? entry.fullName : entry.name, MAX_CHARACTERS);
     rows.push({ text: `${SIGNS[entry.outcome]} ${name}`, entry });
   }
   if (entries.length > shown) rows.push({ text: `and ${entries.length - shown} more` });
   const characters = Math.max(...rows.map(({ text }) => text.length));
   const width = Math.ceil(characters * CHARACTER_WIDTH) + 2 * PADDING;
-  return { rows, width, height: rows.length * ROW_HEIGHT + PADDING };
+  return { rows, x: 0, y: 0, width, height: rows.length * ROW_HEIGHT + PADDING };
 }
 
-function drawCard({ rows, x = 0, y = 0, width, height }: Card): Html {
+function drawCard({ rows, x, y, width, height }: Card): Html {
   const drawn = rows.map(({ text, entry }, index) => {
     const top = PADDING / 2 + index * ROW_HEIGHT;
     const label = html`<text x="${PADDING}" y="${top + ROW_HEIGHT / 2}">${text}</text>`;
@@ -68,9 +83,9 @@ function drawCard({ rows, x = 0, y = 0, width, height }: Card): Html {
 }
 
 /** Leaves and meets the boxes at their sides, and passes through dagre's bends between them. */
-function pathOf(from: Card, { points = [] }: EdgeLabel, to: Card): string {
-  const direction = Math.sign((to.x ?? 0) - (from.x ?? 0));
-  const sideOf = ({ x = 0, y = 0, width }: Card, side: number) => ({
+function pathOf(from: Card, { points }: Route, to: Card): string {
+  const direction = Math.sign(to.x - from.x);
+  const sideOf = ({ x, y, width }: Card, side: number) => ({
     x: x + (side * width) / 2,
     y,
   });

@@ -44,25 +44,47 @@ function groupPicture(
   const ids = new Set(members.map(({ id }) => id));
   const inner = edges.filter((edge) => ids.has(edge.prerequisite) && ids.has(edge.dependent));
   const isSmall = members.length <= MAX_OBJECTS_WITH_NAMESPACE_ARROWS;
-  const drawn = isSmall ? inner : inner.filter(({ reason }) => reason !== "namespace");
-  const connected = islandsOf(members, drawn, byKind);
-  const islands = connected.flatMap((island) => (isTangled(island) ? takeApart(island) : island));
+  const drawn = isSmall ? withoutImplied(inner) : inner.filter((edge) => !isFromNamespace(edge));
+  const detailed = islandsOf(members, drawn, byKind);
+  const islands = detailed.flatMap((island) => untangled(island, drawn));
+  const namespaces = new Set(members.map(({ namespace }) => namespace).filter(Boolean));
+  const pictures = islands
+    .slice(0, MAX_ISLANDS)
+    .map((island) => islandPicture(island, namespaces.size > 1));
 
   const remarks = [counted(members.length, "object")];
-  if (drawn.length < inner.length) remarks.push("a Namespace goes before its contents");
-  if (connected.some(isTangled)) remarks.push("too many arrows to draw them all");
+  if (!isSmall && inner.some(isFromNamespace)) remarks.push("a Namespace goes before its contents");
+  if (detailed.some(isTangled)) remarks.push("simplified, since there are too many arrows to draw");
   if (islands.length > MAX_ISLANDS) remarks.push("the rest is listed below");
   return html`<li><div class="group">
     <h3>Group ${group} <span class="muted">${remarks.join(" · ")}</span></h3>
-    <div class="islands">${islands.slice(0, MAX_ISLANDS).map(islandPicture)}</div>
+    <div class="islands">${pictures}</div>
   </div></li>`;
+}
+
+function isFromNamespace({ reason }: PlanEdge): boolean {
+  return reason === "namespace";
+}
+
+/** A Namespace needs no arrow to an object that waits for something else inside it. */
+function withoutImplied(edges: readonly PlanEdge[]): PlanEdge[] {
+  const homes = new Map(edges.filter(isFromNamespace).map((it) => [it.dependent, it.prerequisite]));
+  const followers = new Set(
+    edges
+      .filter(({ dependent, prerequisite }) => homes.get(dependent) === homes.get(prerequisite))
+      .map(({ dependent }) => dependent),
+  );
+  return edges.filter((edge) => !(isFromNamespace(edge) && followers.has(edge.dependent)));
 }
 
 function isTangled({ arrows }: Island): boolean {
   return arrows.length > MAX_ARROWS;
 }
 
-function takeApart({ boxes }: Island): Island[] {
-  const entries = boxes.flatMap((box) => box.entries);
-  return islandsOf(entries, [], true);
+/** Falls back on a box for each kind, and then on no arrows. */
+function untangled(island: Island, edges: readonly PlanEdge[]): Island[] {
+  if (!isTangled(island)) return [island];
+  const entries = island.boxes.flatMap((box) => box.entries);
+  const kinds = islandsOf(entries, edges, true);
+  return kinds.some(isTangled) ? islandsOf(entries, [], true) : kinds;
 }

@@ -3,7 +3,13 @@ export const PLAN_SCRIPT = /* js */ `
 const search = document.querySelector("#search");
 const toggles = [...document.querySelectorAll(".tally input")];
 const cards = [...document.querySelectorAll(".object")];
-const texts = cards.map((card) => card.textContent.toLowerCase());
+const texts = cards.map(searchableText);
+
+/** Leaves out the names of prerequisites, or a name would find all that wait for it. */
+function searchableText(card) {
+  const parts = [...card.querySelectorAll("summary, td, .notice")];
+  return parts.map((part) => part.textContent).join(" ").toLowerCase();
+}
 
 function cardAt(link) {
   return document.getElementById(link.getAttribute("href").slice(1));

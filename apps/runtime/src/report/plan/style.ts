@@ -19,6 +19,9 @@ html { scroll-padding-top: 72px; }
   border-bottom: 1px solid var(--line);
   background: var(--page);
 }
+@media (width < 760px) {
+  .toolbar { position: static; }
+}
 .tally { display: flex; align-items: center; gap: 6px; padding: 3px 12px; font-size: 14px; }
 .tally input { margin: 0; accent-color: var(--tint); }
 #shown { margin-left: auto; }
@@ -32,6 +35,9 @@ html { scroll-padding-top: 72px; }
   font: inherit;
 }
 
+#warnings { margin-top: 16px; }
+#warnings h2 { display: inline; color: var(--amber); }
+
 .skip:not(:focus) { position: absolute; clip-path: inset(50%); }
 .definitions { position: absolute; width: 0; height: 0; fill: var(--muted); }
 .groups { display: flex; flex-wrap: wrap; gap: 12px 6px; margin: 10px 0; padding: 0; }
@@ -39,7 +45,7 @@ html { scroll-padding-top: 72px; }
 .groups li + li::before { content: "→"; align-self: center; color: var(--muted); font-size: 18px; }
 .group { flex: auto; min-width: 0; padding: 8px 12px 12px; border-radius: 8px; background: var(--panel); }
 .group .muted { margin-left: 6px; font-size: 12px; font-weight: 400; }
-.islands { display: flex; flex-wrap: wrap; align-items: start; gap: 12px 18px; margin-top: 8px; }
+.islands { display: flex; flex-wrap: wrap; align-items: start; gap: 14px 32px; margin-top: 8px; }
 .islands svg { display: block; font: 12px var(--mono); }
 .islands text { fill: var(--muted); dominant-baseline: central; }
 .islands a text { fill: var(--tint); }
@@ -70,7 +76,7 @@ html { scroll-padding-top: 72px; }
 
 .fields { margin-bottom: 6px; table-layout: fixed; }
 .fields th:first-child { width: 40%; padding-left: 11px; }
-.fields th:last-child { width: 17%; }
+.fields th:last-child { width: 20%; }
 .fields td:first-child { padding-left: 11px; background: var(--wash); box-shadow: inset 3px 0 var(--tint); }
 .fields td:first-child code { color: var(--tint); }
 .fields :is(td, th):nth-child(2) { padding-left: 12px; }
