@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { CAPACITY_CRDS, type Crd } from "../capacity/api/crds.js";
 import { applyCrd, isOutdated } from "../capacity/api/install.js";
 import { POOLS, RESERVATIONS } from "../capacity/api/kinds.js";
@@ -9,7 +8,8 @@ import { CRD_STORAGE } from "../engine/catalog.js";
 import { statusFor } from "../engine/controllers/crd-names.js";
 import type { Engine } from "../engine/engine.js";
 import { headerOf } from "../engine/header.js";
-import { atRevision, type CrdOutline, serialize } from "../engine/stored-object.js";
+import { presetCrd } from "../engine/preset.js";
+import type { CrdOutline } from "../engine/stored-object.js";
 
 /** How long a control plane that is closing lets the controller finish what the last writes began. */
 const DRAIN_MS = 3000;
@@ -20,7 +20,7 @@ export type RunningCapacity = Readonly<{ backlog(): number; close(): Promise<voi
 export async function installCapacityCrds(engine: Engine, cluster: Cluster): Promise<void> {
   const installs = CAPACITY_CRDS.map((crd) => {
     const stored = engine.state.get(CRD_STORAGE, nameOf(crd));
-    if (!stored) return preset(engine, crd);
+    if (!stored) return presetCrd(engine, established(crd, timestamp(engine.clock.now())));
     return isOutdated(JSON.parse(stored.json), crd) ? applyCrd(cluster, crd) : undefined;
   });
   await Promise.all(installs);
@@ -57,15 +57,9 @@ export function runCapacity(engine: Engine, options: ControllerOptions): Running
   };
 }
 
-/** Stores a CRD in its final form, established. Ours are known to be valid, so no worker is needed. */
-function preset({ state, clock }: Engine, crd: Crd): Promise<void> {
-  const time = timestamp(clock.now());
+/** Ours are known to be valid, so they can be stored in their final form with no worker. */
+function established(crd: Crd, time: string): KubeObject {
   const names = statusFor(headerOf(crd).outline as CrdOutline, [], time);
-  const object: KubeObject = {
-    ...crd,
-    metadata: { ...crd.metadata, uid: randomUUID(), generation: 1, creationTimestamp: time },
-    status: { ...names, storedVersions: [POOLS.version] },
-  };
-  const stored = atRevision(headerOf(object), serialize(object), state.nextRevision);
-  return state.append(CRD_STORAGE, stored, stored);
+  const status = { ...names, storedVersions: [POOLS.version] };
+  return { ...crd, metadata: { ...crd.metadata, generation: 1 }, status };
 }

@@ -4,7 +4,7 @@ import type { Cluster } from "../cluster/cluster.js";
 import { runControllers } from "../engine/controllers/run-controllers.js";
 import { EmbeddedCluster } from "../engine/embedded-cluster.js";
 import { Engine } from "../engine/engine.js";
-import { bootstrap } from "../engine/seed.js";
+import { bootstrap } from "../engine/preset.js";
 import type { StateObserver } from "../engine/state/state.js";
 import type { Pool } from "../pool/pool.js";
 import { runSimulation } from "../simulate/simulate.js";

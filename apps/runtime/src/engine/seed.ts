@@ -5,8 +5,6 @@ import { whenJudged } from "./established.js";
 import { ensureNamespaces } from "./preset.js";
 import { chunks } from "./read/chunks.js";
 
-export { bootstrap } from "./preset.js";
-
 /** Stores objects of another cluster as they are. Those of kinds not served here are left out. */
 export async function seed(engine: Engine, objects: readonly KubeObject[]): Promise<void> {
   const crds = objects.filter(isCrd);

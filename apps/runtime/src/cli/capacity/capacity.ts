@@ -17,7 +17,9 @@ type CapacityFlags = TargetFlags & Readonly<{ span?: string; output?: string }>;
 
 export async function capacity(flags: CapacityFlags, pool?: string): Promise<number> {
   const spanMs = flags.span === undefined ? undefined : readSpan(flags.span);
-  const snapshot = await withTarget(flags, "read", ({ cluster }) => readSnapshot(cluster));
+  const { snapshot, target } = await withTarget(flags, "read", async ({ cluster, description }) => {
+    return { snapshot: await readSnapshot(cluster), target: description };
+  });
   const names = snapshot.pools.map(({ metadata }) => metadata.name);
   if (pool !== undefined && !names.includes(pool)) {
     const error = notFound(POOLS, pool);
@@ -29,6 +31,9 @@ export async function capacity(flags: CapacityFlags, pool?: string): Promise<num
   const overview = await overviewOf(snapshot, { booker, now: Date.now(), pool });
   if (flags.output === "json") {
     printJson(overview);
+  } else if (flags.output === "html") {
+    const { capacityPage } = await import("../../report/capacity-page.js");
+    print(capacityPage(overview, { target, spanMs }));
   } else if (overview.pools.length + overview.refused.length === 0) {
     note("There is no CapacityPool. Apply one to start booking.");
   } else {
