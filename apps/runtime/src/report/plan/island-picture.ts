@@ -11,7 +11,7 @@ const ROW_HEIGHT = 19;
 const PADDING = 8;
 const MAX_ROWS = 6;
 const MAX_CHARACTERS = 40;
-const LAYOUT = { rankdir: "LR", nodesep: 8, edgesep: 6, ranksep: 44, marginx: 2, marginy: 2 };
+const LAYOUT = { rankdir: "LR", nodesep: 8, edgesep: 6, ranksep: 56, marginx: 2, marginy: 2 };
 
 type Row = Readonly<{ text: string; entry?: Entry }>;
 
@@ -91,7 +91,9 @@ function pathOf(from: Card, { points }: Route, to: Card): string {
   });
   let last = sideOf(from, direction);
   let path = `M${last.x} ${last.y}`;
-  for (const point of [...points.slice(1, -1), sideOf(to, -direction)]) {
+  // Between neighbouring columns there is one bend, and nothing to steer round.
+  const bends = points.length > 3 ? points.slice(1, -1) : [];
+  for (const point of [...bends, sideOf(to, -direction)]) {
     const middle = (last.x + point.x) / 2;
     path += `C${middle} ${last.y} ${middle} ${point.y} ${point.x} ${point.y}`;
     last = point;

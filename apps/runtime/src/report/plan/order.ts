@@ -26,8 +26,8 @@ export function orderSection({ order }: Plan, entries: Entries): Html | undefine
   return html`<section id="order">
     <h2>Order</h2>
     <a class="skip" href="#objects">Skip to the objects</a>
-    <p class="muted">Each group waits until the one before it is ready. Within a group, an object
-      waits until those that point to it are applied (thin arrow) or ready (thick arrow).
+    <p class="muted">Each group waits until the one before it is ready. An arrow leads from what
+      must first be applied (thin) or ready (thick).
       ${byKind && "This plan is large, so each box stands for a whole kind."}</p>
     ${ARROWHEAD}
     <ol class="groups">${groups}</ol>
