@@ -80,7 +80,7 @@ html { scroll-padding-top: 72px; }
 .fields td:first-child { padding-left: 11px; background: var(--wash); box-shadow: inset 3px 0 var(--tint); }
 .fields td:first-child code { color: var(--tint); }
 .fields :is(td, th):nth-child(2) { padding-left: 12px; }
-.fields pre { margin: 0; white-space: pre-wrap; }
+.fields pre { margin: 0; white-space: pre-wrap; word-break: break-all; }
 .fields pre > * { display: block; padding-left: 2ch; text-indent: -2ch; }
 ins, del { background: var(--wash); color: var(--tint); text-decoration: none; white-space: pre-wrap; }
 `;
