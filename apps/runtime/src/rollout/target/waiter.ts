@@ -1,24 +1,26 @@
 import type { Clock } from "@slipway/core";
 import type { Cluster } from "../../cluster/cluster.js";
 import { Informer } from "../../cluster/informer.js";
-import { type KubeObject, keyOf, nameOf } from "../../cluster/object.js";
+import { type KubeObject, keyOf, nameOf, type ObjectName } from "../../cluster/object.js";
 import type { Resource } from "../../cluster/resource.js";
 import { collectionKey } from "./live-reader.js";
 
 /** Reads come this often at first, and ever more rarely. With a watch they only cover its stalls. */
 const POLLING = { firstMs: 40, maxMs: 2000 };
-const BESIDE_A_WATCH = { firstMs: 1000, maxMs: 10_000 };
+const BESIDE_A_WATCH = { firstMs: 2000, maxMs: 10_000 };
 /** Keeps the reads of very many waiting objects to a few hundred a second. */
 const MS_PER_WAITER = 4;
+/** Each holds a connection until the run ends. Further objects are polled. */
+const MAX_WATCHES = 64;
 
-/** The changes of one resource in one namespace, and who waits for them, by key. */
+/** The changes in one namespace, or of one cluster-scoped object, and who waits for them. */
 type Feed = {
   informer?: Informer;
   isWatching: boolean;
   readonly listeners: Map<string, (current: KubeObject | undefined) => void>;
 };
 
-/** Follows objects through one watch for each resource and namespace, or by polling if it may not. */
+/** Follows objects through watches that they share, or by polling where it may not watch. */
 export class Waiter {
   readonly #cluster: Cluster;
   readonly #clock: Clock;
@@ -40,7 +42,7 @@ export class Waiter {
     const signal = this.#signal;
     signal.throwIfAborted();
     const name = nameOf(known);
-    const heard = await this.#listen(this.#feed(resource, name.namespace), known, round);
+    const heard = await this.#listen(this.#feed(resource, name), known, round);
     const current = heard ?? (await this.#cluster.get(resource, name, { signal }));
     return current?.metadata.uid === known.metadata.uid ? current : undefined;
   }
@@ -64,12 +66,13 @@ export class Waiter {
     });
   }
 
-  #feed(resource: Resource, namespace: string): Feed {
-    const id = collectionKey(resource, namespace);
+  #feed(resource: Resource, { namespace, name }: ObjectName): Feed {
+    // A watch on a whole cluster-scoped kind would bring every object of it, for the sake of a few.
+    const fieldSelector = resource.namespaced ? undefined : `metadata.name=${name}`;
+    const id = collectionKey(resource, fieldSelector ?? namespace);
     const known = this.#feeds.get(id);
     if (known) return known;
-    // A watch on a cluster-scoped kind would bring every object of it, for the sake of a few.
-    const feed: Feed = { isWatching: resource.namespaced, listeners: new Map() };
+    const feed: Feed = { isWatching: this.#feeds.size < MAX_WATCHES, listeners: new Map() };
     this.#feeds.set(id, feed);
     if (!feed.isWatching) return feed;
 
@@ -79,6 +82,7 @@ export class Waiter {
     };
     feed.informer = new Informer(this.#cluster, resource, {
       namespace,
+      fieldSelector,
       signal: this.#signal,
       clock: this.#clock,
       onChange: ({ key, current }) => feed.listeners.get(key)?.(current),
