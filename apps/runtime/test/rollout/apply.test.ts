@@ -123,6 +123,16 @@ onEveryTarget((open) => {
     expect(outcomes(await t.apply(input)).red).toBe("created");
   });
 
+  test("a default that its CRD gains is no change to a resource, even on a server that lags", async () => {
+    const t = await open();
+    const { crd, widget } = o.widgets();
+    await t.apply([crd(), widget("blue")]);
+    const stale = await t.get(widget("blue"));
+    t.intercept = ({ method, kind }) => (method === "get" && kind === "Widget" ? stale : undefined);
+    const input = [crd({ colour: { type: "string", default: "grey" } }), widget("blue")];
+    expect(outcomes(await t.apply(input)).blue).toBe("unchanged");
+  });
+
   test("a misspelt field in a later group is reported before the first write", async () => {
     const t = await open();
     let finishedBefore;

@@ -69,7 +69,7 @@ function resourceOf({ apiVersion, kind }) {
 
 /** Notes each call, and lets `intercept` act before it, or answer in its place. */
 function spyOn(cluster, spy) {
-  const spied = { watch: (...args) => cluster.watch(...args) };
+  const spied = { watch: (...args) => (spy.watch ?? cluster.watch).apply(cluster, args) };
   for (const method of ["discover", "openApi", "get", "list", ...WRITES]) {
     spied[method] = async (...args) => {
       const { kind } = args[0] ?? {};

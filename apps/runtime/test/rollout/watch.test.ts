@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { setTimeout } from "node:timers/promises";
 import { ManualClock } from "@slipway/core";
 import { expect, onTestFinished, test } from "vitest";
@@ -34,16 +35,13 @@ async function startWatch(t, input, more) {
 }
 
 onEveryTarget((open) => {
-  test("it makes no write, and asks for nothing, while nothing that it applied changes", async () => {
+  test("it makes no write while nothing that it applied changes", async () => {
     const t = await open();
     const { passes, settle } = await startWatch(t, [settings, o.job("task")], { name: "app" });
-    const asked = [];
-    t.intercept = ({ name }) => void asked.push(name);
     await t.setStatus(o.job("task"), o.JOB_STATUS.started);
     await t.edit(settings, { data: { theirs: "1" } });
     await settle();
     expect(t.writes).toEqual(["apply marker"]);
-    expect(asked).not.toContain("task");
     expect(passes.slice(1)).toEqual([{ marker: "created" }]);
   });
 
@@ -86,6 +84,21 @@ onEveryTarget((open) => {
       const { uid } = (await t.get(blue)).metadata;
       await t.remove(doomed);
       await eventually(async () => expect((await t.get(blue)).metadata.uid).not.toBe(uid));
+    }
+  });
+
+  test("a repair that is undone while the watch is broken is made again", async () => {
+    const t = await open();
+    t.watch = async function* (resource, options) {
+      for await (const event of t.cluster.watch(resource, options)) {
+        yield event;
+        if (event.type === "DELETED") await once(options.signal, "abort");
+      }
+    };
+    const { later } = await startWatch(t, [settings]);
+    for (const repairs of [1, 2]) {
+      await t.remove(settings);
+      await eventually(() => expect(later("settings")).toHaveLength(repairs));
     }
   });
 

@@ -51,8 +51,10 @@ type Clash = {
 export function forecast(input: ForecastInput): Forecast {
   const { manager, policy, repairs, refused } = input;
   const written: KubeObject = JSON.parse(input.config);
-  const stored: KubeObject = JSON.parse(input.live);
   const model = modelOf(written, input.schema);
+  const read: KubeObject = JSON.parse(input.live);
+  // A server that has yet to take up a changed CRD still shows the old defaults and fields.
+  const stored = (model?.kind?.isCustom && unlessMisfit(() => normalized(read, model))) || read;
   const live = adopt(stored, { manager }) as KubeObject;
   const adopted = live === stored ? undefined : (live.metadata.managedFields ?? []);
 

@@ -1,4 +1,4 @@
-import type { Clock } from "@slipway/core";
+import { type Clock, sleep } from "@slipway/core";
 import { messageOf } from "../../cluster/api-error.js";
 import type { Cluster } from "../../cluster/cluster.js";
 import { Informer } from "../../cluster/informer.js";
@@ -8,6 +8,9 @@ import { type Item, JOB } from "../input/member.js";
 import { isSameState } from "../merge/state.js";
 import { collectionKey } from "../target/live-reader.js";
 import { deletesItself } from "../write/until-ready.js";
+
+/** How long a watch may take to show what a pass has left. */
+const ECHO_MS = 2000;
 
 export type DriftOptions = Readonly<{
   cluster: Cluster;
@@ -21,8 +24,10 @@ export type DriftOptions = Readonly<{
 /** Watches a rollout's objects, and tells when one is no longer as the last pass left it. */
 export class DriftDetector {
   readonly #options: DriftOptions;
-  readonly #informers = new Map<string, Informer>();
+  readonly #informers = new Map<Item, Informer>();
   readonly #expected = new Map<Item, KubeObject>();
+  /** What the current pass has seen or written. */
+  #recent: Item[] = [];
   readonly #finishedJobs = new Set<Item>();
   /** Finished Jobs that have been deleted since. To create one again would run it again. */
   readonly retired = new Set<Item>();
@@ -34,24 +39,41 @@ export class DriftDetector {
   /** Takes note of an object as a pass has seen or written it. */
   expect(item: Item, object: KubeObject): void {
     this.#expected.set(item, object);
+    this.#recent.push(item);
     if (item.type === JOB) this.#noteJob(item, object);
   }
 
-  /** Starts the watches that are not running yet, and resolves once they have caught up. */
+  /** Follows each pass. Starts the watches that are not running, and waits until they have caught up. */
   async watch(items: readonly Item[], resourceOf: (item: Item) => Resource | undefined) {
     const collections = new Map<string, { resource: Resource; items: Map<string, Item> }>();
     for (const item of items) {
       const resource = resourceOf(item);
-      if (!resource) continue;
+      if (!resource || this.#informers.has(item)) continue;
       const id = collectionKey(resource, item.ref.namespace);
-      if (this.#informers.has(id)) continue;
       if (!collections.has(id)) collections.set(id, { resource, items: new Map() });
       collections.get(id)?.items.set(keyOf(item.ref), item);
     }
-    await Promise.all([...collections].map(([id, it]) => this.#start(id, it.resource, it.items)));
+    await Promise.all([...collections.values()].map((it) => this.#start(it.resource, it.items)));
+    const recent = this.#recent;
+    this.#recent = [];
+    sleep(ECHO_MS, this.#options).then(
+      () => this.#confirm(recent),
+      () => {},
+    );
   }
 
-  async #start(id: string, resource: Resource, items: ReadonlyMap<string, Item>): Promise<void> {
+  /** A watch that was broken while a repair was made and undone again has nothing to tell of either. */
+  #confirm(items: readonly Item[]): void {
+    const { manager, onDrift } = this.#options;
+    for (const item of items) {
+      const [informer, expected] = [this.#informers.get(item), this.#expected.get(item)];
+      if (!informer || !expected) continue;
+      const seen = informer.get(keyOf(item.ref));
+      if (!seen || !isSameState(seen, expected, manager)) onDrift(item);
+    }
+  }
+
+  async #start(resource: Resource, items: ReadonlyMap<string, Item>): Promise<void> {
     const { cluster, clock, signal, onWarning } = this.#options;
     const [first] = items.values();
     const onError = (error: unknown): void => {
@@ -74,8 +96,8 @@ export class DriftDetector {
     } catch (error) {
       return onError(error);
     }
-    this.#informers.set(id, informer);
     for (const [key, item] of items) {
+      this.#informers.set(item, informer);
       if (informer.get(key) || !this.#expected.has(item)) continue;
       // It may have finished, and been cleared away, before the watch began.
       if (deletesItself(item)) this.#finishedJobs.add(item);

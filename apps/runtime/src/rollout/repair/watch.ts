@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { systemClock } from "@slipway/core";
 import { WorkQueue } from "@slipway/fifo";
 import { messageOf } from "../../cluster/api-error.js";
@@ -37,6 +38,7 @@ export type WatchOptions = RolloutOptions &
 export async function watchRollout(manifests: readonly Manifest[], options: WatchOptions) {
   const stopping = new AbortController();
   const signal = AbortSignal.any([options.signal, stopping.signal]);
+  setMaxListeners(0, signal);
   try {
     await new Repairer({ ...options, signal }).run(manifests);
   } catch (error) {
