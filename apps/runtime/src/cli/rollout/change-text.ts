@@ -1,14 +1,11 @@
 import type { JsonValue } from "@slipway/core";
-import { structuredPatch } from "diff";
-import { dump } from "js-yaml";
+import { lineDiff } from "../../report/plan/line-diff.js";
 import type { Change } from "../../rollout/plan/plan-data.js";
 import { printable } from "../terminal.js";
 import { type Colors, inline } from "./format.js";
 
 /** A longer value goes below its path. */
 const MAX_INLINE_LENGTH = 60;
-/** Past this many edits a diff of lines is slow to find, and no easier to read than both texts. */
-const MAX_EDITS = 2000;
 const SIGNS = { added: "+", modified: "~", removed: "-" } as const;
 
 function signed(line: string, colors: Colors): string {
@@ -18,22 +15,6 @@ function signed(line: string, colors: Colors): string {
 
 function fitsInline(value: JsonValue | undefined): boolean {
   return (JSON.stringify(value) ?? "").length <= MAX_INLINE_LENGTH;
-}
-
-function linesOf(value: JsonValue | undefined): string[] {
-  if (value === undefined) return [];
-  const text = typeof value === "string" ? value : dump(value, { lineWidth: -1, noRefs: true });
-  return text.replace(/\n$/, "").replaceAll("\t", "    ").split("\n");
-}
-
-/** The lines that differ, each behind its sign, with a little context. */
-function lineDiff(before: string[], after: string[]): string[] {
-  const whole = () => [...before.map((line) => `-${line}`), ...after.map((line) => `+${line}`)];
-  if (before.length === 0 || after.length === 0) return whole();
-  const [from, to] = [`${before.join("\n")}\n`, `${after.join("\n")}\n`];
-  const patch = structuredPatch("", "", from, to, "", "", { context: 2, maxEditLength: MAX_EDITS });
-  if (!patch?.hunks.length) return whole();
-  return patch.hunks.flatMap(({ lines }, index) => (index === 0 ? lines : [" …", ...lines]));
 }
 
 /** One field's change, in at most `maxLines` lines below its path. */
@@ -46,7 +27,7 @@ export function changeLines(change: Change, manager: string, maxLines: number, c
     const values = [before, after].filter((it) => it !== undefined).map((it) => JSON.stringify(it));
     return [signed(`${heading} ${values.join(" → ")}`, colors) + owned];
   }
-  const lines = lineDiff(linesOf(before), linesOf(after));
+  const lines = lineDiff(before, after);
   const shown = lines.slice(0, maxLines).map((line) => `${line[0]} ${line.slice(1)}`);
   if (lines.length > maxLines) shown.push(`… ${lines.length - maxLines} more lines, in -o json`);
   return [signed(heading, colors) + owned, ...shown.map((line) => `    ${signed(line, colors)}`)];

@@ -65,7 +65,7 @@ export function addRolloutCommands(program: Command): void {
     .description("show what apply would do, and change nothing")
     .addOption(live.conflicts(["state", "kubeconfig", "context"]))
     .option("--exit-code", "exit with 3 if anything would change")
-    .addOption(outputOption("json"));
+    .addOption(outputOption("json", "html"));
   examples(
     plan,
     "slipway plan -f manifests/ --name shop --prune --context prod",

@@ -20,9 +20,15 @@ export async function plan(flags: PlanFlags): Promise<number> {
     throw new UsageError("Only one of -f and --live can read stdin.");
   }
   const signal = interruptSignal();
-  const result = await makePlan(await readInput(flags, signal), flags, signal);
-  if (flags.output === "json") printJson(result);
-  else print(formatPlan(result, colorsFor(process.stdout)));
+  const { result, target } = await makePlan(await readInput(flags, signal), flags, signal);
+  if (flags.output === "json") {
+    printJson(result);
+  } else if (flags.output === "html") {
+    const { planPage } = await import("../../report/plan-page.js");
+    print(planPage(result, { target }));
+  } else {
+    print(formatPlan(result, colorsFor(process.stdout)));
+  }
   if (result.error) complain(result.error);
 
   if (!succeeded(result)) return EXIT.failed;
@@ -36,7 +42,7 @@ async function makePlan(
   manifests: Manifest[],
   flags: PlanFlags,
   signal: AbortSignal,
-): Promise<Plan> {
+): Promise<{ result: Plan; target: string }> {
   async function openScratch(): Promise<ScratchCluster> {
     const scratch = await import("../../control-plane/scratch.js");
     return scratch.openScratch(sharedPool(flags.workers));
@@ -48,13 +54,15 @@ async function makePlan(
   const annotate = notes?.bookingNotes(sharedPool(flags.workers));
   const planning = { openScratch, onProgress, annotate };
   if (flags.live === undefined) {
-    return withTarget(flags, "read", (target) =>
-      planRollout(manifests, { ...rolloutOptions(flags, target, signal), ...planning }),
-    );
+    return withTarget(flags, "read", async (target) => {
+      const options = { ...rolloutOptions(flags, target, signal), ...planning };
+      return { result: await planRollout(manifests, options), target: target.description };
+    });
   }
 
   const exported = await readManifests([flags.live], { signal, onWarning: warn, mayBeEmpty: true });
-  note(`Target: the export in ${flags.live}. No cluster is asked.`);
+  const target = `the export in ${flags.live}`;
+  note(`Target: ${target}. No cluster is asked.`);
   const scratch = await openScratch();
   try {
     const options = rolloutOptions(
@@ -62,7 +70,8 @@ async function makePlan(
       { cluster: scratch.cluster, namespace: "default" },
       signal,
     );
-    return await planFromExport(manifests, exported, scratch, { ...options, ...planning });
+    const result = await planFromExport(manifests, exported, scratch, { ...options, ...planning });
+    return { result, target };
   } finally {
     await scratch.close();
   }
