@@ -1,6 +1,6 @@
 import { readdir, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { HELM_ADVICE, KUSTOMIZE_ADVICE } from "./parse-manifests.js";
+import { HELM_ADVICE, KUSTOMIZE_ADVICE } from "./hints.js";
 
 export type FoundFiles = { files: string[]; problems: string[]; warnings: string[] };
 

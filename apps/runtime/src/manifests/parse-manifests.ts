@@ -1,6 +1,7 @@
 import { isJsonObject, type JsonObject, type JsonValue } from "@slipway/core";
 import { type KubeObject, valueAt } from "../cluster/object.js";
 import { CRDS } from "../cluster/resource.js";
+import { KUSTOMIZE_ADVICE, likelyCause } from "./hints.js";
 import type { FieldPath, Manifest } from "./manifest.js";
 import { type Chunk, splitDocuments } from "./split.js";
 import { YamlError } from "./yaml/events.js";
@@ -9,9 +10,6 @@ import { readYaml, type YamlDocument, type YamlNotice } from "./yaml/read-yaml.j
 
 /** Each problem and warning starts with its file and line. */
 export type ParsedFile = { manifests: Manifest[]; problems: string[]; warnings: string[] };
-
-export const KUSTOMIZE_ADVICE = "Render it first: kubectl kustomize FOLDER | slipway apply -f -";
-export const HELM_ADVICE = "Render it first: helm template NAME FOLDER | slipway apply -f -";
 
 const NOTICES: Record<YamlNotice["type"], (text: string) => string> = {
   "duplicate-key": (key) => `the key ${JSON.stringify(key)} is repeated, and only the last counts`,
@@ -49,8 +47,7 @@ class ChunkParser {
       for (const [index, document] of documents.entries()) this.#document(document, index);
     } catch (error) {
       if (!(error instanceof YamlError)) throw error;
-      const isTemplate = /\{\{-? *(\.[A-Z]|include|if|range|with|define)/.test(this.#chunk.text);
-      const hint = isTemplate ? `. This looks like a Helm template. ${HELM_ADVICE}` : "";
+      const hint = likelyCause(this.#chunk.text, (line) => this.#inFile(line));
       this.#result.problems.push(`${this.#at(error.line)}: ${error.message}${hint}`);
     }
   }

@@ -1,4 +1,4 @@
-import { createReadStream } from "node:fs";
+import { createReadStream, readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { addAbortSignal, type Readable } from "node:stream";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
@@ -9,7 +9,6 @@ import { type ParsedFile, parseManifests } from "./parse-manifests.js";
 import { lineCounter } from "./yaml/events.js";
 
 const MAX_FILE_BYTES = 256 * 1024 * 1024;
-const READ_AT_ONCE = { highWaterMark: 1024 * 1024 };
 
 export type ReadOptions = Readonly<{
   /** What `-` reads. */
@@ -36,20 +35,20 @@ export async function readManifests(
       signal?.throwIfAborted();
       results.push(failed(`${name}: ${explain(error)}`));
     });
-  const read = (name: string, open: () => Readable): Promise<void> =>
+  const read = (name: string, load: () => Buffer | Promise<Buffer>): Promise<void> =>
     attempt(name, async () => {
       // A file named twice, as itself and through its folder, is still one file.
       if (seen.has(resolve(name))) return;
       seen.add(resolve(name));
-      results.push(parseBytes(await readAll(open(), signal), name));
+      results.push(parseBytes(await load(), name));
     });
 
   for (const path of paths) {
     await attempt(path, async () => {
-      if (path === "-") return read("<stdin>", () => stdin);
+      if (path === "-") return read("<stdin>", () => readAll(stdin, signal));
       const { files, ...notes } = await findFiles(path);
       results.push({ manifests: [], ...notes });
-      for (const file of files) await read(file, () => createReadStream(file, READ_AT_ONCE));
+      for (const file of files) await read(file, () => readFile(file, signal));
     });
   }
 
@@ -69,6 +68,13 @@ function failed(problem: string): ParsedFile {
 function explain(error: unknown): string {
   const isMissing = (error as NodeJS.ErrnoException).code === "ENOENT";
   return isMissing ? "no such file or folder. Check the path" : messageOf(error);
+}
+
+/** Parsing blocks far longer than reading a plain file does. A pipe may be slow, or have no end. */
+function readFile(file: string, signal: AbortSignal | undefined): Buffer | Promise<Buffer> {
+  const stats = statSync(file);
+  const isPlain = stats.isFile() && stats.size <= MAX_FILE_BYTES;
+  return isPlain ? readFileSync(file) : readAll(createReadStream(file), signal);
 }
 
 async function readAll(stream: Readable, signal: AbortSignal | undefined): Promise<Buffer> {
