@@ -1,3 +1,4 @@
+import { unlessAborted } from "../cluster/unless-aborted.js";
 import type { Pool } from "../pool/pool.js";
 import type { BookingResult, BookingTask } from "./booking/book.js";
 import type * as tasks from "./tasks.js";
@@ -5,10 +6,11 @@ import type * as tasks from "./tasks.js";
 /** Searches for slots, off the main thread. */
 export type Booker = (task: BookingTask) => Promise<BookingResult>;
 
-export function bookerOn(workers: Pool): Booker {
+/** The signal ends the wait for a search. A worker cannot be interrupted, so the search runs on. */
+export function bookerOn(workers: Pool, signal?: AbortSignal): Booker {
   const run = workers.tasks<typeof tasks>("capacity");
   return (task) => {
     const text = JSON.stringify(task);
-    return run("book", text, text.length);
+    return unlessAborted(run("book", text, text.length), signal);
   };
 }

@@ -99,7 +99,9 @@ function liveEntries({ name, ledger, reservations }: PoolView, time: string): Le
     const isOver = !currentWindow(entry.windows, time);
     const isSpent = isFinished(reservation) || (isOver && !satisfies(entry, reservation));
     if (isSpent || isSuperseded(entry, name, reservation)) live.delete(uid);
-    else if (reservation.spec.pool === name) live.set(uid, { ...entry, generation });
+    else if (reservation.spec.pool === name && entry.generation !== generation) {
+      live.set(uid, { ...entry, generation });
+    }
   }
   return live;
 }
@@ -142,9 +144,10 @@ function satisfies(entry: Entry | undefined, { spec }: Reservation): boolean {
 
 function applicantOf(reservation: Reservation): Applicant {
   const { metadata, spec } = reservation;
-  const identity = { uid: metadata.uid, generation: metadata.generation, ...nameOf(reservation) };
+  const { uid, generation } = metadata;
+  const { namespace, name } = nameOf(reservation);
   const hasWaited = recordedRefusal(reservation) !== undefined;
-  return { ...identity, request: requestHash(spec), spec, hasWaited };
+  return { uid, generation, namespace, name, request: requestHash(spec), spec, hasWaited };
 }
 
 function poolNotFound(name: string): Refusal {

@@ -129,8 +129,9 @@ function phaseIn(window: Window | undefined, time: string): Phase {
 }
 
 function stamped(object: KubeObject, condition: Condition, time: string): Condition {
-  const before = conditionOf(object, condition.type);
-  const since = before?.status === condition.status ? before.lastTransitionTime : undefined;
+  const { type, status, reason, message } = condition;
+  const before = conditionOf(object, type);
+  const since = before?.status === status ? before.lastTransitionTime : undefined;
   const observedGeneration = object.metadata.generation;
-  return { ...condition, observedGeneration, lastTransitionTime: since ?? time };
+  return { type, status, reason, message, observedGeneration, lastTransitionTime: since ?? time };
 }

@@ -1,5 +1,7 @@
+import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { between, hour, pool, reservation, startBooking } from "./support.ts";
+import { book as bookAll } from "../../dist/capacity/booking/book.js";
+import { between, EPOCH, HOUR, hour, pool, reservation, startBooking } from "./support.ts";
 
 const gpus = (count) => ({ resources: { gpu: String(count) } });
 
@@ -58,6 +60,8 @@ describe("a recurring request", () => {
     ["0 22 * * 1-5", "2030-03-29T21:00:00Z", ["03-29T21:00", "04-01T20:00", "04-02T20:00"]],
     ["30 2 * * *", "2030-03-30T00:00:00Z", ["03-30T01:30", "03-31T01:30", "04-01T00:30"]],
     ["30 2 * * *", "2030-10-26T00:00:00Z", ["10-26T00:30", "10-27T00:30", "10-28T01:30"]],
+    ["30 2 * * *", "2030-03-31T01:30:00Z", ["03-31T01:30", "04-01T00:30", "04-02T00:30"]],
+    ["30 2 * * *", "2030-10-27T01:10:00Z", ["10-28T01:30", "10-29T01:30", "10-30T01:30"]],
     ["@midnight", "2030-10-26T12:00:00Z", ["10-26T22:00", "10-27T23:00", "10-28T23:00"]],
   ])("%s from %s follows daylight saving", async (cron, notBefore, starts) => {
     const { book } = await startBooking();
@@ -83,6 +87,82 @@ describe("a recurring request", () => {
     expect((await book("a", { repeat, ...gpus(5) })).message).toMatch("gpu is short by 2");
     expect((await book("b", { repeat, ...gpus(4) })).windows).toHaveLength(3);
   });
+});
+
+describe("against a scan of every hour", () => {
+  const SEEDED = { seed: 1, numRuns: 150 };
+  const upTo = (max) => fc.integer({ min: 1, max });
+  const hourOf = (time) => (Date.parse(time) - EPOCH) / HOUR;
+
+  function answer(specs, { entries = [], maintenance = [] }) {
+    const applicants = specs.map(([uid, spec]) => ({ uid, spec: reservation(uid, spec).spec }));
+    const spec = { capacity: { gpu: 4, cpu: 4 }, maintenance };
+    return bookAll({ spec, entries, applicants, now: EPOCH });
+  }
+
+  function fits(bookings) {
+    const use = new Map();
+    for (const { resources, windows } of bookings) {
+      for (const { start, end } of windows) {
+        for (let time = hourOf(start); time < hourOf(end); time++) {
+          for (const [name, amount] of Object.entries(resources)) {
+            use.set(`${time} ${name}`, (use.get(`${time} ${name}`) ?? 0) + amount);
+          }
+        }
+      }
+    }
+    return [...use.values()].every((amount) => amount <= 4);
+  }
+
+  test("each request of a burst gets the earliest slot, also where an edit frees one", async () => {
+    const resources = fc.dictionary(fc.constantFrom("gpu", "cpu"), upTo(4), { minKeys: 1 });
+    const request = fc.record({ resources, hours: upTo(3), from: fc.nat(2) });
+    const agrees = fc.asyncProperty(fc.array(request), fc.nat(5), async (requests, edited) => {
+      const held = { uid: `r-${edited}`, resources: { gpu: 4 }, windows: [between(1, 3)] };
+      const specs = requests.map(({ resources, hours, from }, index) => {
+        return [`r-${index}`, { resources, duration: `${hours}h`, notBefore: hour(from) }];
+      });
+      const { booked } = await answer(specs, { entries: [held] });
+      const expected = new Map([[held.uid, held]]);
+      for (const [index, { resources, hours, from }] of requests.entries()) {
+        const uid = `r-${index}`;
+        let start = from;
+        do expected.set(uid, { uid, resources, windows: [between(start, start++ + hours)] });
+        while (!fits(expected.values()));
+      }
+      expect(booked).toMatchObject(specs.map(([uid]) => expected.get(uid)));
+    });
+    await fc.assert(agrees, SEEDED);
+  });
+
+  test("a refused series is told the first later start that fits", async () => {
+    const series = fc.record({ gpu: upTo(2), hours: upTo(4), count: upTo(5), from: fc.nat(6) });
+    const outages = fc.uniqueArray(fc.nat(30), { minLength: 2, maxLength: 6 });
+    const agrees = fc.asyncProperty(series, outages, async ({ gpu, hours, count, from }, down) => {
+      const maintenance = down.map((at) => ({ ...between(at, at + 1), resources: { gpu: 3 } }));
+      const others = maintenance.map(({ resources, ...it }) => ({ resources, windows: [it] }));
+      const windowsFrom = (first) =>
+        Array.from({ length: count }, (_, n) => between(first + 2 * n, first + 2 * n + hours));
+      let first = 2 * from;
+      while (!fits([...others, { resources: { gpu }, windows: windowsFrom(first) }])) first += 2;
+
+      const repeat = { cron: "0 */2 * * *", count };
+      const spec = { resources: { gpu }, duration: `${hours}h`, notBefore: hour(2 * from), repeat };
+      const { booked, refused } = await answer([["a", spec]], { maintenance });
+      if (first === 2 * from) expect(booked[0].windows).toEqual(windowsFrom(first));
+      else expect(refused[0][1].message).toMatch(`would fit is ${hour(first)}.`);
+    });
+    await fc.assert(agrees, SEEDED);
+  });
+});
+
+test.each([
+  [{ duration: "80000h", repeat: { cron: "* * * * *", count: 500 } }, []],
+  [{ repeat: { cron: "0 0 29 2 *", count: 1 } }, [between(0, 24 * 366 * 20)]],
+])("the search for a start that fits %j is given up", async (spec, maintenance) => {
+  const { book } = await startBooking({ maintenance });
+  const { message } = await book("a", { ...spec, ...gpus(1) });
+  expect(message).toMatch("No start within 100 occurrences and 10 years would fit.");
 });
 
 test("bad input gets a condition that names the field, and harms no other booking", async () => {

@@ -1,7 +1,11 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { RESERVATIONS } from "../../dist/capacity/api/kinds.js";
+import { CapacityController } from "../../dist/capacity/controller/controller.js";
 import { excessOf } from "../../dist/capacity/job-demand.js";
 import { JOBS } from "../../dist/cluster/resource.js";
-import { hour, job, reservation, startBooking } from "./support.ts";
+import { sharedPool } from "../../dist/control-plane/shared-pool.js";
+import { eventually } from "../support/cli.ts";
+import { HOUR, hour, job, pool, reservation, startBooking, ZONED_WINDOW } from "./support.ts";
 
 const selecting = (run) => ({ jobSelector: { matchLabels: { run } } });
 const suspended = (suspend) => ({ spec: { suspend } });
@@ -91,6 +95,50 @@ test("a Job that asks for more than its Reservation holds is warned once", async
   await idle();
   const message = "The Job asks for more than the Reservation a holds: 3 cpu against 2.";
   expect(await warnings()).toMatchObject([{ reason: "ExceedsReservation", message }]);
+});
+
+test("a status that someone else wrote is put right, and its Job stays suspended", async () => {
+  const { book, put, get, cluster, reaches, idle } = await startBooking();
+  const { windows } = await book("a", { start: hour(10), ...selecting("a") });
+  await put(job("a", { suspend: true }));
+  await idle();
+  for (const status of [{ windows: [ZONED_WINDOW] }, { phase: "Active" }, null]) {
+    const patch = { type: "merge", body: { status } };
+    const options = { fieldManager: "kubectl", subresource: "status" };
+    await cluster.patch(RESERVATIONS, { namespace: "default", name: "a" }, patch, options);
+    await reaches("a", { phase: "Booked", windows });
+    await idle();
+    expect(await get("Job", "a")).toMatchObject(suspended(true));
+  }
+});
+
+test("a Job is released on time even if its warning is refused", async () => {
+  const { book, put, until, cluster, clock, moveTo } = await startBooking({}, { isCopy: true });
+  const refusal = new Error("The quota of Events is used up.");
+  const refusing = { create: () => Promise.reject(refusal) };
+  for (const name of ["get", "list", "watch", "apply", "replace"]) {
+    refusing[name] = cluster[name].bind(cluster);
+  }
+  const errors = [];
+  const onError = (error) => errors.push(error);
+  // Only the timer for the window can fire: a retry's would have to be set for another time.
+  const setTimer = (delayMs, wake) => (delayMs === HOUR ? clock.setTimer(delayMs, wake) : () => {});
+  const controller = new CapacityController({
+    cluster: refusing,
+    workers: sharedPool(),
+    clock: { now: () => clock.now(), setTimer },
+    onError,
+  });
+  onTestFinished(() => controller.stop());
+  await book("a", { start: hour(1), resources: { gpu: 1 }, ...selecting("a") });
+  const containers = [{ name: "main", image: "example", resources: { limits: { cpu: 2 } } }];
+  await put(pool({ capacity: { gpu: 8, cpu: 8 } }));
+  await put(job("a", { suspend: true, pod: { containers } }));
+  await eventually(() => expect([errors[0], controller.backlog]).toEqual([refusal, 0]));
+  // With the pool's statuses held up, nothing else wakes the Job.
+  refusing.replace = () => Promise.reject(refusal);
+  moveTo(1);
+  await until("Job", "a", suspended(false));
 });
 
 const asks = (cpu, more) => ({ resources: { requests: { cpu } }, ...more });

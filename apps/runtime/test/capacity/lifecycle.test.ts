@@ -3,11 +3,22 @@ import { describe, expect, test } from "vitest";
 import { CAPACITY_CRDS } from "../../dist/capacity/api/crds.js";
 import { installCrds } from "../../dist/capacity/api/install.js";
 import { POOLS } from "../../dist/capacity/api/kinds.js";
+import { CapacityController } from "../../dist/capacity/controller/controller.js";
 import { conditionOf, nameOf } from "../../dist/cluster/object.js";
 import { CRDS } from "../../dist/cluster/resource.js";
 import { openStore } from "../../dist/store/state-folder.js";
 import { eventually, tempFolder } from "../support/cli.ts";
-import { between, EPOCH, HOUR, hour, job, pool, reservation, startBooking } from "./support.ts";
+import {
+  between,
+  EPOCH,
+  HOUR,
+  hour,
+  job,
+  pool,
+  reservation,
+  startBooking,
+  ZONED_WINDOW,
+} from "./support.ts";
 
 const gpus = (count) => ({ resources: { gpu: String(count) } });
 
@@ -107,6 +118,15 @@ describe("an edit", () => {
     expect(await book("a", { duration: "5h" })).toMatchObject(refused);
   });
 
+  test("may end an open window early, but not move it into the past", async () => {
+    const { book, moveTo } = await startBooking();
+    await book("a", { start: hour(0) });
+    moveTo(1);
+    const refused = { phase: "Active", reason: "TooLate", windows: [between(0, 2)] };
+    expect(await book("a", { start: hour(-24) })).toMatchObject(refused);
+    expect((await book("a", { start: hour(0), duration: "30m" })).phase).toBe("Finished");
+  });
+
   test("of the pool moves the booking there", async () => {
     const { book, put, until, remove, reaches } = await startBooking();
     await put(pool({}, "spare"));
@@ -125,6 +145,11 @@ describe("an edit", () => {
 
 describe("a pool", () => {
   const overcommitted = (status) => ({ status: { conditions: [{}, { status }] } });
+
+  const zonedEntry = {
+    ...{ uid: "x", namespace: "default", name: "x", generation: 1, request: "x" },
+    ...{ resources: { gpu: 1 }, windows: [ZONED_WINDOW] },
+  };
 
   test("that shrinks evicts nothing, and is Overcommitted until the excess has passed", async () => {
     const { book, put, until, statusOf, moveTo } = await startBooking();
@@ -171,6 +196,7 @@ describe("a pool", () => {
   test.each([
     [{ version: 2, shards: ["kept"] }, "LEDGER_TOO_NEW"],
     [{ version: 1, entries: [{ uid: "x" }] }, "LEDGER_DAMAGED"],
+    [{ version: 1, entries: [zonedEntry] }, "LEDGER_DAMAGED"],
   ])("whose ledger is %j is left alone", async (ledger, code) => {
     const { cluster, put, get, idle, errors } = await startBooking();
     await idle();
@@ -183,6 +209,16 @@ describe("a pool", () => {
     expect((await get("CapacityPool", "gpus")).status).toEqual({ ledger });
     expect((await get("Reservation", "a")).status).toBeUndefined();
   });
+});
+
+test("a controller stops without waiting for a search", async () => {
+  const { cluster, clock } = await startBooking({}, { isCopy: true });
+  let searches = 0;
+  const workers = { tasks: () => () => new Promise(() => searches++) };
+  const controller = new CapacityController({ cluster, clock, workers });
+  await eventually(() => expect(searches).toBe(1));
+  await controller.drain(AbortSignal.abort());
+  expect(controller.backlog).toBe(0);
 });
 
 describe("the embedded control plane", () => {

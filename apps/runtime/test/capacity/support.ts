@@ -11,6 +11,12 @@ export const HOUR = 3_600_000;
 /** A Monday, at midnight UTC. */
 export const EPOCH = Date.parse("2030-01-07T00:00:00Z");
 
+/** Over before `EPOCH`, though as text it looks later. */
+export const ZONED_WINDOW = {
+  start: "2030-01-07T01:00:00+09:00",
+  end: "2030-01-07T02:00:00+09:00",
+};
+
 const RESOURCES = { CapacityPool: POOLS, Reservation: RESERVATIONS, Job: JOBS };
 
 /** The time so many hours after `EPOCH`. */

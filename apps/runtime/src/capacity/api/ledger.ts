@@ -2,6 +2,7 @@ import { isJsonObject, type JsonValue } from "@slipway/core";
 import { valueAt } from "../../cluster/object.js";
 import { CapacityError } from "../errors.js";
 import type { CapacityPool, Entry, PoolStatus } from "./kinds.js";
+import { isTimestamp } from "./windows.js";
 
 const LEDGER_VERSION = 1;
 
@@ -48,5 +49,6 @@ function isEntry(entry: JsonValue): boolean {
 }
 
 function timeAt(window: JsonValue, edge: string): number {
-  return Date.parse(String(valueAt(window, edge)));
+  const time = valueAt(window, edge);
+  return isTimestamp(time) ? Date.parse(time) : Number.NaN;
 }

@@ -15,7 +15,15 @@ export function openWindow(windows: readonly Window[], time: string): Window | u
 /** When the current window opens or closes, in epoch ms, or else infinity. */
 export function nextEdge(windows: readonly Window[], time: string): number {
   const window = currentWindow(windows, time);
-  return window ? Date.parse(time < window.start ? window.start : window.end) : Infinity;
+  if (!window) return Infinity;
+  const edge = time < window.start ? window.start : window.end;
+  // Another writer may have given a time zone. Such an edge can be past, and would never let us rest.
+  return isTimestamp(edge) ? Date.parse(edge) : Infinity;
+}
+
+/** Whether a time is written as Slipway writes them, and so compares as text. */
+export function isTimestamp(time: unknown): time is string {
+  return typeof time === "string" && /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ$/.test(time);
 }
 
 export function describeWindows(windows: readonly Window[]): string {

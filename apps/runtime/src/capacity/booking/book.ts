@@ -6,6 +6,7 @@ import { MAX_LEDGER_BYTES } from "../api/limits.js";
 import { openWindow } from "../api/windows.js";
 import { SpecError } from "../errors.js";
 import { explainOvercommit, explainShortage, type Situation } from "./explain.js";
+import { RecentSlots } from "./recent-slots.js";
 import { type Request, readRequest } from "./request.js";
 import { amountOf, bookedUse, readSupply, type Supply } from "./supply.js";
 import { remainder, toInterval, toWindow, wholeSeconds } from "./times.js";
@@ -83,6 +84,7 @@ export async function book(task: BookingTask): Promise<BookingResult> {
 class Desk {
   readonly situation: Situation;
   readonly booked: Entry[] = [];
+  readonly #recent = new RecentSlots();
   #ledgerBytes: number;
 
   constructor(supply: Supply, entries: readonly Entry[], now: number) {
@@ -115,25 +117,29 @@ class Desk {
   #book({ applicant, request, held }: Candidate): boolean {
     const windows = this.#without(held, () => this.#find(request));
     if (!windows) return false;
-    const { spec, hasWaited, ...identity } = applicant;
-    const entry = { ...identity, resources: spec.resources, windows: windows.map(toWindow) };
+    const entry = entryOf(applicant, windows);
     const ledgerBytes = this.#ledgerBytes + bytesOf(entry) - bytesOf(held);
     if (ledgerBytes > MAX_LEDGER_BYTES) return false;
     this.#ledgerBytes = ledgerBytes;
     this.#count("remove", held);
     for (const window of windows) this.situation.use.add(window, request.demand);
+    if (!request.windows) this.#recent.add(request, (windows[0] as Interval).start);
     this.booked.push(entry);
     return true;
   }
 
-  #find({ windows, demand, ...bounds }: Request): readonly Interval[] | undefined {
+  #find(request: Request): readonly Interval[] | undefined {
+    const { windows, demand, duration, deadline } = request;
     const { use, supply, now } = this.situation;
-    const query = { demand, capacity: supply.capacity };
+    const { capacity } = supply;
     if (!windows) {
-      const slot = use.earliestSlot({ ...query, ...bounds });
+      const notBefore = this.#recent.notBefore(request);
+      const slot = use.earliestSlot({ demand, capacity, duration, notBefore, deadline });
       return slot && [slot];
     }
-    return use.shortfalls(remainder(windows, now), query).length === 0 ? windows : undefined;
+    return use.shortfalls(remainder(windows, now), { demand, capacity }).length === 0
+      ? windows
+      : undefined;
   }
 
   /** An edit does not compete with the booking that it would replace. */
@@ -146,9 +152,16 @@ class Desk {
 
   #count(change: "add" | "remove", entry: Entry | undefined): void {
     if (!entry) return;
+    if (change === "remove") this.#recent.clear();
     const amount = amountOf(entry);
     for (const window of entry.windows) this.situation.use[change](toInterval(window), amount);
   }
+}
+
+function entryOf(applicant: Applicant, windows: readonly Interval[]): Entry {
+  const { uid, generation, namespace, name, request, spec } = applicant;
+  const { resources } = spec;
+  return { uid, generation, namespace, name, request, resources, windows: windows.map(toWindow) };
 }
 
 function refusalFrom(error: unknown): Refusal {

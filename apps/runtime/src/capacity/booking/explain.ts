@@ -3,10 +3,11 @@
 import { getOwn } from "@slipway/core";
 import type { Amount, Interval, Shortfall, Timeline } from "@slipway/rle-alloc";
 import { timestamp } from "../../cluster/object.js";
+import { MAX_SPAN_YEARS } from "../api/limits.js";
 import { formatLike } from "./amounts.js";
 import type { Request } from "./request.js";
 import type { Supply } from "./supply.js";
-import { remainder, SECOND } from "./times.js";
+import { MAX_SPAN_MS, remainder, SECOND } from "./times.js";
 
 /** How many occurrences later a series may begin before the search for a start is given up. */
 const MAX_POSTPONEMENT = 100;
@@ -42,7 +43,7 @@ export function explainShortage(request: Request, situation: Situation): Explana
     `${shortOf(first.missing, supply)} ${when}${cause}${others}.`,
     ...(windows ? [] : [`No slot ends by the deadline, ${timestamp(deadline)}.`]),
     start === undefined
-      ? `No start within the next ${MAX_POSTPONEMENT} occurrences would fit.`
+      ? `No start within ${MAX_POSTPONEMENT} occurrences and ${MAX_SPAN_YEARS} years would fit.`
       : `The earliest start that would fit is ${timestamp(start)}.`,
   ];
   return { message: sentences.join(" "), until: nextChange(request, first, now) };
@@ -66,12 +67,16 @@ function earliestStart(request: Request, wanted: Interval[], { supply, use, now 
   if (!schedule) {
     return use.earliestSlot({ ...query, duration, notBefore: wanted[0]?.start ?? now })?.start;
   }
-  for (let skipped = 1; skipped <= MAX_POSTPONEMENT; skipped++) {
+  const horizon = schedule(0) + MAX_SPAN_MS;
+  for (let skipped = 1; skipped <= MAX_POSTPONEMENT && schedule(skipped) <= horizon; ) {
     const series = windows.map((_, index) => {
       const start = schedule(skipped + index);
       return { start, end: start + duration };
     });
-    if (use.shortfalls(series, query).length === 0) return schedule(skipped);
+    const last = use.shortfalls(series, query).at(-1);
+    if (!last) return schedule(skipped);
+    // A later series is just as short there, until it leaves out an occurrence that is open then.
+    skipped += series.findIndex(({ end }) => end > last.start) + 1;
   }
   return undefined;
 }

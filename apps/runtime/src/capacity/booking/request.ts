@@ -37,20 +37,21 @@ export async function readRequest(
   const { supply, now, openSince } = circumstances;
   const demand = readDemand(spec, supply);
   const bounds = readBounds(spec);
+  const { duration, deadline } = bounds;
   if (spec.start !== undefined) {
     if (spec.repeat) throw invalidSpec("spec.start", "With repeat, give notBefore instead.");
     const window = fixedWindow(readTime(spec.start, "spec.start"), bounds, circumstances);
-    return { ...bounds, demand, windows: [window] };
+    return { duration, notBefore: bounds.notBefore, deadline, demand, windows: [window] };
   }
 
   const carriesOn = openSince !== undefined && openSince >= bounds.notBefore;
   const notBefore = carriesOn ? openSince : Math.max(bounds.notBefore, now);
-  const request = { ...bounds, notBefore, demand };
+  const request = { duration, notBefore, deadline, demand };
   if (spec.repeat) return { ...request, ...(await occurrences(spec.repeat, request)) };
-  const first = { start: notBefore, end: notBefore + bounds.duration };
-  if (first.end > bounds.deadline) {
-    const deadline = `spec.deadline, ${timestamp(bounds.deadline)}`;
-    throw new SpecError("TooLate", `It is too late for ${spec.duration} to end by ${deadline}.`);
+  const first = { start: notBefore, end: notBefore + duration };
+  if (first.end > deadline) {
+    const limit = `spec.deadline, ${timestamp(deadline)}`;
+    throw new SpecError("TooLate", `It is too late for ${spec.duration} to end by ${limit}.`);
   }
   return carriesOn ? { ...request, windows: [first] } : request;
 }
@@ -81,7 +82,8 @@ function fixedWindow(start: number, bounds: Bounds, circumstances: Circumstances
   const end = start + bounds.duration;
   if (start < bounds.notBefore) throw invalidSpec("spec.start", "It is before spec.notBefore.");
   if (end > bounds.deadline) throw missesDeadline(end);
-  if (openSince !== undefined) return { start, end };
+  // An edit may end the open window early, but one that lies wholly before it is a mistake.
+  if (openSince !== undefined && end > openSince) return { start, end };
   if (end <= now) {
     const advice = "Give a later spec.start, or none for the earliest slot.";
     throw new SpecError("TooLate", `The window ended in the past, at ${timestamp(end)}. ${advice}`);

@@ -5,21 +5,55 @@ import { SECOND } from "./times.js";
 
 const CRON_FIELDS = 5;
 
+/** The library must see a change of clocks coming, or it drops or repeats the hour's occurrences. */
+const RUN_UP_MS = 3601 * SECOND;
+
 /** The time of the occurrence with this index, counted from 0. */
 export type Schedule = (index: number) => number;
 
-/** The occurrences at or after `from`. Each is worked out once, since time zones make that slow. */
+/** The occurrences of one cron expression from a time on, as far as they have been needed. */
+type Series = Readonly<{ from: number; starts: number[]; next(): number }>;
+
+/** Time zones make occurrences slow to find, and a refused series is read again at every try. */
+const known = new Map<string, Series>();
+const MAX_KNOWN_SERIES = 1000;
+
+/** A series that has grown this long is begun afresh, which lets go of its past. */
+const MAX_KNOWN_STARTS = 2000;
+
+/** The occurrences at or after `from`. */
 export async function readSchedule(repeat: Repeat, from: number): Promise<Schedule> {
-  const { CronExpressionParser } = await import("cron-parser");
-  const options = { tz: checkedTimeZone(repeat), currentDate: new Date(from - SECOND) };
-  const cron = checkedCron(repeat);
-  const starts: number[] = [];
-  const expression = blamingCron(cron, () => CronExpressionParser.parse(cron, options));
+  const key = JSON.stringify([repeat.cron, repeat.timeZone]);
+  let series = known.get(key);
+  if (!series || !reaches(series, from)) {
+    series = await beginSeries(repeat, from);
+    if (known.size >= MAX_KNOWN_SERIES) known.clear();
+    known.set(key, series);
+  }
+  const { starts, next } = series;
+  const past = starts.findLastIndex((start) => start < from) + 1;
   return (index) => {
-    while (starts.length <= index)
-      starts.push(blamingCron(cron, () => expression.next().getTime()));
-    return starts[index] as number;
+    while (starts.length <= past + index) starts.push(next());
+    return starts[past + index] as number;
   };
+}
+
+function reaches({ from, starts }: Series, time: number): boolean {
+  return from <= time && time <= (starts.at(-1) ?? from) && starts.length < MAX_KNOWN_STARTS;
+}
+
+async function beginSeries(repeat: Repeat, from: number): Promise<Series> {
+  const { CronExpressionParser } = await import("cron-parser");
+  const options = { tz: checkedTimeZone(repeat), currentDate: new Date(from - RUN_UP_MS) };
+  const cron = checkedCron(repeat);
+  const expression = blamingCron(cron, () => CronExpressionParser.parse(cron, options));
+  function next(): number {
+    for (;;) {
+      const start = blamingCron(cron, () => expression.next().getTime());
+      if (start >= from) return start;
+    }
+  }
+  return { from, starts: [], next };
 }
 
 function checkedTimeZone({ timeZone = "UTC" }: Repeat): string {
@@ -44,7 +78,7 @@ function blamingCron<Result>(cron: string, run: () => Result): Result {
   try {
     return run();
   } catch (error) {
-    throw badCron(cron, messageOf(error));
+    throw badCron(cron, messageOf(error).replace(/\.$/, ""));
   }
 }
 

@@ -110,7 +110,8 @@ export class CapacityController {
     });
 
     const shared = { ...this.#options, index, signal: this.#stopping.signal };
-    const reconciler = new PoolReconciler({ ...shared, booker: bookerOn(shared.workers) });
+    const booker = bookerOn(shared.workers, shared.signal);
+    const reconciler = new PoolReconciler({ ...shared, booker });
     const capacityOf = (name: string) =>
       (pools.get(keyOf({ namespace: "", name })) as CapacityPool | undefined)?.spec.capacity;
     const gate = new JobGate({ ...shared, capacityOf });

@@ -2,7 +2,14 @@ import { createHash } from "node:crypto";
 import type { Clock } from "@slipway/core";
 import { hasReason } from "../../cluster/api-error.js";
 import type { Cluster } from "../../cluster/cluster.js";
-import { conditionOf, type KubeObject, nameOf, timestamp, valueAt } from "../../cluster/object.js";
+import {
+  conditionOf,
+  type KubeObject,
+  keyOf,
+  nameOf,
+  timestamp,
+  valueAt,
+} from "../../cluster/object.js";
 import { EVENTS, JOBS } from "../../cluster/resource.js";
 import { FIELD_MANAGER, type Quantities, type Reservation } from "../api/kinds.js";
 import { nextEdge, openWindow } from "../api/windows.js";
@@ -16,6 +23,7 @@ export type JobGateOptions = Readonly<{
   clock: Clock;
   signal: AbortSignal;
   onGate?: (job: KubeObject, isSuspended: boolean) => void;
+  onError?: (error: unknown, key: string) => void;
 }>;
 
 type Warning = Readonly<{ reason: string; message: string }>;
@@ -74,9 +82,12 @@ export class JobGate {
     this.#excesses.set(key, excess);
   }
 
-  /** The Event's name comes from its content, so no restart or second controller repeats it. */
+  /**
+   * The Event's name comes from its content, so no restart or second controller repeats it. A failure
+   * is only reported: backing off for an Event would make the Job miss the edge of its window.
+   */
   async #warn(job: KubeObject, warning: Warning, occasion = ""): Promise<void> {
-    const { cluster, clock, signal } = this.#options;
+    const { cluster, clock, signal, onError } = this.#options;
     const { name = "", namespace = "", uid = "" } = job.metadata;
     const hash = createHash("sha256").update(`${uid} ${occasion} ${warning.message}`).digest("hex");
     const time = timestamp(clock.now());
@@ -96,7 +107,8 @@ export class JobGate {
       const isMoot =
         hasReason(error, "Forbidden") &&
         error.causes.some(({ reason }) => reason === "NamespaceTerminating");
-      if (!isMoot && !hasReason(error, "AlreadyExists")) throw error;
+      if (isMoot || signal.aborted || hasReason(error, "AlreadyExists")) return;
+      onError?.(error, `${JOBS.kind} ${keyOf(nameOf(job))}`);
     });
   }
 }

@@ -6,6 +6,7 @@
 import { type Clock, jsonEqual } from "@slipway/core";
 import { hasReason } from "../../cluster/api-error.js";
 import type { Cluster } from "../../cluster/cluster.js";
+import { inParallel } from "../../cluster/in-parallel.js";
 import { type KubeObject, timestamp } from "../../cluster/object.js";
 import type { Resource } from "../../cluster/resource.js";
 import {
@@ -24,8 +25,10 @@ import { nextEdge } from "../api/windows.js";
 import type { Booker } from "../booker.js";
 import { type Decision, decide } from "../decide.js";
 import { isSameBooking, overdueStatuses } from "../statuses.js";
-import { inParallel } from "./in-parallel.js";
 import type { ReservationIndex } from "./reservation-index.js";
+
+/** Enough to fill a commit, and few enough for a real cluster's fair share. */
+const CALLS_AT_ONCE = 32;
 
 /** New bookings only date the advice in refusals, so a burst of them is let pass before rewording. */
 const REWORD_DELAY_MS = 2000;
@@ -96,12 +99,13 @@ export class PoolReconciler {
     const { cluster, signal } = this.#options;
     const generations = new Map(known.map(({ metadata }) => [metadata.uid, metadata.generation]));
     const found = { isBehind: false, hasStrangers: false };
-    await inParallel([...ledger.values()], async (entry: Entry) => {
+    const unknown: Entry[] = [];
+    for (const entry of ledger.values()) {
       const generation = generations.get(entry.uid);
-      if (generation !== undefined) {
-        if (generation < entry.generation) found.isBehind = true;
-        return;
-      }
+      if (generation === undefined) unknown.push(entry);
+      else if (generation < entry.generation) found.isBehind = true;
+    }
+    await inParallel(unknown, CALLS_AT_ONCE, async (entry) => {
       const live = (await cluster.get(RESERVATIONS, entry, { signal })) as Reservation | undefined;
       if (live?.metadata.uid !== entry.uid || isSuperseded(entry, pool, live)) {
         ledger.delete(entry.uid);
@@ -123,9 +127,9 @@ export class PoolReconciler {
       const written = await this.#write(update);
       this.#options.onAnswer?.(written);
     };
-    await inParallel(losses, answer);
+    await inParallel(losses, CALLS_AT_ONCE, answer);
     for (const move of moves) if (positionOf(move) >= 0) await answer(move);
-    await inParallel(others, (update) => answer(update).catch(ignoreOvertaken));
+    await inParallel(others, CALLS_AT_ONCE, (update) => answer(update).catch(ignoreOvertaken));
   }
 
   async #write([reservation, status]: Update): Promise<Reservation> {

@@ -54,7 +54,8 @@ export async function controller(flags: ControllerFlags): Promise<number> {
   } finally {
     await running?.stop();
     metrics?.close();
-    await close();
+    // A worker that is still searching would keep the process alive.
+    await Promise.all([close(), workers.close()]);
   }
   return EXIT.done;
 }

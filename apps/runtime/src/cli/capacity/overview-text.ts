@@ -33,9 +33,9 @@ function formatPool(pool: PoolOverview, now: number, layout: Layout): string {
   const { bold, dim, red } = layout.colors;
   const { problem, overcommitted, resources, bookings } = pool;
   const capacity = listShares(resources.map((it) => ({ resource: it.name, ...it.capacity })));
-  const lines = [`${bold(printable(`Pool ${pool.name}`))}   ${printable(capacity)}`.trimEnd()];
-  if (problem) lines.push(red(printable(`It takes no bookings. ${problem}`)));
-  if (overcommitted) lines.push(red(printable(`Overcommitted: ${overcommitted}`)));
+  const lines = [`${bold(printable(`Pool ${pool.name}`))}   ${oneLine(capacity)}`.trimEnd()];
+  if (problem) lines.push(red(oneLine(`It takes no bookings. ${problem}`)));
+  if (overcommitted) lines.push(red(oneLine(`Overcommitted: ${overcommitted}`)));
   if (bookings.length === 0) lines.push("Nothing is booked.");
   if (bookings.length + pool.maintenance.length > 0) {
     lines.push("", formatChart(pool, now, layout), dim(LEGEND), "", formatBookings(pool));
@@ -80,7 +80,10 @@ function formatBookings({ bookings, maintenance }: PoolOverview): string {
 }
 
 function formatRefusal(refusal: RefusalSummary): string {
-  const text = `${titleOf(refusal)}, of the pool ${refusal.pool}: ${refusal.message}`;
+  return oneLine(`${titleOf(refusal)}, of the pool ${refusal.pool}: ${refusal.message}`);
+}
+
+function oneLine(text: string): string {
   return printable(text).replaceAll("\n", " ");
 }
 
