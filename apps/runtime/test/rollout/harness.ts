@@ -13,7 +13,8 @@ import { connect, startPlane } from "../support/plane.ts";
 const REAL = process.env.SLIPWAY_TEST_KUBECONFIG;
 const WRITES = ["apply", "create", "replace", "patch", "delete"];
 const PLURALS = { NetworkPolicy: "networkpolicies", StorageClass: "storageclasses" };
-const CLUSTER_SCOPED = /^(Namespace|CustomResourceDefinition|PersistentVolume|StorageClass)$/;
+const CLUSTER_SCOPED =
+  /^(Namespace|CustomResourceDefinition|PersistentVolume|StorageClass|CapacityPool)$/;
 
 /** On none of these does a Pod run, so tests write the statuses that they wait for. */
 const TARGETS = {

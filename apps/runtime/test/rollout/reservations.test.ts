@@ -1,6 +1,7 @@
+import { ManualClock } from "@slipway/core";
 import { expect, test } from "vitest";
 import { eventually } from "../support/cli.ts";
-import { openBare, outcomes } from "./harness.ts";
+import { denied, openBare, outcomes } from "./harness.ts";
 import * as o from "./objects.ts";
 
 const API = "slipway.dev/v1alpha1";
@@ -18,7 +19,7 @@ const reservation = (duration = "1h") =>
 const training = (spec) => o.withMetadata(o.job("training", spec), { labels: { run: "a" } });
 const isSuspended = async (t, name = "training") => (await t.get(o.job(name))).spec.suspend;
 
-function answer(t, phase, status, observedGeneration) {
+function answer(t, phase, status, observedGeneration, { to = reservation(), ...more } = {}) {
   const ready = {
     type: "Ready",
     status,
@@ -27,7 +28,7 @@ function answer(t, phase, status, observedGeneration) {
     observedGeneration,
   };
   const conditions = [{ ...ready, lastTransitionTime: "2030-01-01T00:00:00Z" }];
-  return t.setStatus(reservation(), { phase, conditions });
+  return t.setStatus(to, { phase, conditions, ...more });
 }
 
 test("a pool goes before its Reservation, and that before the Jobs it selects, which start suspended", async () => {
@@ -82,4 +83,86 @@ test("a Reservation fails at once when it is unschedulable, but only for its cur
   // An edit that does not fit leaves the old booking standing.
   await answer(t, "Booked", "False", 2);
   expect(outcomes(await t.apply([reservation("2h")], { wait: "all" }))).toEqual({ slot: "failed" });
+});
+
+/** `slot` has been refused by the given generation of its pool. */
+async function openRefused(input, poolGeneration, options) {
+  const t = await openBare();
+  await t.apply([...input, reservation()], options);
+  await answer(t, "Unschedulable", "False", 1, { poolGeneration });
+  return t;
+}
+
+const larger = { ...pool, spec: { capacity: { gpu: "16" } } };
+const other = (duration) => o.withMetadata(reservation(duration), { name: "other" });
+const waitsFor = (t, why) => eventually(() => expect(t.waits().join()).toMatch(why));
+
+test.each([
+  ["enlarged", [pool], 1, "True", "unchanged"],
+  ["enlarged too little", [pool], 1, "False", "failed"],
+  ["created", [], 0, "True", "unchanged"],
+])("a refusal is not final once its pool is %s", async (_, before, generation, ready, outcome) => {
+  const t = await openRefused(before, generation);
+  const applied = t.apply([larger, reservation()], { wait: "all" });
+  await waitsFor(t, /slot: .* changed pool/);
+  await answer(t, "Booked", ready, 1, { poolGeneration: generation + 1 });
+  expect(outcomes(await applied).slot).toBe(outcome);
+});
+
+test.each([
+  ["unchanged", [pool], undefined],
+  ["absent", [], undefined],
+  ["hidden", [larger], ({ kind }) => (kind === "CapacityPool" ? Promise.reject(denied()) : null)],
+])("a refusal stands if its pool is %s", async (state, pools, intercept) => {
+  const t = await openRefused(pools, state === "unchanged" ? 1 : 0);
+  t.intercept = intercept;
+  const { objects } = await t.apply([reservation()], { wait: "all" });
+  expect(objects).toMatchObject([{ outcome: "failed", message: "2 GPUs short" }]);
+});
+
+test.each([
+  ["is booked in the room that it frees", true, "unchanged"],
+  ["fails a little later if that frees too little", false, "failed"],
+])("beside a Reservation that shrinks, a refused one %s", async (_, fits, outcome) => {
+  const t = await openRefused([pool, other("2h")], 1);
+  const clock = new ManualClock();
+  const applied = t.apply([reservation(), other("1h")], { wait: "all", clock });
+  await waitsFor(t, /slot: .* another Reservation/);
+  await answer(t, "Booked", "True", 2, { to: other() });
+  if (fits) await answer(t, "Booked", "True", 1);
+  else clock.advance(20_000);
+  expect(outcomes(await applied)).toEqual({ slot: outcome, other: "changed" });
+});
+
+test("a refusal stops the prune that might make room, and the warning gives the way out", async () => {
+  const options = { name: "app", prune: true };
+  const t = await openRefused([pool, other()], 1, options);
+  const refused = await t.apply([pool, reservation()], { ...options, wait: "all" });
+  expect(outcomes(refused)).toEqual({ gpus: "unchanged", slot: "failed" });
+  expect(t.warnings().join()).toMatch(/keep their bookings.*--no-wait/);
+  expect(outcomes(await t.apply([pool, reservation()], options)).other).toBe("deleted");
+});
+
+test.each([
+  [/^app.yaml:1: Job \S+ runs only in its Reservation's windows/, [training(), reservation()]],
+  [/^app.yaml:1: Job \S+ is suspended/, [training({ suspend: true })]],
+])("a suspended Job that holds up a group is named before any write: %s", async (text, jobs) => {
+  const t = await openBare();
+  const input = [...jobs, o.inGroup(1, o.configMap("later"))];
+  expect((await t.plan(input)).warnings).toEqual([expect.stringMatching(text)]);
+  expect((await t.plan(jobs)).warnings).toEqual([]);
+
+  const stop = new AbortController();
+  const onProgress = (progress) => text.test(progress.text) && stop.abort(new Error("warned"));
+  const report = await t.apply(input, { signal: stop.signal, onProgress });
+  expect([report.error, t.writes]).toEqual(["warned", []]);
+});
+
+test("a reserved Job that has completed holds nothing up", async () => {
+  const t = await openBare();
+  await t.create(reservation());
+  await t.apply([training()]);
+  await t.setStatus(training(), o.JOB_STATUS.complete);
+  const report = await t.apply([training(), o.inGroup(1, o.configMap("later"))]);
+  expect([outcomes(report).later, t.warnings()]).toEqual(["created", []]);
 });

@@ -1,9 +1,9 @@
-import type { JsonValue } from "@slipway/core";
 import { type Owner, owners } from "@slipway/smd-merge/kubernetes";
 import { masked } from "../../cluster/secrets.js";
 import { EXIT, UsageError } from "../exit.js";
 import { findResource, getObject, splitReference } from "../lookup.js";
 import type { TargetFlags } from "../options.js";
+import { briefValue } from "../rollout/format.js";
 import { withTarget } from "../target.js";
 import { formatColumns, note, print, printJson } from "../terminal.js";
 
@@ -18,7 +18,7 @@ export async function blame(flags: BlameFlags, first = "", second?: string): Pro
   return withTarget(flags, "read", async ({ cluster, namespace: usual }) => {
     const resource = await findResource(cluster, kind);
     const object = await getObject(cluster, resource, {
-      namespace: flags.namespace ?? usual,
+      namespace: flags.namespace || usual,
       name,
     });
     const fields = owners(masked(object)).filter(({ leaf }) => leaf);
@@ -28,7 +28,11 @@ export async function blame(flags: BlameFlags, first = "", second?: string): Pro
       note("No field of this object has an owner.");
     } else {
       const rows = fields.map((field) => {
-        return [field.path, field.owners.map(describe).join(", "), brief(field.value)];
+        return [
+          field.path,
+          field.owners.map(describe).join(", "),
+          briefValue(field.value, MAX_VALUE_LENGTH),
+        ];
       });
       print(formatColumns([["FIELD", "OWNERS", "VALUE"], ...rows]));
     }
@@ -38,9 +42,4 @@ export async function blame(flags: BlameFlags, first = "", second?: string): Pro
 
 function describe({ manager, operation, subresource }: Owner): string {
   return `${manager} (${operation.toLowerCase()}${subresource ? ` ${subresource}` : ""})`;
-}
-
-function brief(value: JsonValue | undefined): string {
-  const text = JSON.stringify(value) ?? "";
-  return text.length > MAX_VALUE_LENGTH ? `${text.slice(0, MAX_VALUE_LENGTH - 1)}…` : text;
 }

@@ -16,6 +16,7 @@ type GetFlags = TargetFlags &
 export async function get(flags: GetFlags, first = "", second?: string): Promise<number> {
   const [kind, name] = splitReference(first, second);
   const { allNamespaces, selector: labelSelector = "", output } = flags;
+  if (name === "") throw new UsageError("The name is empty. Leave it out to list every object.");
   if (name !== undefined && (allNamespaces || labelSelector)) {
     throw new UsageError("-A and -l choose among objects. Leave them out, or leave out the name.");
   }
@@ -27,7 +28,7 @@ export async function get(flags: GetFlags, first = "", second?: string): Promise
 
   return withTarget(flags, "read", async ({ cluster, namespace: usual }) => {
     const resource = await findResource(cluster, kind);
-    const namespace = allNamespaces || !resource.namespaced ? "" : (flags.namespace ?? usual);
+    const namespace = allNamespaces || !resource.namespaced ? "" : flags.namespace || usual;
     const items =
       name === undefined
         ? (await cluster.list(resource, { namespace, labelSelector })).items

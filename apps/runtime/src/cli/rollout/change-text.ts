@@ -22,7 +22,7 @@ export function changeLines(change: Change, manager: string, maxLines: number, c
   const { path, before, after } = change;
   const others = change.owners.filter((owner) => owner !== manager);
   const owned = others.length > 0 ? colors.dim(inline(` (owned by ${others.join(", ")})`)) : "";
-  const heading = `${SIGNS[change.change]} ${inline(path)}:`;
+  const heading = `${SIGNS[change.change]} ${inline(path)}${change.reordered ? " (reordered)" : ""}:`;
   if (fitsInline(before) && fitsInline(after)) {
     const values = [before, after].filter((it) => it !== undefined).map((it) => JSON.stringify(it));
     return [signed(`${heading} ${values.join(" → ")}`, colors) + owned];

@@ -30,9 +30,9 @@ export function tinted(outcome: Outcome, text: string, colors: Colors): string {
   return colors[TINTS[outcome]](text);
 }
 
-export function briefValue(value: JsonValue | undefined): string {
+export function briefValue(value: JsonValue | undefined, maxLength = MAX_VALUE_LENGTH): string {
   const text = JSON.stringify(value) ?? "nothing";
-  return text.length > MAX_VALUE_LENGTH ? `${text.slice(0, MAX_VALUE_LENGTH - 1)}…` : text;
+  return text.length > maxLength ? `${text.slice(0, maxLength - 1)}…` : text;
 }
 
 export function describeConflict({ path, owner, live, applied, resolution }: Conflict): string {

@@ -53,10 +53,11 @@ function detailsOf(
 ) {
   const { outcome, message = "", conflicts = [] } = object;
   const maxLines = outcome === "created" ? MAX_LINES.created : MAX_LINES.other;
+  const place = inline(placePrefix(object));
   const isWritten = outcome === "created" || outcome === "changed";
   return [
-    ...(outcome === "failed" ? [colors.red(inline(`! ${placePrefix(object)}${message}`))] : []),
-    ...conflicts.map((conflict) => colors.magenta(`! ${describeConflict(conflict)}`)),
+    ...(outcome === "failed" ? [colors.red(`! ${place}${inline(message)}`)] : []),
+    ...conflicts.map((conflict) => colors.magenta(`! ${place}${describeConflict(conflict)}`)),
     ...(after && isWritten ? [colors.dim(inline(`after ${some(after)}`))] : []),
     ...object.changes.flatMap((change) => changeLines(change, manager, maxLines, colors)),
     ...handoverLines(object.handovers).map((line) => colors.cyan(inline(line))),

@@ -66,5 +66,7 @@ export function hookKey(object: KubeObject): string | undefined {
 
 /** The annotation that asks for the object never to be deleted. */
 export function keepKey(object: KubeObject): string | undefined {
-  return Object.entries(KEEPS).find(([key, value]) => value.test(annotationOf(object, key)))?.[0];
+  // In a manifest, `true` may have been left without its quotes.
+  const textOf = (key: string) => String(valueAt(object, ...annotationPath(key))).trim();
+  return Object.entries(KEEPS).find(([key, value]) => value.test(textOf(key)))?.[0];
 }

@@ -39,6 +39,15 @@ export function removalOrder<M extends Member>(members: readonly M[]): Dependenc
   }
 }
 
+/** The objects that some other waits for until they are ready. */
+export function prerequisitesIn<M>(graph: DependencyGraph<M>): Set<M> {
+  const found = new Set([...graph.groups()].slice(0, -1).flatMap(({ keys }) => keys));
+  for (const { prerequisite, until } of graph.edges()) {
+    if (until === "ready") found.add(prerequisite);
+  }
+  return found;
+}
+
 /** The order among some of the members alone. */
 export function restrict<M extends Member>(graph: DependencyGraph<M>, kept: ReadonlySet<M>) {
   return new DependencyGraph<M>({

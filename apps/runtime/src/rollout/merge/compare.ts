@@ -19,9 +19,10 @@ export function compare(input: MergeInput & Readonly<{ after?: string }>): Diffe
   const before = owners(live);
   const ownersAt = indexOwners(before);
   const fields = leniently(model, (schemas) => diff(shown(live), shown(after), { schemas }));
-  const changes = fields.map(({ path, elements, change, ...values }) => ({
+  const changes = fields.map(({ path, elements, change, reordered, ...values }) => ({
     path,
     change,
+    ...(reordered && { reordered }),
     before: maskedAt(live, elements, values.before),
     after: maskedAt(live, elements, values.after),
     owners: ownersAt(elements),

@@ -9,6 +9,8 @@ export type Change = Readonly<{
   change: "added" | "modified" | "removed";
   before?: JsonValue;
   after?: JsonValue;
+  /** The items of a list change places. `before` and `after` then hold only their keys. */
+  reordered?: true;
   /** The managers that own the field, or anything in it, today. */
   owners: readonly string[];
 }>;

@@ -4,6 +4,7 @@ import { NAMESPACES } from "../../cluster/resource.js";
 import type { Manifest } from "../../manifests/manifest.js";
 import type { EdgeReason } from "../input/inferred-edges.js";
 import { type Item, namespaceId } from "../input/member.js";
+import { prerequisitesIn } from "../input/order.js";
 import { prepareRollout, type Rollout } from "../input/rollout.js";
 import type { RolloutOptions } from "../options.js";
 import { prune } from "../removal/prune.js";
@@ -12,6 +13,7 @@ import type { Outcome } from "../report.js";
 import { type Run, withRun } from "../run.js";
 import { walk } from "../walk.js";
 import { findReservedJobs } from "../write/reserved-jobs.js";
+import { warnOfSuspendedPrerequisites } from "../write/suspended-prerequisites.js";
 import type { Plan, PlannedObject } from "./plan-data.js";
 import { type Prediction, Predictor } from "./predictor.js";
 import { warnOfLooseEnds } from "./warnings.js";
@@ -91,6 +93,7 @@ async function predictAll(
   const record = await RolloutRecord.read(run, items);
   if (record) await tryRecord(record, items, run);
   const reserved = await findReservedJobs(items, run);
+  await warnOfSuspendedPrerequisites(prerequisitesIn(graph), reserved, run);
   const predictor = new Predictor({ rollout, run, reserved, predictions }, options.openScratch);
   run.reader.expect(items);
   try {

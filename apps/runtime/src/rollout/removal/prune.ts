@@ -1,4 +1,5 @@
-import { type Member, parseId } from "../input/member.js";
+import { qualified } from "../../cluster/resource.js";
+import { type Member, parseId, RESERVATION } from "../input/member.js";
 import { isFailure } from "../report.js";
 import type { Run } from "../run.js";
 import { type RolloutRecord, stampOf } from "./record.js";
@@ -14,7 +15,18 @@ export type Current = Readonly<{
 export async function prune(record: RolloutRecord, current: Current, run: Run, dryRun = false) {
   if (!run.options.prune || run.signal.aborted) return;
   if (!run.results.some(isFailure)) return removeRecorded(record, current, run, dryRun);
-  if (staleIds(record, current).length > 0) run.warn("Nothing is pruned, since an object failed.");
+  const stale = staleIds(record, current);
+  if (stale.length > 0) run.warn("Nothing is pruned, since an object failed.");
+  const isRefused = run.results.some((it) => isReservation(it.id) && it.ready === false);
+  if (isRefused && stale.some(isReservation)) {
+    const advice = "If one is in the way, apply with --no-wait, which prunes without an answer";
+    run.warn(`Reservations keep their bookings until they are pruned. ${advice}.`);
+  }
+}
+
+function isReservation(id: string): boolean {
+  const { kind, group } = parseId(id);
+  return qualified(kind, group) === RESERVATION;
 }
 
 export async function removeRecorded(

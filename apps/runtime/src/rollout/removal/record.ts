@@ -18,6 +18,11 @@ export function stampOf(options: RolloutOptions): string | undefined {
   return options.name && keyOf({ namespace: recordNamespace(options), name: options.name });
 }
 
+/** A name that fits in no URL, or no line, would stay in the record and fail every later prune. */
+function mayExist({ id, ref }: Item): boolean {
+  return !id.includes("\n") && ![ref.namespace, ref.name].some((it) => /^\.\.?$|[/%]/.test(it));
+}
+
 /** The ids of every object that a named rollout may have left on the target. */
 export class RolloutRecord {
   readonly namespace: string;
@@ -52,7 +57,7 @@ export class RolloutRecord {
 
   /** Must come before the objects are written, so that no crash can leave one unlisted. */
   async add(items: readonly Item[], { dryRun = false } = {}): Promise<void> {
-    const ids = items.map(({ id }) => id);
+    const ids = items.filter(mayExist).map(({ id }) => id);
     await this.#change((known) => new Set([...known, ...ids]), dryRun).catch((error) => {
       if (error instanceof RecordError || this.#run.signal.aborted) throw error;
       const advice = "Choose its namespace with --record-namespace";

@@ -5,7 +5,8 @@ import { NAMESPACES, type Resource } from "../../cluster/resource.js";
 import { established } from "../../kinds/readiness/readiness.js";
 import { READY, type Readiness } from "../../kinds/readiness/verdict.js";
 import { definedType } from "../input/inferred-edges.js";
-import { CRD, type Item, namespaceId } from "../input/member.js";
+import { CRD, type Item, namespaceId, RESERVATION } from "../input/member.js";
+import { prerequisitesIn } from "../input/order.js";
 import type { Rollout } from "../input/rollout.js";
 import type { RolloutRecord } from "../removal/record.js";
 import type { Verdict } from "../report.js";
@@ -14,8 +15,10 @@ import { type Turn, walk } from "../walk.js";
 import { type Converged, converge } from "./converge.js";
 import { failure } from "./explain.js";
 import { precheck } from "./precheck.js";
+import { Refusals } from "./refusals.js";
 import { findReservedJobs } from "./reserved-jobs.js";
 import { aggregatedVersions, resolveKind, whileKindSettles } from "./resolve.js";
+import { warnOfSuspendedPrerequisites } from "./suspended-prerequisites.js";
 import { untilReady } from "./until-ready.js";
 
 export type Pass = Readonly<{
@@ -40,7 +43,9 @@ export async function applyPass(pass: Pass, run: Run): Promise<void> {
   ]);
   const aggregated = aggregatedVersions(rollout.items);
   const prerequisites = prerequisitesIn(graph);
-  const early = new Map<Item, Written>();
+  if (wait !== "none") await warnOfSuspendedPrerequisites(prerequisites, reserved, run);
+  const refusals = new Refusals(run);
+  const early = new Map<Item, Promise<Written>>();
   /** The types whose CRDs this pass has written. */
   const redefined = new Set<string>();
   run.reader.expect(graph);
@@ -57,12 +62,14 @@ export async function applyPass(pass: Pass, run: Run): Promise<void> {
   }
 
   async function visit(item: Item, turn: Turn): Promise<Verdict> {
-    const { verdict, after, resource } = early.get(item) ?? (await write(item));
+    const writing = early.get(item) ?? write(item);
+    if (item.type === RESERVATION) refusals.noteWrite(item, writing);
+    const { verdict, after, resource } = await writing;
     if (!after) return verdict;
     pass.onApplied?.(item, after);
     turn.stepAside();
     const isPrerequisite = prerequisites.has(item);
-    const awaited = { item, resource, isPrerequisite };
+    const awaited = { item, resource, isPrerequisite, refusals };
     let readiness = READY;
     if (item.type === CRD) {
       run.schemas.learn(after);
@@ -82,20 +89,12 @@ export async function applyPass(pass: Pass, run: Run): Promise<void> {
     // The record goes before every object but the Namespace that it needs for itself.
     const home = [...graph].find(({ id }) => id === namespaceId(record.namespace));
     if (home && !(await run.cluster.get(NAMESPACES, home.ref, run.calls(home)))) {
-      early.set(home, await write(home));
+      early.set(home, write(home));
+      await early.get(home);
     }
     await record.add(rollout.items);
   }
   await walk(graph, run, visit, doomed);
-}
-
-/** The objects that some other waits for until they are ready. */
-function prerequisitesIn(graph: DependencyGraph<Item>): Set<Item> {
-  const found = new Set([...graph.groups()].slice(0, -1).flatMap(({ keys }) => keys));
-  for (const { prerequisite, until } of graph.edges()) {
-    if (until === "ready") found.add(prerequisite);
-  }
-  return found;
 }
 
 function concluded(item: Item, verdict: Verdict, readiness: Readiness, { signal }: Run): Verdict {

@@ -3,9 +3,10 @@ import type { Resource } from "../../cluster/resource.js";
 import { type ReadinessRule, readinessOf } from "../../kinds/readiness/readiness.js";
 import { failed, READY, type Readiness } from "../../kinds/readiness/verdict.js";
 import { textAt } from "../input/fields.js";
-import { CLAIM, type Item, JOB } from "../input/member.js";
+import { CLAIM, type Item, JOB, RESERVATION } from "../input/member.js";
 import type { Run } from "../run.js";
 import { unlessDenied } from "../target/schema-sources.js";
+import type { Refusals } from "./refusals.js";
 
 const STORAGE_CLASSES: Resource = {
   group: "storage.k8s.io",
@@ -19,17 +20,21 @@ export type Wait = Readonly<{
   item: Item;
   resource: Resource;
   isPrerequisite: boolean;
+  refusals: Refusals;
   rule?: ReadinessRule;
 }>;
 
 /** Gives `waiting` only if the run ended first. */
 export async function untilReady(wait: Wait, applied: KubeObject, run: Run): Promise<Readiness> {
-  const { item, resource, isPrerequisite, rule } = wait;
+  const { item, resource, isPrerequisite, refusals, rule } = wait;
   let object = applied;
   for (let round = 0; ; round++) {
-    const readiness = readinessOf(object, { now: run.clock.now(), isPrerequisite, rule });
-    if (readiness.state !== "waiting") return readiness;
+    let readiness = readinessOf(object, { now: run.clock.now(), isPrerequisite, rule });
     try {
+      if (readiness.state === "failed" && item.type === RESERVATION) {
+        readiness = (await refusals.pendingReview(item, object)) ?? readiness;
+      }
+      if (readiness.state !== "waiting") return readiness;
       const isClaim = item.type === CLAIM && !rule;
       if (round === 0 && isClaim && (await waitsForConsumer(object, run))) return READY;
       run.waiting(item, readiness.why);
