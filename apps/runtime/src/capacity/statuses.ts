@@ -17,6 +17,9 @@ import type { BookingResult } from "./booking/book.js";
 
 const KEPT = " The edit is refused, and the earlier booking stands.";
 
+/** Kubernetes' limit for a condition. One that quoted a huge name in full could not be stored. */
+const MAX_MESSAGE_LENGTH = 32_768;
+
 /** The booking that a Reservation has. */
 export type Holding = Readonly<{ pool: string; request: string; windows: Window[] }>;
 
@@ -128,8 +131,15 @@ function phaseIn(window: Window | undefined, time: string): Phase {
   return window.start <= time ? "Active" : "Booked";
 }
 
+function shortened(message: string): string {
+  if (message.length <= MAX_MESSAGE_LENGTH) return message;
+  // A server would replace half a character, and the status would never compare equal.
+  return `${message.slice(0, MAX_MESSAGE_LENGTH - 1).replace(/\p{Surrogate}$/u, "")}…`;
+}
+
 function stamped(object: KubeObject, condition: Condition, time: string): Condition {
-  const { type, status, reason, message } = condition;
+  const { type, status, reason } = condition;
+  const message = shortened(condition.message ?? "");
   const before = conditionOf(object, type);
   const since = before?.status === status ? before.lastTransitionTime : undefined;
   const observedGeneration = object.metadata.generation;

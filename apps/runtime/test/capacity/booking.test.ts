@@ -205,6 +205,14 @@ test("bad input gets a condition that names the field, and harms no other bookin
   expect(await statusOf("good")).toEqual(good);
 });
 
+test.each(["", "x"])("a refusal that quotes a huge name can be stored (%j)", async (prefix) => {
+  const { book } = await startBooking();
+  const { reason, message } = await book("a", { resources: { [prefix + "😀".repeat(3e5)]: 1 } });
+  expect(reason).toBe("UnknownResource");
+  expect(message.length).toBeLessThanOrEqual(32_768);
+  expect(message.slice(-3)).toBe("😀…");
+});
+
 test.each([
   [{ repeat: { cron: "@daily", count: 501 } }, "spec.repeat.count"],
   [{ start: "tomorrow" }, "spec.start"],

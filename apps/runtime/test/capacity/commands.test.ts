@@ -53,6 +53,14 @@ describe("slipway capacity", () => {
     `);
   });
 
+  test("keeps a resource's name on one line, as text", async () => {
+    const { cluster } = await startBooking({ capacity: { "a\u001b[2J\nb": 1 } });
+    const overview = await overviewOf(await readSnapshot(cluster), { booker, now: EPOCH });
+    const colors = { ...colorsFor({}), bold: String };
+    const [heading] = formatOverview(overview, { width: 90, colors }).split("\n");
+    expect(heading).toBe("Pool gpus   a\\u001b[2J b=1");
+  });
+
   test("shows the truth of a folder whose controller was cut off, and changes nothing", async () => {
     const state = tempFolder();
     const window = { start: "2090-01-01T00:00:00Z", end: "2090-01-01T02:00:00Z" };

@@ -5,7 +5,7 @@ import { excessOf } from "../../dist/capacity/job-demand.js";
 import { JOBS } from "../../dist/cluster/resource.js";
 import { sharedPool } from "../../dist/control-plane/shared-pool.js";
 import { eventually } from "../support/cli.ts";
-import { HOUR, hour, job, pool, reservation, startBooking, ZONED_WINDOW } from "./support.ts";
+import { HOUR, hour, job, reservation, startBooking, ZONED_WINDOW } from "./support.ts";
 
 const selecting = (run) => ({ jobSelector: { matchLabels: { run } } });
 const suspended = (suspend) => ({ spec: { suspend } });
@@ -113,7 +113,8 @@ test("a status that someone else wrote is put right, and its Job stays suspended
 });
 
 test("a Job is released on time even if its warning is refused", async () => {
-  const { book, put, until, cluster, clock, moveTo } = await startBooking({}, { isCopy: true });
+  const started = await startBooking({ capacity: { gpu: 8, cpu: 8 } }, { isCopy: true });
+  const { book, put, until, cluster, clock, moveTo } = started;
   const refusal = new Error("The quota of Events is used up.");
   const refusing = { create: () => Promise.reject(refusal) };
   for (const name of ["get", "list", "watch", "apply", "replace"]) {
@@ -132,7 +133,6 @@ test("a Job is released on time even if its warning is refused", async () => {
   onTestFinished(() => controller.stop());
   await book("a", { start: hour(1), resources: { gpu: 1 }, ...selecting("a") });
   const containers = [{ name: "main", image: "example", resources: { limits: { cpu: 2 } } }];
-  await put(pool({ capacity: { gpu: 8, cpu: 8 } }));
   await put(job("a", { suspend: true, pod: { containers } }));
   await eventually(() => expect([errors[0], controller.backlog]).toEqual([refusal, 0]));
   // With the pool's statuses held up, nothing else wakes the Job.
