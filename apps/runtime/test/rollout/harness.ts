@@ -14,7 +14,7 @@ const REAL = process.env.SLIPWAY_TEST_KUBECONFIG;
 const WRITES = ["apply", "create", "replace", "patch", "delete"];
 const PLURALS = { NetworkPolicy: "networkpolicies", StorageClass: "storageclasses" };
 const CLUSTER_SCOPED =
-  /^(Namespace|CustomResourceDefinition|PersistentVolume|StorageClass|CapacityPool)$/;
+  /^(Namespace|CustomResourceDefinition|PersistentVolume|StorageClass|CapacityPool|ClusterRole)$/;
 
 /** On none of these does a Pod run, so tests write the statuses that they wait for. */
 const TARGETS = {

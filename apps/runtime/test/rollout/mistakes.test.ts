@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { slipway, tempFolder } from "../support/cli.ts";
-import { onEveryTarget, outcomes, yamlOf } from "./harness.ts";
+import { onEveryTarget, outcomes, unique, yamlOf } from "./harness.ts";
 import * as o from "./objects.ts";
 
 onEveryTarget((open) => {
@@ -16,6 +16,21 @@ onEveryTarget((open) => {
     expect(outcomes(corrected)).toEqual({ new: "created", old: "deleted" });
     expect(outcomes(await t.deleteNamed("app"))).toEqual({ new: "deleted" });
   });
+
+  test.each([[[]], [null]])(
+    "an aggregated role with the rules %j leaves them to its controller",
+    async (rules) => {
+      const t = await open();
+      const name = unique();
+      const role = (fields) =>
+        o.object("rbac.authorization.k8s.io/v1", "ClusterRole", name, fields);
+      const aggregationRule = { clusterRoleSelectors: [{ matchLabels: { joins: name } }] };
+      const input = [role({ aggregationRule, rules })];
+      await t.apply(input);
+      await t.applyAs("clusterrole-aggregation-controller", role({ rules: o.role("any").rules }));
+      expect(outcomes(await t.apply(input))).toEqual({ [name]: "unchanged" });
+    },
+  );
 
   test("delete -f keeps an object whose annotation lacks its quotes", async () => {
     const t = await open();

@@ -103,6 +103,7 @@ test.each([
   ["created", [], 0, "True", "unchanged"],
 ])("a refusal is not final once its pool is %s", async (_, before, generation, ready, outcome) => {
   const t = await openRefused(before, generation);
+  expect((await t.plan([larger, reservation()])).objects[1].notes).toEqual([]);
   const applied = t.apply([larger, reservation()], { wait: "all" });
   await waitsFor(t, /slot: .* changed pool/);
   await answer(t, "Booked", ready, 1, { poolGeneration: generation + 1 });

@@ -1,4 +1,4 @@
-import { isJsonObject, type JsonObject, setOwn } from "@slipway/core";
+import { isJsonObject, type JsonObject, jsonEqual, setOwn } from "@slipway/core";
 import { messageOf } from "../../cluster/api-error.js";
 import { type KubeObject, splitApiVersion } from "../../cluster/object.js";
 import { isSecret } from "../../cluster/secrets.js";
@@ -53,7 +53,16 @@ function configOf(written: KubeObject, namespace: string): KubeObject {
     metadata.annotations = others;
   }
   const config = { ...written, metadata };
-  return isSecret(config) ? withoutStringData(config) : config;
+  return isSecret(config) ? withoutStringData(config) : withoutPlaceholderRules(config);
+}
+
+/** A controller fills in an aggregated role, so its usual `rules: []` would conflict ever after. */
+function withoutPlaceholderRules(object: KubeObject): KubeObject {
+  const isRole =
+    object.apiVersion === "rbac.authorization.k8s.io/v1" && object.kind === "ClusterRole";
+  if (!isRole || !object.aggregationRule) return object;
+  const { rules = null, ...rest } = object;
+  return rules === null || jsonEqual(rules, []) ? rest : object;
 }
 
 /** A server stores `stringData` under `data`, where nobody would own it, and so never remove it. */

@@ -3,7 +3,7 @@ import type { KubeObject } from "../../cluster/object.js";
 import type { Resource } from "../../cluster/resource.js";
 import { readinessOf } from "../../kinds/readiness/readiness.js";
 import type { Edge } from "../input/inferred-edges.js";
-import { CRD, type Item } from "../input/member.js";
+import { CRD, type Item, RESERVATION } from "../input/member.js";
 import type { Rollout } from "../input/rollout.js";
 import type { Verdict } from "../report.js";
 import type { Run } from "../run.js";
@@ -50,7 +50,8 @@ export class Predictor {
     const { verdict, after } = tried;
     if (item.type === CRD && after) run.schemas.learn(after);
     const notes = [...tried.notes];
-    if (verdict.outcome === "unchanged" && after) {
+    // A refused Reservation may fit after this apply. The annotator says whether it would.
+    if (verdict.outcome === "unchanged" && after && item.type !== RESERVATION) {
       const context = { now: run.clock.now(), isPrerequisite: false, rule: item.readiness };
       const readiness = readinessOf(after, context);
       if (readiness.state === "failed") notes.push(`as it stands, it has failed: ${readiness.why}`);
