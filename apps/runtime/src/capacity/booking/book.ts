@@ -6,8 +6,8 @@ import { MAX_LEDGER_BYTES } from "../api/limits.js";
 import { openWindow } from "../api/windows.js";
 import { SpecError } from "../errors.js";
 import { explainOvercommit, explainShortage, type Situation } from "./explain.js";
-import { RecentSlots } from "./recent-slots.js";
 import { type Request, readRequest } from "./request.js";
+import { SlotFinder } from "./slot-finder.js";
 import { amountOf, bookedUse, readSupply, type Supply } from "./supply.js";
 import { remainder, toInterval, toWindow, wholeSeconds } from "./times.js";
 
@@ -84,11 +84,11 @@ export async function book(task: BookingTask): Promise<BookingResult> {
 class Desk {
   readonly situation: Situation;
   readonly booked: Entry[] = [];
-  readonly #recent = new RecentSlots();
   #ledgerBytes: number;
 
   constructor(supply: Supply, entries: readonly Entry[], now: number) {
-    this.situation = { supply, now, use: bookedUse(entries).merge(supply.unavailable, "add") };
+    const use = bookedUse(entries).merge(supply.unavailable, "add");
+    this.situation = { supply, use, slots: new SlotFinder(use, supply.capacity), now };
     this.#ledgerBytes = Buffer.byteLength(JSON.stringify(entries));
   }
 
@@ -123,23 +123,19 @@ class Desk {
     this.#ledgerBytes = ledgerBytes;
     this.#count("remove", held);
     for (const window of windows) this.situation.use.add(window, request.demand);
-    if (!request.windows) this.#recent.add(request, (windows[0] as Interval).start);
     this.booked.push(entry);
     return true;
   }
 
   #find(request: Request): readonly Interval[] | undefined {
-    const { windows, demand, duration, deadline } = request;
-    const { use, supply, now } = this.situation;
-    const { capacity } = supply;
+    const { use, supply, slots, now } = this.situation;
+    const { windows, demand } = request;
     if (!windows) {
-      const notBefore = this.#recent.notBefore(request);
-      const slot = use.earliestSlot({ demand, capacity, duration, notBefore, deadline });
+      const slot = slots.earliest(request);
       return slot && [slot];
     }
-    return use.shortfalls(remainder(windows, now), { demand, capacity }).length === 0
-      ? windows
-      : undefined;
+    const query = { demand, capacity: supply.capacity };
+    return use.shortfalls(remainder(windows, now), query).length === 0 ? windows : undefined;
   }
 
   /** An edit does not compete with the booking that it would replace. */
@@ -152,7 +148,7 @@ class Desk {
 
   #count(change: "add" | "remove", entry: Entry | undefined): void {
     if (!entry) return;
-    if (change === "remove") this.#recent.clear();
+    if (change === "remove") this.situation.slots.forget();
     const amount = amountOf(entry);
     for (const window of entry.windows) this.situation.use[change](toInterval(window), amount);
   }

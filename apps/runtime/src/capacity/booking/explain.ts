@@ -6,6 +6,7 @@ import { timestamp } from "../../cluster/object.js";
 import { MAX_SPAN_YEARS } from "../api/limits.js";
 import { formatLike } from "./amounts.js";
 import type { Request } from "./request.js";
+import type { SlotFinder } from "./slot-finder.js";
 import type { Supply } from "./supply.js";
 import { MAX_SPAN_MS, remainder, SECOND } from "./times.js";
 
@@ -13,7 +14,7 @@ import { MAX_SPAN_MS, remainder, SECOND } from "./times.js";
 const MAX_POSTPONEMENT = 100;
 
 /** `use` includes maintenance. */
-export type Situation = Readonly<{ supply: Supply; use: Timeline; now: number }>;
+export type Situation = Readonly<{ supply: Supply; use: Timeline; slots: SlotFinder; now: number }>;
 
 /** `until` is when the mere passing of time may change the answer. */
 export type Explanation = Readonly<{ message: string; until: number }>;
@@ -61,12 +62,12 @@ export function explainOvercommit({ supply, use, now }: Situation): Explanation 
 }
 
 /** From what was asked for on, and past any deadline. */
-function earliestStart(request: Request, wanted: Interval[], { supply, use, now }: Situation) {
+function earliestStart(request: Request, wanted: Interval[], situation: Situation) {
+  const { supply, use, slots, now } = situation;
   const { demand, duration, schedule, windows = [] } = request;
+  const notBefore = wanted[0]?.start ?? now;
+  if (!schedule) return slots.earliest({ demand, duration, notBefore })?.start;
   const query = { demand, capacity: supply.capacity };
-  if (!schedule) {
-    return use.earliestSlot({ ...query, duration, notBefore: wanted[0]?.start ?? now })?.start;
-  }
   const horizon = schedule(0) + MAX_SPAN_MS;
   for (let skipped = 1; skipped <= MAX_POSTPONEMENT && schedule(skipped) <= horizon; ) {
     const series = windows.map((_, index) => {
