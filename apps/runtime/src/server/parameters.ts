@@ -2,9 +2,16 @@ import { badRequest, invalid, type StatusCause } from "../cluster/api-error.js";
 import type { Paging } from "../engine/read/list.js";
 import type { Selection } from "../engine/read/query.js";
 import type { DeleteParameters, EditOptions } from "../engine/write/request.js";
-import { forbiddenField, notSupported, required, tooLong } from "../kinds/field-errors.js";
+import {
+  forbiddenField,
+  invalidValue,
+  notSupported,
+  required,
+  tooLong,
+} from "../kinds/field-errors.js";
 
 const MAX_MANAGER_LENGTH = 128;
+const UNPRINTABLE = /(?! )[\p{C}\p{Z}]/u;
 const FIELD_VALIDATIONS = ["", "Ignore", "Strict", "Warn"];
 
 /** Kubernetes reads anything but `0` and `false` as true. */
@@ -35,6 +42,7 @@ export function pagingOf(query: URLSearchParams, isWatch: boolean): Paging {
   const match = query.get("resourceVersionMatch") ?? "";
   const token = query.get("continue") ?? "";
   const limit = integer(query, "limit");
+  integer(query, "timeoutSeconds");
   const hasInitialEvents = query.has("sendInitialEvents");
 
   const field = "resourceVersionMatch";
@@ -85,6 +93,12 @@ export function editOptionsOf(
     causes.push(forbiddenField("force", "may not be specified for non-apply patch"));
   }
   if (manager.length > MAX_MANAGER_LENGTH) causes.push(tooLong("fieldManager", MAX_MANAGER_LENGTH));
+  const unprintable = UNPRINTABLE.exec(manager);
+  if (unprintable) {
+    const code = unprintable[0].codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0");
+    const detail = `invalid character U+${code} (at position ${unprintable.index})`;
+    causes.push(invalidValue("fieldManager", manager, detail));
+  }
   if (dryRun.some((stage) => stage !== "All")) causes.push(notSupported("dryRun", dryRun, ["All"]));
   if (!FIELD_VALIDATIONS.includes(fieldValidation)) {
     causes.push(notSupported("fieldValidation", fieldValidation, FIELD_VALIDATIONS));

@@ -50,6 +50,7 @@ export function jsonPatch(target: JsonObject, patch: JsonValue): JsonValue {
     if (op === "copy") source = read(locate(wrapper, from)) ?? null;
     if (op === "move") source = remove(locate(wrapper, from));
     const place = locate(wrapper, path);
+    if (op === "remove" && path === "") throw rejected();
     if (op === "add" || op === "copy" || op === "move") insert(place, copyTo(place, source));
     else if (op === "replace") replace(place, copyTo(place, source));
     else if (op === "remove") remove(place);

@@ -1,3 +1,4 @@
+import { parseSelector } from "@slipway/bimultimap";
 import { badRequest, expired, hasReason } from "../../cluster/api-error.js";
 import { keyOf } from "../../cluster/object.js";
 import type { Change } from "../state/collection.js";
@@ -56,10 +57,17 @@ export async function listPage(
     if (!mustCount) break;
   }
 
+  const last = candidates.at(-1);
+  const isOneName = fields.some(({ field, isEqual }) => field === "metadata.name" && isEqual);
+  if (last && beyond === 0 && candidates.length === limit && !isCounted && !isOneName) {
+    // Kubernetes does not look past a full page, so any later object earns it a token.
+    const [later] = collection.select({ ...query, labels: parseSelector("") }, keyOf(last), undo);
+    if (later) beyond++;
+  }
+
   const { revision } = cursor;
   const converted = await presenter.convert(endpoint, candidates);
   const items = converted.filter((object) => matchesFields(object, fields));
-  const last = candidates.at(-1);
   if (beyond === 0 || !last) return { items, revision };
   const left = cursor.remaining === undefined ? beyond : cursor.remaining - items.length;
   const remaining = isCounted ? left : undefined;

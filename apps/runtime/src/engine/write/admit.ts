@@ -29,6 +29,11 @@ export function admit(shape: Shape, reading: Reading, job: WriteJob<EditRequest>
   const apiVersion = input.apiVersion || (shape.mustNameKind ? "" : shape.apiVersion);
   const kind = input.kind || (shape.mustNameKind ? "" : shape.kind);
   if (kind === "") throw refuse("Object 'Kind' is missing");
+  if (apiVersion !== shape.apiVersion && shape.mustNameKind && job.request.verb === "patch") {
+    const cause = invalidValue("apiVersion", apiVersion, `must be ${shape.apiVersion}`);
+    const group = splitApiVersion(show(apiVersion)).group;
+    throw invalid({ group, kind: show(kind) }, job.request.name, [cause]);
+  }
   if (apiVersion !== shape.apiVersion) {
     const expected = `the expected API version (${shape.apiVersion})`;
     throw badRequest(

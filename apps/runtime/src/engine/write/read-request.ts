@@ -40,10 +40,13 @@ async function patched(
     const { jsonPatch } = await import("../patch/json-patch.js");
     return jsonPatch(current, patch);
   }
+  if (type === "strategic" && patch === null && kind.patchRules) return current;
   if (!isJsonObject(patch)) throw badRequest("error decoding patch: it must be a JSON object");
   if (type === "merge") return mergePatch(current, patch);
   if (kind.patchRules || request.subresource === "scale") {
-    return strategicPatch(current, patch, kind.patchRules);
+    // Kubernetes patches a value of the path's own type, so the patch cannot name another.
+    const { apiVersion: _, kind: __, ...changes } = patch;
+    return strategicPatch(current, changes, kind.patchRules);
   }
   const accepted = ["json-patch+json", "merge-patch+json", "apply-patch+yaml"];
   throw unsupportedMediaType(accepted.map((name) => `application/${name}`));

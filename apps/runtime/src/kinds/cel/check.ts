@@ -144,7 +144,10 @@ function genericResult(name: string, target: Type | undefined, args: Type[], cal
       return fits(first, second) && BOOL;
     case "@in":
       if (second.name === "list") return fits(first, second.item) && BOOL;
+      if (second.name === "map" && second.schema) return fits(first, STRING) && BOOL;
       return ["map", "dyn"].includes(second.name) && BOOL;
+    case "hasValue":
+      return target && (target.name === OPTIONAL || target.name === "dyn") ? BOOL : false;
     case "_[_]":
       return ["list", "map", "dyn"].includes(first.name) && (first.item ?? DYN);
     case "__select": {

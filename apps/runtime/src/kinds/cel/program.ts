@@ -62,6 +62,13 @@ export function compileCondition(source: string): (self: JsonValue) => boolean |
   };
 }
 
+function inKubernetesWords(message: string): string {
+  return message
+    .replace(/^field not found/, "no such key")
+    .replace(/^u?int divide by zero$/, "division by zero")
+    .replace(/^int overflow during .*/, "integer overflow");
+}
+
 function programOf(tree: Expr): Program {
   let usesOldSelf = false;
   const metered = transform(tree, (node) => {
@@ -78,7 +85,7 @@ function programOf(tree: Expr): Program {
       const work = workUsed();
       if (work > MAX_WORK_PER_EXPRESSION) return { error: OUT_OF_WORK.message, work };
       if (!isCelError(result)) return { value: result as CelValue, work };
-      return { error: result.message.replace(/^field not found/, "no such key"), work };
+      return { error: inKubernetesWords(result.message), work };
     },
   };
 }

@@ -50,7 +50,9 @@ export function equals(a: CelValue | undefined, b: CelValue | undefined): boolea
 function listsEqual(a: CelList, b: CelList): boolean {
   const others = [...b];
   if ([...a].every((item, index) => equals(item, others[index]))) return true;
-  return unordered.has(a) && [...a].every((item) => others.some((other) => equals(item, other)));
+  if (!unordered.has(a)) return false;
+  const items = [...a];
+  return others.every((other) => items.some((item) => equals(item, other)));
 }
 
 /**

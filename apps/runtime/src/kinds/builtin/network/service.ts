@@ -180,6 +180,9 @@ export function validateLoadBalancers(
   root.each("status.loadBalancer.ingress", ingress, ({ ip, hostname }, field) => {
     field.at("ip").follows(ip, ipAddress);
     field.at("hostname").follows(hostname, dnsSubdomain);
+    if (hostname && ipAddress(hostname).length === 0) {
+      field.at("hostname").invalid(hostname, "must be a DNS name, not an IP address");
+    }
   });
 }
 

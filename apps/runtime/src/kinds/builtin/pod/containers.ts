@@ -39,9 +39,6 @@ export function validateContainers(spec: PodSpec, volumes: Set<string>, field: F
     validateContainer(container, volumes, hostPorts, item);
     item.at("name").unique(container.name, names);
     validateChecks(container, item);
-    if (container.restartPolicy !== undefined) {
-      item.at("restartPolicy").forbidden("may not be set for non-init containers");
-    }
   });
   field.each("initContainers", spec.initContainers, (container, item) => {
     // They run one at a time, so they may share a host port.
@@ -69,6 +66,10 @@ function validateContainer(
   validateEnvironment(container, field);
   validateMounts(container, volumes, field);
   field.at("imagePullPolicy").oneOf(container.imagePullPolicy, PULL_POLICIES);
+  for (const { resourceName, restartPolicy } of container.resizePolicy ?? []) {
+    field.at("resizePolicy").oneOf(resourceName, ["cpu", "memory"]);
+    field.at("resizePolicy").oneOf(restartPolicy, ["NotRequired", "RestartContainer"]);
+  }
   validateRequirements(container.resources, field.at("resources"));
   field.ifSet("securityContext", container.securityContext, validateSecurityContext);
 }
@@ -165,6 +166,9 @@ export function validateIdentity(
 ): void {
   field.at("runAsUser").between(context.runAsUser, 0, MAX_ID);
   field.at("runAsGroup").between(context.runAsGroup, 0, MAX_ID);
+  field.ifSet("appArmorProfile.type", context.appArmorProfile?.type, (type, place) =>
+    place.oneOf(type, ["Localhost", "RuntimeDefault", "Unconfined"]),
+  );
   field.ifSet("seccompProfile", context.seccompProfile, ({ type, localhostProfile }, profile) => {
     if (type === "") profile.at("type").required("type is required when seccompProfile is set");
     else profile.at("type").oneOf(type, ["Localhost", "RuntimeDefault", "Unconfined"]);
@@ -178,6 +182,7 @@ export function validateIdentity(
 }
 
 function validateSecurityContext(context: SecurityContext, field: Field): void {
+  field.at("procMount").oneOf(context.procMount, ["Default", "Unmasked"]);
   validateIdentity(context, field);
   if (context.allowPrivilegeEscalation !== false) return;
   const lead = "cannot set `allowPrivilegeEscalation` to false and";

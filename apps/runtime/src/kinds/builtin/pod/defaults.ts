@@ -1,5 +1,5 @@
 import type { Container, PodSpec, Volume } from "../../generated/types.js";
-import { drop, filling, type Group } from "../rules.js";
+import { assign, drop, filling, type Group } from "../rules.js";
 
 const FILE_MODE = 0o644;
 
@@ -35,6 +35,25 @@ function defaultPodSpec(spec: PodSpec): void {
 
 function defaultVolume(volume: Volume): void {
   if (Object.keys(volume).length === 1) volume.emptyDir = {};
+}
+
+function trimPodSpec(spec: PodSpec): void {
+  drop(spec, "hostnameOverride");
+  for (const container of spec.containers ?? []) drop(container, "restartPolicy");
+  if (spec.volumes?.some(({ image }) => image)) dropImageVolumes(spec, spec.volumes);
+}
+
+/** The whole volume goes, and its mounts with it. */
+function dropImageVolumes(spec: PodSpec, volumes: Volume[]): void {
+  const dropped = new Set(volumes.filter(({ image }) => image).map(({ name }) => name));
+  const without = <Item extends { name: string }>(items: Item[] | undefined) => {
+    const kept = items?.filter(({ name }) => !dropped.has(name));
+    return kept?.length ? kept : undefined;
+  };
+  assign(spec, "volumes", without(volumes));
+  for (const container of [...(spec.containers ?? []), ...(spec.initContainers ?? [])]) {
+    assign(container, "volumeMounts", without(container.volumeMounts));
+  }
 }
 
 const fileMode = filling({ defaultMode: FILE_MODE });
@@ -79,11 +98,10 @@ export const podSpecs: Group = {
     }),
   },
   disabled: {
-    PodSpec: (spec) => drop(spec, "hostnameOverride"),
+    PodSpec: trimPodSpec,
     Container: (container) => drop(container, "restartPolicyRules"),
     EnvVarSource: (source) => drop(source, "fileKeyRef"),
     Lifecycle: (lifecycle) => drop(lifecycle, "stopSignal"),
-    Volume: (volume) => drop(volume, "image"),
     VolumeProjection: (source) => drop(source, "clusterTrustBundle", "podCertificate"),
   },
 };

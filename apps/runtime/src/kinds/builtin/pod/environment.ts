@@ -70,7 +70,14 @@ export function validateFieldRef({ fieldPath }: ObjectFieldSelector, paths: stri
     field.invalid(fieldPath, `error converting fieldPath: field label not supported: ${fieldPath}`);
 }
 
-export function validateResourceRef({ resource }: ResourceFieldSelector, field: Field): void {
+export function validateResourceRef(
+  { resource, divisor }: ResourceFieldSelector,
+  field: Field,
+): void {
+  if (resource.endsWith(".cpu") && divisor && !["0", "1", "1m"].includes(divisor)) {
+    const detail = "only divisor's values 1m and 1 are supported with the cpu resource";
+    field.at("divisor").invalid(resource, detail);
+  }
   if (resource === "") field.at("resource").required();
   else if (!/^(limits|requests)\.hugepages-/.test(resource)) {
     field.at("resource").oneOf(resource, RESOURCES);

@@ -9,9 +9,11 @@ import type {
   Toleration,
 } from "../../generated/types.js";
 import type { WriteContext } from "../../kind.js";
+import { ipAddress } from "../../validation/addresses.js";
 import { equalExcept, type Field } from "../../validation/field.js";
 import { compareQuantities } from "../../validation/resources.js";
 import { assign, countsSpec, type Group, type Rules } from "../rules.js";
+import { defaultPodResources, inheritAppArmor, mergeLabelKeys } from "./derived.js";
 import { validatePodSpec, validateTemplate } from "./spec.js";
 
 const CONTAINER_LISTS = ["containers", "initContainers"] as const;
@@ -32,6 +34,7 @@ function defaultPod({ spec }: Pod): void {
     if (resources.limits) resources.requests = { ...resources.limits, ...resources.requests };
     for (const port of spec.hostNetwork ? ports : []) port.hostPort ??= port.containerPort;
   }
+  defaultPodResources(spec);
   spec.enableServiceLinks ??= true;
   if ((spec.terminationGracePeriodSeconds ?? 0) < 0) spec.terminationGracePeriodSeconds = 1;
 }
@@ -59,6 +62,8 @@ function prepare(pod: Pod, old: Pod | undefined, { now }: WriteContext): void {
     assign(spec, "preemptionPolicy", spec.preemptionPolicy ?? old.spec.preemptionPolicy);
     return;
   }
+  mergeLabelKeys(pod);
+  inheritAppArmor(pod);
   spec.priority ??= getOwn(SYSTEM_PRIORITIES, spec.priorityClassName ?? "") ?? 0;
   spec.preemptionPolicy ??= "PreemptLowerPriority";
   pod.status = { phase: "Pending", qosClass: qualityOfService(spec) };
@@ -169,8 +174,10 @@ const pod: Rules<Pod> = {
     );
   },
   validate,
-  validateStatus: ({ status }, root, old) =>
-    root.at("status.qosClass").immutable(status.qosClass, old.status.qosClass),
+  validateStatus({ status }, root, old) {
+    root.at("status.qosClass").immutable(status.qosClass, old.status.qosClass);
+    root.each("status.podIPs", status.podIPs, ({ ip }, field) => field.follows(ip, ipAddress));
+  },
   gracePeriod({ spec, status }, requested) {
     // Only a Pod that may be running has anything to stop.
     if (!spec.nodeName || status.phase === "Succeeded" || status.phase === "Failed") return 0;

@@ -1,15 +1,23 @@
 import type { PodSecurityContext, PodSpec, PodTemplateSpec } from "../../generated/types.js";
 import { ipAddress } from "../../validation/addresses.js";
-import type { Field } from "../../validation/field.js";
+import type { Field, TextRule } from "../../validation/field.js";
 import { validateAnnotations, validateLabels } from "../../validation/labels.js";
 import { dnsLabel, dnsSubdomain, qualifiedName } from "../../validation/names.js";
+import { validateRequirements } from "../../validation/resources.js";
 import { MAX_ID, validateContainers, validateIdentity } from "./containers.js";
+import { validateReferences } from "./references.js";
 import { validateScheduling } from "./scheduling.js";
 import { validateVolumes } from "./volumes.js";
 
 const RESTART_POLICIES = ["Always", "OnFailure", "Never"];
 const DNS_POLICIES = ["ClusterFirstWithHostNet", "ClusterFirst", "Default", "None"];
 export const PREEMPTION_POLICIES = ["PreemptLowerPriority", "Never"];
+
+const SYSCTL = /^([a-z0-9]([-_a-z0-9]*[a-z0-9])?[./])*[a-z0-9]([-_a-z0-9]*[a-z0-9])?$/;
+const sysctlName: TextRule = (name) =>
+  name.length <= 253 && SYSCTL.test(name)
+    ? []
+    : [`must have at most 253 characters and match regex ${SYSCTL.source.replace("[.", "[\\.")}`];
 
 const NAMES = [
   ["serviceAccountName", dnsSubdomain],
@@ -41,6 +49,10 @@ export function validatePodSpec(spec: PodSpec, field: Field, claimed: string[] =
   const volumes = validateVolumes(spec.volumes, field);
   for (const name of claimed) volumes.add(name);
   validateContainers(spec, volumes, field);
+  validateReferences(spec, volumes, field);
+  field.ifSet("resources", spec.resources, validateRequirements);
+  field.ifSet("os", spec.os, ({ name }, os) => os.oneOf(name, ["linux", "windows"]));
+  field.ifSet("schedulingGates", spec.schedulingGates, validateGates);
   if (spec.hostNetwork) validateHostPorts(spec, field);
   field.at("restartPolicy").oneOf(spec.restartPolicy, RESTART_POLICIES);
   field.at("dnsPolicy").oneOf(spec.dnsPolicy, DNS_POLICIES);
@@ -65,6 +77,14 @@ export function validatePodSpec(spec: PodSpec, field: Field, claimed: string[] =
   });
 }
 
+function validateGates(gates: { name: string }[], field: Field): void {
+  const names = new Set<string>();
+  for (const [index, { name }] of gates.entries()) {
+    field.item(index).follows(name, qualifiedName);
+    field.item(index).unique(name, names);
+  }
+}
+
 function validateHostPorts(spec: PodSpec, field: Field): void {
   field.each("containers", spec.containers, ({ ports }, container) =>
     container.each("ports", ports, ({ hostPort, containerPort }, port) => {
@@ -82,6 +102,9 @@ function validatePodSecurity(context: PodSecurityContext, field: Field): void {
   field.each("supplementalGroups", context.supplementalGroups, (id, item) =>
     item.between(id, 0, MAX_ID),
   );
+  field.each("sysctls", context.sysctls, ({ name }, item) =>
+    item.at("name").needs(name, sysctlName),
+  );
   field.at("fsGroupChangePolicy").oneOf(context.fsGroupChangePolicy, ["Always", "OnRootMismatch"]);
 }
 
@@ -97,4 +120,12 @@ function validateDns({ dnsPolicy, dnsConfig }: PodSpec, field: Field): void {
     field.at("nameservers").invalid(servers, "must not have more than 3 nameservers");
   }
   field.each("nameservers", servers, (address, item) => item.follows(address, ipAddress));
+  field.each("searches", dnsConfig?.searches, (domain, item) => {
+    // A search domain may also hold underscores, and end with a dot.
+    const plain = domain.replaceAll("_", "a").replace(/\.$/, "");
+    for (const problem of domain === "." ? [] : dnsSubdomain(plain)) item.invalid(domain, problem);
+  });
+  field.each("options", dnsConfig?.options, ({ name }, item) =>
+    item.present(name, "must not be empty"),
+  );
 }

@@ -5,7 +5,7 @@ import type {
   VolumeProjection,
 } from "../../generated/types.js";
 import type { Field, TextRule } from "../../validation/field.js";
-import { dnsLabel, noBacksteps, relativePath } from "../../validation/names.js";
+import { dnsLabel, dnsSubdomain, noBacksteps, relativePath } from "../../validation/names.js";
 import { validateClaimSpec } from "../cluster/storage.js";
 import { VOLUME_PATHS, validateFieldRef, validateResourceRef } from "./environment.js";
 
@@ -74,9 +74,15 @@ function validateSource(volume: Partial<Volume>, field: Field): void {
   field.each("items", (secret ?? configMap)?.items, validateKeyToPath);
   for (const file of downwardAPI?.items ?? []) validateDownwardFile(file, field);
   field.each("sources", projected?.sources, validateProjection);
+  for (const { serviceAccountToken } of projected?.sources ?? []) {
+    if (serviceAccountToken) field.at("path").present(serviceAccountToken.path);
+  }
   if (volume.persistentVolumeClaim)
     field.at("claimName").present(volume.persistentVolumeClaim.claimName);
-  if (volume.csi) field.at("driver").present(volume.csi.driver);
+  if (volume.csi) {
+    field.at("driver").present(volume.csi.driver);
+    field.at("driver").follows(volume.csi.driver.toLowerCase(), dnsSubdomain);
+  }
   if (nfs) {
     field.at("server").present(nfs.server);
     field.at("path").present(nfs.path);

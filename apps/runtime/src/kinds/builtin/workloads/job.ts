@@ -5,6 +5,7 @@ import type { Field } from "../../validation/field.js";
 import { readSelector } from "../../validation/labels.js";
 import { validateTemplate } from "../pod/spec.js";
 import { countsSpec, type Group, type Rules } from "../rules.js";
+import { validateFailurePolicy } from "./job-failure-policy.js";
 import { validateJobStatus } from "./job-status.js";
 import { validateSelection } from "./template.js";
 
@@ -68,6 +69,11 @@ export function validateJobSpec(spec: JobSpec, field: Field): void {
     "maxFailedIndexes",
   ]);
   validateIndexing(spec, field);
+  validateFailurePolicy(spec, field);
+  if (spec.managedBy !== undefined && !/^[^/]+\/./.test(spec.managedBy)) {
+    const detail = 'must be a domain-prefixed path (such as "acme.io/foo")';
+    field.at("managedBy").invalid(spec.managedBy, detail);
+  }
   const replacements = spec.podFailurePolicy ? ["Failed"] : ["Failed", "TerminatingOrFailed"];
   field.at("podReplacementPolicy").oneOf(spec.podReplacementPolicy, replacements);
   validateTemplate(spec.template, field.at("template"));
@@ -88,6 +94,10 @@ function validateIndexing(spec: JobSpec, field: Field): void {
   if (spec.completionMode === "Indexed") {
     if (spec.completions === undefined)
       field.at("completions").required("when completion mode is Indexed");
+    else if ((spec.maxFailedIndexes ?? 0) > spec.completions) {
+      const detail = "must be less than or equal to completions";
+      field.at("maxFailedIndexes").invalid(spec.maxFailedIndexes, detail);
+    }
     return;
   }
   for (const name of ["backoffLimitPerIndex", "maxFailedIndexes", "successPolicy"] as const) {

@@ -69,6 +69,7 @@ export function validateReplicaStatus(
   const { replicas = 0, readyReplicas = 0, availableReplicas = 0 } = object.status;
   validateCounts(object, root);
   for (const name of SUBSETS) {
+    if (name === "fullyLabeledReplicas" && object.kind === "StatefulSet") continue;
     const count = object.status[name] ?? 0;
     if (count > replicas)
       root.at(`status.${name}`).invalid(count, "cannot be greater than status.replicas");
