@@ -1,11 +1,14 @@
+/** Enough to fill a commit, and few enough to leave the pool room for other work. */
+const USUAL_LIMIT = 128;
+
 /**
  * Maps the items, with at most `limit` in work at once, and gives the results in their order. One
  * failure does not hold up the other items. The first is thrown once all have had their turn.
  */
 export async function inParallel<Item, Result>(
   items: readonly Item[],
-  limit: number,
   visit: (item: Item) => Promise<Result>,
+  limit = USUAL_LIMIT,
 ): Promise<Result[]> {
   const queue = items.entries();
   const results: Result[] = [];

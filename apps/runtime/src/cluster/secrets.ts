@@ -1,10 +1,10 @@
 import { isJsonObject, type JsonValue } from "@slipway/core";
 import type { KubeObject } from "./object.js";
 
-export const MASK = "(hidden)";
+const MASK = "(hidden)";
 
-/** Client-side `kubectl apply` keeps a whole copy of the object here, values included. */
-export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
+/** Client-side `kubectl apply` and kapp keep a whole copy of the object in these, values included. */
+const COPIES = ["kubectl.kubernetes.io/last-applied-configuration", "kapp.k14s.io/original"];
 
 export function isSecret({ apiVersion, kind }: Pick<KubeObject, "apiVersion" | "kind">): boolean {
   return apiVersion === "v1" && kind === "Secret";
@@ -22,11 +22,9 @@ export function masked(object: KubeObject): KubeObject {
   const shown = { ...object };
   if (data) shown.data = maskValues(data);
   if (stringData) shown.stringData = maskValues(stringData);
-  if (metadata.annotations?.[LAST_APPLIED] !== undefined) {
-    shown.metadata = {
-      ...metadata,
-      annotations: { ...metadata.annotations, [LAST_APPLIED]: MASK },
-    };
+  for (const copy of COPIES) {
+    if (metadata.annotations?.[copy] === undefined) continue;
+    shown.metadata = { ...metadata, annotations: { ...shown.metadata.annotations, [copy]: MASK } };
   }
   return shown;
 }

@@ -4,6 +4,7 @@ import { readFile } from "node:fs/promises";
 import { text } from "node:stream/consumers";
 import type { Clock } from "@slipway/core";
 import { messageOf } from "../cluster/api-error.js";
+import { unlessAborted } from "../cluster/unless-aborted.js";
 import { type Connection, type ExecPlugin, RemoteError } from "./connection.js";
 
 export type Credential = Readonly<{
@@ -37,6 +38,7 @@ export class Credentials {
     this.#loading ??= this.#load().finally(() => {
       this.#loading = undefined;
     });
+    // One caller giving up must not stop a plugin that others are waiting for.
     this.#current = await unlessAborted(this.#loading, signal);
     return this.#current;
   }
@@ -60,19 +62,6 @@ export class Credentials {
     if (exec && !token && !cert) return runPlugin(exec, this.#closed);
     return { token, cert, key, expiresAt: Number.POSITIVE_INFINITY };
   }
-}
-
-/** One caller giving up must not stop a plugin that others are waiting for. */
-function unlessAborted<Value>(
-  work: Promise<Value>,
-  signal: AbortSignal | undefined,
-): Promise<Value> {
-  return new Promise((resolve, reject) => {
-    const onAbort = (): void => reject(signal?.reason);
-    if (signal?.aborted) onAbort();
-    signal?.addEventListener("abort", onAbort, { once: true });
-    work.then(resolve, reject).finally(() => signal?.removeEventListener("abort", onAbort));
-  });
 }
 
 async function runPlugin(plugin: ExecPlugin, signal: AbortSignal): Promise<Credential> {

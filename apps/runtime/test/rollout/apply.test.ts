@@ -251,7 +251,10 @@ onEveryTarget((open) => {
   test("a Secret's values reach no report, whoever quotes them", async () => {
     const t = await open();
     const [live, planned] = ["live-s3cret", "planned-s3cret"];
-    const lastApplied = { "kubectl.kubernetes.io/last-applied-configuration": live };
+    const lastApplied = {
+      "kubectl.kubernetes.io/last-applied-configuration": live,
+      "kapp.k14s.io/original": live,
+    };
     await t.create(
       o.annotated(o.secret("old", { a: live }), lastApplied),
       "kubectl-client-side-apply",

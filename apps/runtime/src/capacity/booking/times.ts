@@ -1,5 +1,6 @@
 // Times are epoch ms, and always whole seconds, since that is all that Kubernetes stores.
 import type { Interval } from "@slipway/rle-alloc";
+import { parseDuration } from "../../cluster/duration.js";
 import { timestamp } from "../../cluster/object.js";
 import type { Window } from "../api/kinds.js";
 import { MAX_SPAN_YEARS } from "../api/limits.js";
@@ -10,9 +11,6 @@ export const MAX_SPAN_MS = MAX_SPAN_YEARS * 366 * 24 * 3600 * SECOND;
 
 /** Far enough from the year 10000 that no window can reach it, which would end four-digit years. */
 const LATEST_TIME = Date.UTC(3000, 0);
-
-const UNIT_MS: Record<string, number> = { h: 3_600_000, m: 60_000, s: SECOND, ms: 1 };
-const DURATION_PART = /(\d+(?:\.\d*)?|\.\d+)(ms|h|m|s)/g;
 
 export function wholeSeconds(time: number): number {
   return Math.floor(time / SECOND) * SECOND;
@@ -27,13 +25,11 @@ export function readTime(text: string, field: string): number {
 
 /** Reads Go's notation, as Kubernetes does. */
 export function readDuration(text: string, field: string): number {
-  const parts = [...text.matchAll(DURATION_PART)];
+  const duration = parseDuration(text);
   const refuse = (why: string) => invalidSpec(field, `${JSON.stringify(text)} ${why}`);
-  if (parts.length === 0 || parts.map(([part]) => part).join("") !== text) {
+  if (duration === undefined) {
     throw refuse("is not a duration. Write it in h, m and s, such as 90m, 2h30m or 48h.");
   }
-  const lengths = parts.map(([, count, unit = ""]) => Number(count) * (UNIT_MS[unit] ?? 0));
-  const duration = Math.round(lengths.reduce((sum, length) => sum + length));
   if (duration > MAX_SPAN_MS) throw refuse(`is above the limit of ${MAX_SPAN_YEARS} years.`);
   if (duration === 0 || duration % SECOND !== 0) {
     throw refuse("must be a whole number of seconds, and at least 1s.");

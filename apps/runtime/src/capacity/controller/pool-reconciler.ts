@@ -12,6 +12,7 @@ import type { Resource } from "../../cluster/resource.js";
 import {
   type CapacityPool,
   type Entry,
+  type Entry,
   FIELD_MANAGER,
   POOLS,
   type PoolStatus,
@@ -105,13 +106,14 @@ export class PoolReconciler {
       if (generation === undefined) unknown.push(entry);
       else if (generation < entry.generation) found.isBehind = true;
     }
-    await inParallel(unknown, CALLS_AT_ONCE, async (entry) => {
+    const verify = async (entry: Entry): Promise<void> => {
       const live = (await cluster.get(RESERVATIONS, entry, { signal })) as Reservation | undefined;
       if (live?.metadata.uid !== entry.uid || isSuperseded(entry, pool, live)) {
         ledger.delete(entry.uid);
       } else if (live.spec.pool === pool) found.isBehind = true;
       else found.hasStrangers = true;
-    });
+    };
+    await inParallel(unknown, verify, CALLS_AT_ONCE);
     return found;
   }
 
@@ -127,9 +129,9 @@ export class PoolReconciler {
       const written = await this.#write(update);
       this.#options.onAnswer?.(written);
     };
-    await inParallel(losses, CALLS_AT_ONCE, answer);
+    await inParallel(losses, answer, CALLS_AT_ONCE);
     for (const move of moves) if (positionOf(move) >= 0) await answer(move);
-    await inParallel(others, CALLS_AT_ONCE, (update) => answer(update).catch(ignoreOvertaken));
+    await inParallel(others, (update) => answer(update).catch(ignoreOvertaken), CALLS_AT_ONCE);
   }
 
   async #write([reservation, status]: Update): Promise<Reservation> {

@@ -1,16 +1,10 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { parseDuration } from "../../cluster/duration.js";
 import { examples, outputOption, runs, withTargetOptions } from "../options.js";
 
-const UNIT_MS: Readonly<Record<string, number>> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
-const DURATION_PART = /(\d+(?:\.\d+)?)(ms|s|m|h)/g;
-
 function duration(text: string): number {
-  const parts = [...text.matchAll(DURATION_PART)];
-  const ms = parts.reduce(
-    (sum, [, count, unit = ""]) => sum + Number(count) * (UNIT_MS[unit] ?? 0),
-    0,
-  );
-  if (ms > 0 && text.replace(DURATION_PART, "") === "") return ms;
+  const ms = parseDuration(text);
+  if (ms) return ms;
   throw new InvalidArgumentError("Give a duration above zero, such as 90s, 5m or 1h30m.");
 }
 

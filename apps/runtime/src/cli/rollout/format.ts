@@ -26,7 +26,7 @@ export function inline(text: string): string {
   return printable(text.replace(/\s*\n\s*/g, " "));
 }
 
-export function tinted(outcome: Outcome, text: string, colors: Colors): string {
+function tinted(outcome: Outcome, text: string, colors: Colors): string {
   return colors[TINTS[outcome]](text);
 }
 

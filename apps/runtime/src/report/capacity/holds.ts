@@ -19,7 +19,7 @@ export type Level = Readonly<{ at: number; base: number }>;
 
 export type Layer = Readonly<{ hold: Hold; share: Share; levels: readonly Level[] }>;
 
-export function spanOf({ start, end }: Readonly<{ start: string; end: string }>): Span {
+function spanOf({ start, end }: Readonly<{ start: string; end: string }>): Span {
   return { start: Date.parse(start), end: Date.parse(end) };
 }
 

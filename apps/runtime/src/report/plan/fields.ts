@@ -62,7 +62,7 @@ function changeRow(change: Change, maxLines: number, owners: Owners): Html {
   // Of a shared field's owners, the one that is not us is the news.
   const notable = names.find((name) => name !== owners.self) ?? names[0];
   return html`<tr class="${notable === undefined ? "unowned" : owners.hue(notable)}">
-    <td><code>${change.path}</code></td>
+    <td><code>${change.path}</code>${change.reordered && html` <span class="muted">reordered</span>`}</td>
     <td>${valueDiff(change.before, change.after, maxLines)}</td>
     <td>${names.length > 0 ? owners.badges(names) : "nobody"}</td>
   </tr>`;

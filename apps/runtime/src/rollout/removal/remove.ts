@@ -1,7 +1,7 @@
 import { hasReason } from "../../cluster/api-error.js";
+import { inParallel } from "../../cluster/in-parallel.js";
 import type { KubeObject } from "../../cluster/object.js";
 import { apiVersionOf, type Resource } from "../../cluster/resource.js";
-import { inBatches } from "../batches.js";
 import {
   type Identity,
   idOf,
@@ -58,7 +58,7 @@ export async function readCandidates(members: readonly Member[], run: Run): Prom
     }
   }
   run.reader.expect(members);
-  return inBatches(members, read);
+  return inParallel(members, read);
 }
 
 /** Deletes in reverse order, and gives the ids that the rollout has no more to do with. */

@@ -1,5 +1,5 @@
 import type { DependencyGraph } from "@slipway/dep-tree";
-import { inBatches } from "../batches.js";
+import { inParallel } from "../../cluster/in-parallel.js";
 import type { Item } from "../input/member.js";
 import type { Verdict } from "../report.js";
 import type { Run } from "../run.js";
@@ -29,6 +29,6 @@ export async function precheck(graph: DependencyGraph<Item>, run: Run) {
     if (isRefused) doomed.set(item, malformed(item, faults));
   }
 
-  await inBatches([...late], check);
+  await inParallel([...late], check);
   return doomed;
 }

@@ -1,6 +1,6 @@
+import { inParallel } from "../../cluster/in-parallel.js";
 import { valueAt } from "../../cluster/object.js";
 import { readinessOf } from "../../kinds/readiness/readiness.js";
-import { inBatches } from "../batches.js";
 import { type Item, JOB, placeOf } from "../input/member.js";
 import type { Run } from "../run.js";
 
@@ -24,7 +24,7 @@ export async function warnOfSuspendedPrerequisites(
   }
 
   const jobs = [...prerequisites].filter(({ type }) => type === JOB);
-  await inBatches(
+  await inParallel(
     jobs.filter((job) => reserved.has(job) || isSuspended(job.object)),
     check,
   );
