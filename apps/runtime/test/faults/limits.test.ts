@@ -117,3 +117,10 @@ test("a field's name stays text in a warning header", async () => {
   expect([code, headers["x-evil"]]).toEqual([201, undefined]);
   expect(Buffer.from(headers.warning, "latin1").toString()).toContain('unknown field \\"é');
 });
+
+test("a refusal lists at most a thousand faults", async () => {
+  const { kubeconfig } = await startServe(join(tempFolder(), "state"), []);
+  const pod = { metadata: { name: "a" }, spec: { containers: Array(2000).fill({}) } };
+  const reply = await httpClient(kubeconfig).send("POST", "/api/v1/namespaces/default/pods", pod);
+  expect(reply.body.details.causes).toHaveLength(1000);
+});

@@ -1,8 +1,9 @@
-import { ApiError, conflict, forbidden, invalid, notFound } from "../../cluster/api-error.js";
+import { ApiError, conflict, forbidden, notFound } from "../../cluster/api-error.js";
 import { type KubeObject, timestamp } from "../../cluster/object.js";
 import { NAMESPACES } from "../../cluster/resource.js";
 import { draftOf } from "./draft.js";
 import type { Decision, EditRequest } from "./request.js";
+import { refuseIfInvalid } from "./validate.js";
 import type { WriteJob } from "./write-job.js";
 
 /** No vowels or look-alikes, so that a generated suffix never spells a word. */
@@ -45,8 +46,7 @@ export async function create(object: KubeObject, job: WriteJob<EditRequest>): Pr
   metadata.creationTimestamp = timestamp(task.now);
 
   kind.prepare({ object }, context);
-  const causes = await kind.validate({ object }, context);
-  if (causes.length > 0) throw invalid(kind.resource, metadata.name ?? "", causes);
+  await refuseIfInvalid({ object }, metadata.name ?? "", job);
   if (request.verb === "create" && Number(metadata.resourceVersion) > 0) {
     const message = "resourceVersion should not be set on objects to be created";
     throw new ApiError({ code: 500, message });

@@ -5,6 +5,7 @@ import { invalidValue } from "../../kinds/field-errors.js";
 import { isHeld } from "./delete.js";
 import { draftOf } from "./draft.js";
 import type { Decision, EditRequest } from "./request.js";
+import { refuseIfInvalid } from "./validate.js";
 import type { WriteJob } from "./write-job.js";
 
 const STALE =
@@ -25,8 +26,7 @@ export async function update(
   const change = { object, old, subresource } as const;
   // A namespace's ordinary update keeps the very finalizers that `finalize` is there to remove.
   if (request.subresource !== "finalize") kind.prepare(change, context);
-  const causes = await kind.validate(change, context);
-  if (causes.length > 0) throw invalid(kind.resource, request.name, causes);
+  await refuseIfInvalid(change, request.name, job);
 
   const { deletionTimestamp, deletionGracePeriodSeconds } = old.metadata;
   if (deletionTimestamp && !deletionGracePeriodSeconds && !isHeld(object, kind)) {
