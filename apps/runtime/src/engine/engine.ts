@@ -1,5 +1,6 @@
 import { type Clock, systemClock } from "@slipway/core";
 import { hasReason, notFound } from "../cluster/api-error.js";
+import { inParallel } from "../cluster/in-parallel.js";
 import type { ObjectName } from "../cluster/object.js";
 import type { Pool } from "../pool/pool.js";
 import type { Store } from "../store/store.js";
@@ -20,9 +21,6 @@ export type EngineOptions = Readonly<{
   clock?: Clock;
   observer?: StateObserver;
 }>;
-
-/** Enough to fill a commit, and few enough to leave the pool room for other requests. */
-const DELETES_AT_ONCE = 128;
 
 /** The Kubernetes API over JSON text. It parses no object on the calling thread. */
 export class Engine {
@@ -93,17 +91,13 @@ export class Engine {
     request: Omit<DeleteRequest, keyof ObjectName>,
     options: WriteOptions = {},
   ): Promise<void> {
-    const queue = names.values();
-    const drain = async (): Promise<void> => {
-      for (const { namespace, name } of queue) {
-        await this.#writer
-          .write(endpoint, { ...request, namespace, name }, options)
-          .catch((error) => {
-            if (!hasReason(error, "NotFound")) throw error;
-          });
+    await inParallel(names, async ({ namespace, name }) => {
+      try {
+        await this.#writer.write(endpoint, { ...request, namespace, name }, options);
+      } catch (error) {
+        if (!hasReason(error, "NotFound")) throw error;
       }
-    };
-    await Promise.all(Array.from({ length: Math.min(DELETES_AT_ONCE, names.length) }, drain));
+    });
   }
 
   /** The OpenAPI v3 document of a served API version, as JSON text. */

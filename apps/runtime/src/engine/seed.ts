@@ -1,9 +1,9 @@
+import { inParallel } from "../cluster/in-parallel.js";
 import { type KubeObject, nameOf } from "../cluster/object.js";
 import { isCrd } from "../cluster/resource.js";
 import type { Engine } from "./engine.js";
 import { whenJudged } from "./established.js";
 import { ensureNamespaces } from "./preset.js";
-import { chunks } from "./read/chunks.js";
 
 /** Stores objects of another cluster as they are. Those of kinds not served here are left out. */
 export async function seed(engine: Engine, objects: readonly KubeObject[]): Promise<void> {
@@ -34,5 +34,5 @@ async function restore(engine: Engine, objects: readonly KubeObject[]): Promise<
       body: JSON.stringify(object),
     });
   }
-  for (const chunk of chunks(objects)) await Promise.all(chunk.map(restoreOne));
+  await inParallel(objects, restoreOne);
 }

@@ -56,7 +56,7 @@ export function serialize({ kind, apiVersion, metadata, ...content }: KubeObject
   return `${head},${METADATA}${meta}${rest === "{}" ? "}" : `,${rest.slice(1)}`}`;
 }
 
-export function withRevision(json: string, revision: number): string {
+function withRevision(json: string, revision: number): string {
   const start = json.indexOf(METADATA) + METADATA.length;
   const end = json.startsWith(VERSION, start) ? json.indexOf(",", start) + 1 : start;
   return `${json.slice(0, start)}${VERSION}${revision}",${json.slice(end)}`;

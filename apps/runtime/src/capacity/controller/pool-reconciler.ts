@@ -12,7 +12,6 @@ import type { Resource } from "../../cluster/resource.js";
 import {
   type CapacityPool,
   type Entry,
-  type Entry,
   FIELD_MANAGER,
   POOLS,
   type PoolStatus,

@@ -15,7 +15,7 @@ export interface Controller {
   reconcile(key: string): Promise<void>;
 }
 
-export const CONTROLLER_MANAGER = "kube-controller-manager";
+const CONTROLLER_MANAGER = "kube-controller-manager";
 
 /** A merge patch that holds only if the object is still as the controller saw it. */
 export async function patchObject(

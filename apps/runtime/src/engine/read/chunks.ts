@@ -7,7 +7,7 @@ const MAX_BYTES = 512 * 1024;
  */
 export function* chunks<Item>(
   items: readonly Item[],
-  bytesOf: (item: Item) => number = () => 0,
+  bytesOf: (item: Item) => number,
 ): Generator<Item[]> {
   let chunk: Item[] = [];
   let bytes = 0;

@@ -55,7 +55,7 @@ export const wildcardSubdomain = patternRule(
   ["*.example.com"],
 );
 
-export const percentage = patternRule(
+const percentage = patternRule(
   Number.POSITIVE_INFINITY,
   "[0-9]+%",
   "a valid percent string must be a numeric string followed by an ending '%'",
