@@ -20,7 +20,6 @@ function prepare(command, args, { quiet = false } = {}) {
   const result = spawnSync(command, args, {
     cwd: root,
     stdio: ["ignore", output, output],
-    shell: process.platform === "win32",
     env: {
       ...process.env,
       PATH: join(root, "node_modules", ".bin") + delimiter + process.env.PATH,
@@ -37,12 +36,14 @@ function install() {
   const wanted = readFileSync(join(root, "pnpm-lock.yaml"));
   if (existsSync(installed) && wanted.equals(readFileSync(installed))) return;
   const { packageManager } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
+  console.error("Installing dependencies…");
   prepare("npx", [
     "--yes",
     packageManager,
     "install",
     "--frozen-lockfile",
     "--ignore-scripts",
+    "--loglevel=error",
     "--config.confirmModulesPurge=false",
   ]);
 }
@@ -73,6 +74,8 @@ if (script === "start") {
   build();
   process.argv.splice(3, 0, "run");
   await become("node_modules/vitest/vitest.mjs", root);
+} else if (script === "lint" || script === "format") {
+  prepare("biome", ["check", script === "lint" ? "--error-on-warnings" : "--write"]);
 } else if (script === "typecheck") {
   prepare("turbo", ["run", "typecheck", "--output-logs=errors-only"]);
 } else {

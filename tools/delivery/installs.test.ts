@@ -98,9 +98,10 @@ describe("the runtime", () => {
     await expectApplies(await install(`git+file://${clone}`));
   });
 
-  test("works from a clone with the README's command, and leaves it clean", async () => {
+  test("works from a fresh clone with the README's command, and leaves it clean", async () => {
     const args = ["start", "--silent", "--", "apply", "-f", "apps/runtime/examples/shop"];
-    expect(await run(clone, "npm", args)).toContain("created");
-    expect(await run(clone, "git", ["status", "--porcelain"])).toBe("");
+    const fresh = await newClone();
+    expect(await run(fresh, "npm", args)).toContain("created");
+    expect(await run(fresh, "git", ["status", "--porcelain"])).toBe("");
   });
 });

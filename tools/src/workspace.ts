@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { readdirSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { repositoryPath } from "./paths.js";
 
@@ -13,7 +13,8 @@ export function publishedPackages(): PublishedPackage[] {
   const folders = ["packages", "apps"].flatMap((parent) => {
     return readdirSync(repositoryPath(parent)).map((name) => repositoryPath(`${parent}/${name}`));
   });
-  return folders.map((folder) => {
+  const packages = folders.filter((folder) => existsSync(join(folder, "package.json")));
+  return packages.map((folder) => {
     return { folder, ...JSON.parse(readFileSync(join(folder, "package.json"), "utf8")) };
   });
 }

@@ -5,6 +5,10 @@ import { readdirSync } from "node:fs";
 import { repositoryPath } from "../paths.js";
 import { buildAfresh, run } from "../workspace.js";
 
+if (run("git", ["branch", "--show-current"]).trim() !== "main") {
+  console.error("Releases are made from main. Switch to it, then release again.");
+  process.exit(1);
+}
 if (run("git", ["status", "--porcelain"]) !== "") {
   console.error("There are uncommitted changes. Commit or stash them, then release again.");
   process.exit(1);
