@@ -6,15 +6,17 @@ import type { CrdOutline, Header } from "./stored-object.js";
 /** The part of a header that needs no knowledge of the object's kind. */
 export function headerOf(object: KubeObject): Header {
   const { uid = "", labels, ownerReferences, finalizers, deletionTimestamp } = object.metadata;
+  const { namespace, name } = nameOf(object);
   return {
-    ...nameOf(object),
+    namespace,
+    name,
     uid,
     apiVersion: object.apiVersion,
-    ...(labels && { labels }),
-    ...(ownerReferences && { owners: ownerReferences }),
-    ...(finalizers && { finalizers }),
-    ...(deletionTimestamp && { isDeleting: true }),
-    ...(isCrd(object) && { outline: outlineOf(object) }),
+    labels,
+    owners: ownerReferences,
+    finalizers,
+    isDeleting: deletionTimestamp ? true : undefined,
+    outline: isCrd(object) ? outlineOf(object) : undefined,
   };
 }
 

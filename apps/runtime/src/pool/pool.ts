@@ -9,7 +9,7 @@ const MAX_BATCH_TASKS = 16;
 const HEAVY_BYTES = 128 * 1024;
 
 /** At least two, so that one is free while another merges a large object. */
-export const DEFAULT_WORKERS = Math.min(4, Math.max(2, availableParallelism() - 1));
+export const DEFAULT_WORKERS = Math.min(4, Math.max(2, availableParallelism()));
 
 export class PoolError extends SlipwayError<"POOL_FULL" | "TASK_FAILED" | "WORKER_CRASHED"> {
   override readonly name = "PoolError";
@@ -26,55 +26,79 @@ type Job = {
   readonly call: TaskCall;
   readonly resolve: (value: never) => void;
   readonly reject: (error: Error) => void;
-  hasCrashed: boolean;
+  readonly travelsAlone: boolean;
+  readonly hasCrashed: boolean;
 };
+
+/** Threads, and the tasks that wait for them. */
+type Lane = { readonly threads: Threads; readonly waiting: Job[]; running: number };
 
 /**
  * Runs pure tasks on worker threads. Tasks that arrive while the workers are busy travel together,
  * since a message costs more than a small task. Idle workers do not keep the process alive.
+ *
+ * Of two or more workers, one takes only the heavy tasks and those that have met a crash, one at a
+ * time. Small tasks thus never wait behind a large one, and stay on threads whose code is hot.
  */
 export class Pool {
-  readonly #threads: Threads;
-  readonly #light: Job[] = [];
-  /** Heavy tasks, and those that were in a batch that crashed. */
-  readonly #solitary: Job[] = [];
-  #running = 0;
-  #runningSolitary = 0;
-  #ranSolitaryLast = false;
+  readonly #workers: number;
+  readonly #main: Lane;
+  readonly #side: Lane;
   #isScheduled = false;
 
   constructor(options: ThreadOptions) {
-    this.#threads = createThreads(options);
+    const { workers } = options;
+    const lane = (threads: Threads): Lane => ({ threads, waiting: [], running: 0 });
+    this.#workers = workers;
+    if (workers < 2) {
+      this.#main = lane(createThreads(options));
+      this.#side = this.#main;
+      return;
+    }
+    // With a second batch at hand, a worker need not wait for this thread to come round.
+    this.#main = lane(createThreads({ ...options, workers: workers - 1 }, { batchesEach: 2 }));
+    this.#side = lane(createThreads({ ...options, workers: 1 }));
   }
 
   get usage(): Readonly<{ workers: number; busy: number; queued: number }> {
-    const queued = this.#light.length + this.#solitary.length;
-    return { workers: this.#threads.count, busy: this.#running, queued };
+    const usage = { workers: this.#workers, busy: 0, queued: 0 };
+    for (const { threads, waiting, running } of this.#lanes()) {
+      usage.busy += Math.min(running, threads.count);
+      usage.queued += waiting.length;
+    }
+    return usage;
   }
 
   /** The tasks of a module that `worker.ts` lists under this name. */
   tasks<Module extends TaskModule>(module: string): Tasks<Module> {
     return (name, input, bytes = 0) =>
       new Promise((resolve, reject) => {
-        if (this.usage.queued >= MAX_QUEUED_TASKS) {
+        const isHeavy = bytes >= HEAVY_BYTES;
+        const { waiting } = isHeavy ? this.#side : this.#main;
+        if (waiting.length >= MAX_QUEUED_TASKS) {
           throw new PoolError("POOL_FULL", `More than ${MAX_QUEUED_TASKS} tasks are waiting.`);
         }
-        const job = { call: { module, name, input }, resolve, reject, hasCrashed: false };
-        (bytes >= HEAVY_BYTES ? this.#solitary : this.#light).push(job);
+        const call = { module, name, input };
+        waiting.push({ call, resolve, reject, travelsAlone: isHeavy, hasCrashed: false });
         this.#schedule();
       });
   }
 
-  /** Starts the workers and has them import a module, ahead of its first task. */
+  /** Starts the workers for small tasks and has them import a module, ahead of its first task. */
   warmUp(module: string): void {
-    for (let worker = 0; worker < this.#threads.count; worker++) {
+    const { threads } = this.#main;
+    for (let worker = 0; worker < threads.count; worker++) {
       // No task has this name, so the reply is an error, and of no interest.
-      this.#threads.run([{ module, name: "", input: null }]).catch(() => {});
+      threads.run([{ module, name: "", input: null }]).catch(() => {});
     }
   }
 
-  close(): Promise<void> {
-    return this.#threads.close();
+  async close(): Promise<void> {
+    await Promise.all(this.#lanes().map(({ threads }) => threads.close()));
+  }
+
+  #lanes(): Lane[] {
+    return this.#side === this.#main ? [this.#main] : [this.#main, this.#side];
   }
 
   #schedule(): void {
@@ -87,33 +111,22 @@ export class Pool {
   }
 
   #dispatch(): void {
-    const { count } = this.#threads;
-    while (this.#running < count) {
-      const mayRunSolitary = this.#runningSolitary < count - 1 || this.#isTurnOfSolitary();
-      const solitary = mayRunSolitary ? this.#solitary.shift() : undefined;
-      const batch = solitary ? [solitary] : this.#light.splice(0, MAX_BATCH_TASKS);
-      if (batch.length === 0) return;
-      void this.#run(batch, solitary !== undefined);
+    for (const lane of this.#lanes()) {
+      while (lane.waiting.length > 0 && lane.running < lane.threads.capacity) {
+        void this.#run(lane, takeBatch(lane.waiting));
+      }
     }
   }
 
-  /** The last worker is kept for light tasks. A lone worker has to alternate. */
-  #isTurnOfSolitary(): boolean {
-    return this.#threads.count === 1 && (this.#light.length === 0 || !this.#ranSolitaryLast);
-  }
-
-  async #run(batch: Job[], isSolitary: boolean): Promise<void> {
-    this.#ranSolitaryLast = isSolitary;
-    this.#running++;
-    if (isSolitary) this.#runningSolitary++;
+  async #run(lane: Lane, batch: Job[]): Promise<void> {
+    lane.running++;
     try {
-      const replies = await this.#threads.run(batch.map(({ call }) => call));
+      const replies = await lane.threads.run(batch.map(({ call }) => call));
       for (const [index, job] of batch.entries()) settle(job, replies[index] as TaskReply);
     } catch (cause) {
       for (const job of batch) this.#retry(job, cause);
     }
-    this.#running--;
-    if (isSolitary) this.#runningSolitary--;
+    lane.running--;
     this.#dispatch();
   }
 
@@ -124,9 +137,14 @@ export class Pool {
       job.reject(new PoolError("WORKER_CRASHED", `A worker crashed twice: ${why}`, { cause }));
       return;
     }
-    job.hasCrashed = true;
-    this.#solitary.push(job);
+    this.#side.waiting.push({ ...job, travelsAlone: true, hasCrashed: true });
   }
+}
+
+function takeBatch(waiting: Job[]): Job[] {
+  const next = waiting.slice(0, MAX_BATCH_TASKS);
+  const firstAlone = next.findIndex(({ travelsAlone }) => travelsAlone);
+  return waiting.splice(0, firstAlone === -1 ? next.length : Math.max(firstAlone, 1));
 }
 
 function settle(job: Job, reply: TaskReply): void {

@@ -1,13 +1,11 @@
 import type { Piscina } from "piscina";
 import type { BatchRunner } from "./protocol.js";
 
-/** A task's garbage dies with it, so V8's usual 48 MB for new objects would buy little. */
-const YOUNG_GENERATION_MB = 12;
-
 /** Where batches run. */
 export interface Threads {
-  /** How many batches can run at once. */
   readonly count: number;
+  /** How many batches may be handed over at once. */
+  readonly capacity: number;
   /** Rejects if the thread crashes or runs out of memory. */
   readonly run: BatchRunner;
   close(): Promise<void>;
@@ -23,14 +21,17 @@ export type ThreadOptions = Readonly<{
 }>;
 
 /** Starts nothing until the first batch, so a process with no tasks does not pay for workers. */
-export function createThreads({ workerFile, workers, heapLimitMb = 1024 }: ThreadOptions): Threads {
+export function createThreads(
+  { workerFile, workers, heapLimitMb = 1024 }: ThreadOptions,
+  { batchesEach = 1 } = {},
+): Threads {
   if (workers === 0) {
     let worker: Promise<{ default: BatchRunner }> | undefined;
     const run: BatchRunner = async (calls) => {
       worker ??= import(workerFile.href);
       return (await worker).default(calls);
     };
-    return { count: 1, run, close: async () => {} };
+    return { count: 1, capacity: 1, run, close: async () => {} };
   }
 
   async function start(): Promise<Piscina> {
@@ -39,13 +40,11 @@ export function createThreads({ workerFile, workers, heapLimitMb = 1024 }: Threa
       filename: workerFile.href,
       minThreads: workers,
       maxThreads: workers,
+      concurrentTasksPerWorker: batchesEach,
       recordTiming: false,
       // Flags of the host process, such as a test runner's loader, do not suit our workers.
       execArgv: [],
-      resourceLimits: {
-        maxOldGenerationSizeMb: heapLimitMb,
-        maxYoungGenerationSizeMb: YOUNG_GENERATION_MB,
-      },
+      resourceLimits: { maxOldGenerationSizeMb: heapLimitMb },
     });
     // A crash also rejects the running batch, which is where it is handled.
     return started.on("error", () => {});
@@ -53,6 +52,7 @@ export function createThreads({ workerFile, workers, heapLimitMb = 1024 }: Threa
   let piscina: Promise<Piscina> | undefined;
   return {
     count: workers,
+    capacity: workers * batchesEach,
     async run(calls) {
       piscina ??= start();
       return (await piscina).run(calls);

@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { sleep } from "@slipway/core";
 import { messageOf } from "../../cluster/api-error.js";
 import type { Embedded } from "../../control-plane/embedded.js";
 import {
@@ -15,6 +16,8 @@ import { EXIT } from "../exit.js";
 import { interruptSignal } from "../interrupt.js";
 import { DEFAULT_STATE } from "../options.js";
 import { type Gauges, Telemetry } from "../telemetry.js";
+
+const HEAD_START_MS = 100;
 
 type ServeFlags = Readonly<{
   state?: string;
@@ -39,6 +42,8 @@ export async function serve(flags: ServeFlags): Promise<number> {
   await withdrawKubeconfig(folder);
 
   let isServing = false;
+  const hasAnswered = new AbortController();
+  const observe = requestObserver(telemetry, flags);
   const timeCommit = telemetry.timer("commit", "Time to make a batch of writes durable.");
   const embedded = await openEmbedded({
     pool,
@@ -54,12 +59,17 @@ export async function serve(flags: ServeFlags): Promise<number> {
     const server: Server = await startServer({
       engine: embedded.engine,
       port,
-      onRequest: requestObserver(telemetry, flags),
+      onRequest(record) {
+        if (!hasAnswered.signal.aborted) hasAnswered.abort();
+        observe(record);
+      },
       metrics: () => telemetry.scrape(gaugesOf(embedded, server, pool)),
     });
     try {
       await publishKubeconfig(folder, server.kubeconfig);
       isServing = true;
+      // Workers and the logger are slow to load, and the first client is likely waiting already.
+      await sleep(HEAD_START_MS, { signal: hasAnswered.signal }).catch(() => {});
       pool.warmUp("engine");
       const storage = inMemory ? "in memory" : `in ${folder}`;
       const caveat = simulate ? " Workloads are simulated: nothing really runs." : "";

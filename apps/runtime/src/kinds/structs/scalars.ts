@@ -22,6 +22,9 @@ export function canonicalQuantity(text: string): string | Refusal {
 }
 
 const RFC_3339 = /^(\d{4}-\d\d-\d\d)T(\d\d:\d\d:\d\d)(\.\d+)?(Z|[+-]\d\d:\d\d)$/;
+/** Most times are ones that we wrote. Only the last days of a month need a calendar. */
+const PLAINLY_CANONICAL =
+  /^2\d{3}-(0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])T([01]\d|2[0-3]):[0-5]\d:[0-5]\dZ$/;
 const ZERO_TIME = "0001-01-01T00:00:00";
 
 /** Epoch milliseconds of the whole seconds, or NaN. Unlike `Date.parse`, it refuses 30 February. */
@@ -33,6 +36,7 @@ export function parseTime(text: string): number {
 
 /** In UTC. Go writes its zero time as null. */
 export function canonicalTime(text: string, withMicros: boolean): string | null | Refusal {
+  if (!withMicros && PLAINLY_CANONICAL.test(text)) return text;
   const epochMs = parseTime(text);
   const fraction = withMicros ? (/\.\d{6}(?!\d)/.exec(text)?.[0] ?? null) : "";
   if (Number.isNaN(epochMs) || fraction === null) {
