@@ -1,57 +1,62 @@
+import type { LoadResult } from "../../api/load.js";
 import type { BenchLine } from "../line.js";
 import { median } from "../measure.js";
 import { type RunningServer, withFolder, withKubernetes, withServe } from "../servers.js";
 import { runLoad } from "./run-load.js";
 
 const PHASES = ["create", "change", "unchanged"] as const;
-const EXTRA_STARTS = 4;
+const COSTS = [
+  ["list", "ms", "listMs"],
+  ["start", "ms", "startMs"],
+  ["peak-memory", "MB", "peakMb"],
+] as const;
+const ROUNDS = 3;
 
-async function measure(server: RunningServer) {
+type Round = LoadResult & Readonly<{ startMs: number; peakMb: number }>;
+type Side = () => Promise<Round>;
+type Rounds = Readonly<{ ours: Round[]; peer: Round[] }>;
+
+async function measure(server: RunningServer): Promise<Round> {
   return { ...(await runLoad(server)), startMs: server.startMs, peakMb: server.peakMb() };
 }
 
-function withFreshServe<Result>(flags: string[], use: (server: RunningServer) => Promise<Result>) {
-  return withFolder((state) => withServe(state, flags, use));
+function slipway(...flags: string[]): Side {
+  return () => withFolder((state) => withServe(state, flags, measure));
+}
+
+/** The sides take turns on fresh servers, so that a slow spell of the machine meets both. */
+async function alternate(ours: Side, peer: Side): Promise<Rounds> {
+  const rounds: Rounds = { ours: [], peer: [] };
+  while (rounds.ours.length < ROUNDS) {
+    rounds.ours.push(await ours());
+    rounds.peer.push(await peer());
+  }
+  return rounds;
+}
+
+function medians(rounds: Rounds, read: (round: Round) => number): { ours: number; peer: number } {
+  return { ours: median(rounds.ours.map(read)), peer: median(rounds.peer.map(read)) };
+}
+
+function* rates(prefix: string, rounds: Rounds, peerName: string): Generator<BenchLine> {
+  for (const phase of PHASES) {
+    const { ours, peer } = medians(rounds, (round) => round[phase].opsPerSecond);
+    const { ours: p99Ms, peer: peerP99Ms } = medians(rounds, (round) => round[phase].p99Ms);
+    const line = { case: prefix + phase, unit: "applies/s", ours, peer, peerName };
+    yield { ...line, ratio: ours / peer, p99Ms, peerP99Ms };
+  }
 }
 
 export async function* againstKubernetes(): AsyncGenerator<BenchLine> {
-  const ours = await withFreshServe([], measure);
-  const starts = [ours.startMs];
-  for (let run = 0; run < EXTRA_STARTS; run++) {
-    starts.push(await withFreshServe([], async ({ startMs }) => startMs));
-  }
-  const peer = await withKubernetes(measure);
   const peerName = "kube-apiserver and etcd";
-  yield* rates("", ours, peer, peerName);
-  const costs = [
-    ["list", "ms", ours.listMs, peer.listMs],
-    ["start", "ms", median(starts), peer.startMs],
-    ["peak-memory", "MB", ours.peakMb, peer.peakMb],
-  ] as const;
-  for (const [name, unit, own, theirs] of costs) {
-    yield { case: name, unit, ours: own, peer: theirs, peerName, ratio: theirs / own };
+  const rounds = await alternate(slipway(), () => withKubernetes(measure));
+  yield* rates("", rounds, peerName);
+  for (const [name, unit, field] of COSTS) {
+    const { ours, peer } = medians(rounds, (round) => round[field]);
+    yield { case: name, unit, ours, peer, peerName, ratio: peer / ours };
   }
 }
 
 export async function* againstNoPool(): AsyncGenerator<BenchLine> {
-  const ours = await withFreshServe([], runLoad);
-  yield* rates("pool-", ours, await withFreshServe(["--workers", "0"], runLoad), "--workers 0");
-}
-
-type Load = Awaited<ReturnType<typeof runLoad>>;
-
-function* rates(prefix: string, ours: Load, peer: Load, peerName: string): Generator<BenchLine> {
-  for (const phase of PHASES) {
-    const [own, theirs] = [ours[phase], peer[phase]];
-    yield {
-      case: prefix + phase,
-      unit: "applies/s",
-      ours: own.opsPerSecond,
-      peer: theirs.opsPerSecond,
-      peerName,
-      ratio: own.opsPerSecond / theirs.opsPerSecond,
-      p99Ms: own.p99Ms,
-      peerP99Ms: theirs.p99Ms,
-    };
-  }
+  yield* rates("pool-", await alternate(slipway(), slipway("--workers", "0")), "--workers 0");
 }
