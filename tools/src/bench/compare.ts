@@ -91,10 +91,6 @@ export function comparison(
   };
 }
 
-export function withoutPeer(name: string, unit: string, ours: number): BenchLine {
-  return { case: name, unit, ours, peer: null, peerName: null, ratio: null };
-}
-
 /** The memory fields of a line. They count the structure alone, not the inputs that it points to. */
 export function memoryPerItem(
   items: number,

@@ -8,7 +8,6 @@ import {
   runPeer,
   SIZES,
   times,
-  withoutPeer,
 } from "../compare.js";
 import type { BenchLine, BenchOptions } from "../line.js";
 import { buildGoPeer } from "../measure.js";
@@ -119,8 +118,8 @@ export async function* run({ wants }: BenchOptions): AsyncIterable<BenchLine> {
           nanosPerUnit: size,
         }),
         ...memoryPerItem(size, retained<unknown>(fill).bytes, peer.bytes[store]),
+        ...(name === "add-pop" && { bytesLeftAfterAMillionKeys: bytesLeftAfterAMillionKeys() }),
       };
     }
   }
-  if (wants("floor-1m")) yield withoutPeer("floor-1m", "bytes", bytesLeftAfterAMillionKeys());
 }

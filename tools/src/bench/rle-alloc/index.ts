@@ -9,7 +9,6 @@ import {
   SIZES,
   seededRandom,
   times,
-  withoutPeer,
 } from "../compare.js";
 import type { BenchLine, BenchOptions } from "../line.js";
 import { prepareYarn } from "./yarn.js";
@@ -82,51 +81,35 @@ const COMPARED: Record<string, (use: Timeline, input: Input) => Promise<Measurem
   },
 };
 
-/** The peer has nothing like these. */
-const UNCOMPARED: Record<string, (use: Timeline) => number> = {
+/** What the peer has nothing like. These are further fields of the `add` lines. */
+async function uncompared(use: Timeline): Promise<Record<string, number>> {
+  const all = { memory: MOST_MEMORY };
   // The worst case: the only slot lies after the last step.
-  slot: (use) => {
-    const all = { memory: MOST_MEMORY };
-    return use.earliestSlot({ demand: all, capacity: all, duration: 1, notBefore: 0 })?.start ?? 0;
-  },
-  "encode-decode": (use) => Timeline.decode(use.encode()).size,
-};
-
-/** 2,000 requests compete for eight GPUs, each taking the earliest slot that is left. */
-function bookCompeting(): number {
-  const random = seededRandom();
-  const use = new Timeline();
-  for (let count = 0; count < 2000; count++) {
-    const request = { demand: { gpu: 1 + random(8) }, capacity: { gpu: 8 } };
-    const slot = use.earliestSlot({ ...request, duration: 1 + random(100), notBefore: 0 });
-    if (!slot || !use.book([slot], request).booked) throw new Error("A request found no slot.");
-  }
-  return use.size;
+  const request = { demand: all, capacity: all, duration: 1, notBefore: 0 };
+  const slot = await measure([[use]], () => use.earliestSlot(request)?.start ?? 0);
+  const roundTrip = await measure([[use]], () => Timeline.decode(use.encode()).size);
+  return {
+    slotSearchMs: slot.nanos / 1e6,
+    encodeDecodeMs: roundTrip.nanos / 1e6,
+    encodedBytesPerItem: use.encode().length / use.size,
+  };
 }
 
 export async function* run({ wants }: BenchOptions): AsyncIterable<BenchLine> {
-  if (wants("book-2k")) {
-    yield withoutPeer("book-2k", "ms", (await measure([[null]], bookCompeting)).nanos / 1e6);
-  }
   const runYarn = prepareYarn();
   for (const { size, suffix } of SIZES) {
-    const wanted = <T>(cases: Record<string, T>): [string, T][] =>
-      Object.entries(cases).filter(([kind]) => wants(`${kind}-${suffix}`));
+    const wanted = Object.entries(COMPARED).filter(([kind]) => wants(`${kind}-${suffix}`));
     const input = createInput(size);
     const { value: use, bytes } = retained(() => build(input));
 
-    const cases = wanted(COMPARED).map(([kind]) => kind);
+    const cases = wanted.map(([kind]) => kind);
     const peer = cases.length > 0 ? runYarn({ ...input, cases }) : undefined;
-    for (const [kind, measureCase] of wanted(COMPARED)) {
+    for (const [kind, measureCase] of wanted) {
       yield {
         ...comparison(`${kind}-${suffix}`, await measureCase(use, input), peer?.cases[kind], PEER),
         ...memoryPerItem(size, bytes, peer?.bytes.steps),
+        ...(kind === "add" && (await uncompared(build(input)))),
       };
-    }
-    for (const [kind, step] of wanted(UNCOMPARED)) {
-      const { nanos } = await measure([[use]], step);
-      const line = withoutPeer(`${kind}-${suffix}`, PEER.unit, nanos / PEER.nanosPerUnit);
-      yield { ...line, encodedBytesPerItem: use.encode().length / size };
     }
   }
 }
