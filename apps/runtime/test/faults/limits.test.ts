@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { VOLATILE_STORE } from "../../dist/store/store.js";
+import { definition } from "../kinds/helpers.ts";
 import { eventually, startServe, tempFolder } from "../support/cli.ts";
 import { configMap, httpClient, startPlane } from "../support/plane.ts";
 
@@ -49,6 +50,40 @@ test("input past a limit is refused by a server with little memory, which then g
     });
   }
   expect((await http.send("POST", PATH, configMap("b"))).code).toBe(201);
+});
+
+test("a CEL rule that works too hard is refused by a server with little memory", async () => {
+  const env = { NODE_OPTIONS: "--max-old-space-size=128" };
+  const http = httpClient((await startServe(join(tempFolder(), "state"), [], { env })).kubeconfig);
+  const crd = definition({
+    type: "array",
+    maxItems: 1100,
+    items: { type: "integer" },
+    "x-kubernetes-validations": [{ rule: "self.all(a, self.all(b, a == b))" }],
+  });
+  const defined = await http.send(
+    "POST",
+    "/apis/apiextensions.k8s.io/v1/customresourcedefinitions",
+    crd,
+  );
+  expect(defined.code, defined.body.message).toBe(201);
+
+  const create = (length) => {
+    const widget = {
+      apiVersion: "example.com/v1",
+      kind: "Widget",
+      metadata: { name: `w${length}` },
+    };
+    return http.send("POST", "/apis/example.com/v1/widgets", {
+      ...widget,
+      spec: Array(length).fill(0),
+    });
+  };
+  await eventually(async () => expect((await create(10)).code).toBe(201));
+  expect((await create(1100)).body).toMatchObject({
+    code: 422,
+    message: expect.stringMatching(/cost/),
+  });
 });
 
 test("requests past the bound get 429, and those within it are still answered", async () => {
