@@ -2,6 +2,7 @@ import { type KubeObject, splitApiVersion } from "../cluster/object.js";
 import { apiVersionOf, CRDS, NAMESPACES, qualified, type Resource } from "../cluster/resource.js";
 import { builtinResources, compareVersions, customResources } from "../kinds/catalog.js";
 import type { ServedResource } from "../kinds/kind.js";
+import { sharedBytes } from "../pool/shared-bytes.js";
 import type { CrdOutline, StoredObject } from "./stored-object.js";
 
 export const CRD_STORAGE = qualified(CRDS.plural, CRDS.group);
@@ -118,10 +119,4 @@ function resourcesOf(name: string, { spec, status }: CrdOutline): ServedResource
 function unservedResources(name: string, outline: CrdOutline): ServedResource[] {
   const versions = outline.spec.versions.map((version) => ({ ...version, served: true }));
   return resourcesOf(name, { ...outline, spec: { ...outline.spec, versions } });
-}
-
-function sharedBytes(text: string): Uint8Array {
-  const bytes = Buffer.from(new SharedArrayBuffer(Buffer.byteLength(text)));
-  bytes.write(text);
-  return bytes;
 }

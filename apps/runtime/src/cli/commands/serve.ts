@@ -50,7 +50,7 @@ export async function serve(flags: ServeFlags): Promise<number> {
     store: inMemory ? { ...VOLATILE_STORE, close: durable.close } : durable,
     simulate,
     observer: {
-      onCommit: (_changes, elapsedMs) => isServing && timeCommit(elapsedMs),
+      onCommit: (elapsedMs) => isServing && timeCommit(elapsedMs),
       onCommitFailure: (error) => telemetry.log("error", `Writes are refused. ${messageOf(error)}`),
     },
     onError: (error, key) => telemetry.log("warn", messageOf(error), { key }),

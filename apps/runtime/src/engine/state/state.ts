@@ -6,7 +6,7 @@ import { type Change, Collection } from "./collection.js";
 import { History } from "./history.js";
 
 export interface StateObserver {
-  onCommit?(changes: number, elapsedMs: number): void;
+  onCommit?(elapsedMs: number): void;
   /** Called once. From then on writes are refused, and reads go on. */
   onCommitFailure?(error: unknown): void;
 }
@@ -179,7 +179,7 @@ export class State {
       this.#observer.onCommitFailure?.(error);
       return settle(this.#failure);
     }
-    this.#observer.onCommit?.(changes.length, performance.now() - startedAt);
+    this.#observer.onCommit?.(performance.now() - startedAt);
     for (const change of changes) this.#publish(change);
     settle();
     for (const { resolve } of this.#commitWaiters.splice(0)) resolve();

@@ -11,7 +11,7 @@ const MAX_CACHED = 256;
 export type SchemaSource = Readonly<{
   format: "crd" | "openapi";
   key: string;
-  bytes: SharedArrayBuffer;
+  bytes: Uint8Array;
 }>;
 
 /** How a kind merges and, where `kind` is there, how a server defaults it. */

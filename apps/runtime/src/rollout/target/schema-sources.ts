@@ -5,6 +5,7 @@ import type { CallOptions, Cluster } from "../../cluster/cluster.js";
 import type { KubeObject } from "../../cluster/object.js";
 import { apiVersionOf, CRDS, qualified, type Resource } from "../../cluster/resource.js";
 import { builtinResources } from "../../kinds/catalog.js";
+import { sharedBytes } from "../../pool/shared-bytes.js";
 import type { SchemaSource } from "../merge/model.js";
 
 const BUILTIN = new Set(builtinResources.map((it) => `${apiVersionOf(it)} ${it.kind}`));
@@ -62,10 +63,6 @@ export class SchemaSources {
   }
 }
 
-/** Shared memory is not copied for each task. */
 function share(format: SchemaSource["format"], document: JsonObject): SchemaSource {
-  const text = JSON.stringify(document);
-  const bytes = new SharedArrayBuffer(Buffer.byteLength(text));
-  Buffer.from(bytes).write(text);
-  return { format, key: randomUUID(), bytes };
+  return { format, key: randomUUID(), bytes: sharedBytes(JSON.stringify(document)) };
 }
