@@ -69,16 +69,33 @@ const job: Simulation = (object, time): JsonObject | undefined => {
   return { startTime, completionTime: time, succeeded, conditions };
 };
 
+/** Helm and Argo CD wait for such a Pod to end, which it cannot if it always restarts. */
+function runsToCompletion(pod: KubeObject): boolean {
+  const { annotations = {} } = pod.metadata;
+  const isHook = "helm.sh/hook" in annotations || "argocd.argoproj.io/hook" in annotations;
+  return isHook && valueAt(pod, "spec", "restartPolicy") !== "Always";
+}
+
 const pod: Simulation = (object, time) => {
   if (valueAt(object, "status", "phase") !== "Pending") return undefined;
-  const types = ["PodScheduled", "Initialized", "ContainersReady", "Ready"];
+  const isRunning = !runsToCompletion(object);
+  const readiness = ["ContainersReady", "Ready"].map((type) =>
+    isRunning ? holding(type, time) : { ...holding(type, time, "PodCompleted"), status: "False" },
+  );
+  const state: JsonObject = isRunning
+    ? { running: { startedAt: time } }
+    : { terminated: { exitCode: 0, reason: "Completed", startedAt: time, finishedAt: time } };
+  const progress = { ready: isRunning, started: isRunning, state };
   const containers = (valueAt(object, "spec", "containers") ?? []) as JsonObject[];
-  const running = { ready: true, started: true, state: { running: { startedAt: time } } };
   return {
-    phase: "Running",
+    phase: isRunning ? "Running" : "Succeeded",
     startTime: time,
-    conditions: types.map((type) => holding(type, time)),
-    containerStatuses: containers.map(({ name = "", image = "" }) => ({ name, image, ...running })),
+    conditions: [holding("PodScheduled", time), holding("Initialized", time), ...readiness],
+    containerStatuses: containers.map(({ name = "", image = "" }) => ({
+      name,
+      image,
+      ...progress,
+    })),
   };
 };
 
