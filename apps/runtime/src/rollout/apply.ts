@@ -1,11 +1,11 @@
 import { SlipwayError } from "@slipway/core";
 import type { KubeObject } from "../cluster/object.js";
 import type { Manifest } from "../manifests/manifest.js";
-import type { Item } from "./input/member.js";
 import { prepareRollout } from "./input/rollout.js";
+import type { Item } from "./objects/member.js";
 import type { RolloutOptions } from "./options.js";
+import { RolloutRecord } from "./record/record.js";
 import { prune } from "./removal/prune.js";
-import { RolloutRecord } from "./removal/record.js";
 import { isFailure, type Report, succeeded, titleOf } from "./report.js";
 import { withRun } from "./run.js";
 import { applyPass } from "./write/apply-pass.js";

@@ -2,8 +2,8 @@ import { splitApiVersion } from "../cluster/object.js";
 import type { Manifest } from "../manifests/manifest.js";
 import { itemsOf } from "./input/items.js";
 import type { RolloutOptions } from "./options.js";
+import { RolloutRecord } from "./record/record.js";
 import { removeRecorded } from "./removal/prune.js";
-import { RolloutRecord } from "./removal/record.js";
 import { readCandidates, remove } from "./removal/remove.js";
 import type { Report } from "./report.js";
 import { withRun } from "./run.js";
@@ -15,7 +15,7 @@ export function deleteRollout(options: RolloutOptions & { name: string }): Promi
     if (!record) return;
     if (record.ids.size === 0) {
       const advice = "If its record is elsewhere, say where with -n or --record-namespace";
-      run.warn(`There is no rollout ${options.name} in ${record.namespace}. ${advice}.`);
+      run.journal.warn(`There is no rollout ${options.name} in ${record.namespace}. ${advice}.`);
     }
     await removeRecorded(record, { items: [], uids: new Set() }, run);
   });

@@ -36,6 +36,8 @@ export type Verdict = Readonly<{
   replaced?: true;
   /** It was applied, but the run ended before it was ready. */
   ready?: false;
+  /** The last lines that a crashed container wrote. They are the workload's own text. */
+  logs?: readonly string[];
 }>;
 
 export type ObjectResult = ObjectRef &
@@ -55,7 +57,7 @@ export type Report = Readonly<{
 
 export type Progress = Readonly<
   | { type: "begun"; objects: readonly Readonly<{ id: string; group: number }>[] }
-  | { type: "waiting"; id: string; object: ObjectRef; why: string }
+  | { type: "waiting"; id: string; object: ObjectRef; why: string; logs?: readonly string[] }
   | { type: "finished"; result: ObjectResult }
   | { type: "warning"; text: string }
 >;

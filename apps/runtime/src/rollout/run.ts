@@ -1,17 +1,16 @@
 import { setMaxListeners } from "node:events";
 import { type Clock, SlipwayError, systemClock } from "@slipway/core";
 import { messageOf } from "../cluster/api-error.js";
-import type { CallOptions, Cluster } from "../cluster/cluster.js";
+import type { Cluster } from "../cluster/cluster.js";
 import type { Tasks } from "../pool/pool.js";
-import type { Member } from "./input/member.js";
+import { Journal } from "./journal.js";
 import type { RolloutOptions } from "./options.js";
-import type { ObjectResult, Report, Verdict } from "./report.js";
+import type { Report } from "./report.js";
 import { Catalog } from "./target/catalog.js";
 import { LiveReader } from "./target/live-reader.js";
 import { SchemaSources } from "./target/schema-sources.js";
-import { Waiter } from "./target/waiter.js";
 import type * as tasks from "./tasks.js";
-import { safeText } from "./write/secret-text.js";
+import { Waiter } from "./wait/waiter.js";
 
 const DEFAULT_TIMEOUT_MS = 5 * 60_000;
 
@@ -27,12 +26,12 @@ export class Run {
   readonly reader: LiveReader;
   readonly schemas: SchemaSources;
   readonly waiter: Waiter;
-  readonly results: ObjectResult[] = [];
-  readonly warnings = new Set<string>();
+  readonly journal: Journal;
 
   constructor(options: RolloutOptions, signal: AbortSignal) {
     const { cluster, clock = systemClock } = options;
-    const calls = { signal, onRetry: (why: string) => this.warn(`Trying again: ${why}`) };
+    this.journal = new Journal(options.onProgress);
+    const calls = { signal, onRetry: (why: string) => this.journal.warn(`Trying again: ${why}`) };
     this.options = options;
     this.cluster = cluster;
     this.clock = clock;
@@ -43,32 +42,6 @@ export class Run {
     this.reader = new LiveReader(cluster, clock, calls);
     this.schemas = new SchemaSources(cluster, calls);
     this.waiter = new Waiter(cluster, clock, signal);
-  }
-
-  /** Options for a call about one object, whose retries and warnings are reported under its name. */
-  calls(member: Member): CallOptions & { onWarning: (text: string) => void } {
-    return {
-      signal: this.signal,
-      onRetry: (why) => this.waiting(member, safeText(member.ref, why)),
-      onWarning: (text) => this.warn(`${member.title}: ${safeText(member.ref, text)}`),
-    };
-  }
-
-  waiting({ id, ref }: Member, why: string): void {
-    this.options.onProgress?.({ type: "waiting", id, object: ref, why });
-  }
-
-  /** Says each thing once. */
-  warn(text: string): void {
-    if (this.warnings.has(text)) return;
-    this.warnings.add(text);
-    this.options.onProgress?.({ type: "warning", text });
-  }
-
-  finish({ id, ref }: Member, group: number, verdict: Verdict): void {
-    const result = { ...ref, ...verdict, id, group };
-    this.results.push(result);
-    this.options.onProgress?.({ type: "finished", result });
   }
 }
 
@@ -91,10 +64,10 @@ export async function withRun(
   try {
     await work(run);
     ending.signal.throwIfAborted();
-    return { objects: run.results };
+    return { objects: run.journal.results };
   } catch (error) {
-    if (run.results.length === 0) throw error;
-    return { objects: run.results, error: messageOf(error) };
+    if (run.journal.results.length === 0) throw error;
+    return { objects: run.journal.results, error: messageOf(error) };
   } finally {
     cancelTimer();
     outer?.removeEventListener("abort", interrupt);

@@ -1,6 +1,6 @@
 import { ManualClock } from "@slipway/core";
 import { expect, test } from "vitest";
-import { decodeRecord, encodeRecord } from "../../dist/rollout/removal/record-format.js";
+import { decodeRecord, encodeRecord } from "../../dist/rollout/record/record-format.js";
 import { eventually } from "../support/cli.ts";
 import { denied, onEveryTarget, outcomes, resultFor, unique } from "./harness.ts";
 import * as o from "./objects.ts";

@@ -5,9 +5,9 @@ import { isSecret } from "../../cluster/secrets.js";
 import type { ReadinessRule } from "../../kinds/readiness/readiness.js";
 import { READY } from "../../kinds/readiness/verdict.js";
 import { type Manifest, ManifestError } from "../../manifests/manifest.js";
+import { annotationOf, annotationPath, ROLLOUT, readinessKeys } from "../objects/annotations.js";
+import { type Item, type Member, memberOf, placeOf } from "../objects/member.js";
 import type { Run } from "../run.js";
-import { annotationOf, annotationPath, ROLLOUT, readinessKeys } from "./annotations.js";
-import { type Item, type Member, memberOf, placeOf } from "./member.js";
 
 /** An export has these. In an apply they would be refused, or taken for preconditions. */
 const SERVER_METADATA = [

@@ -1,9 +1,9 @@
 import type { Manifest } from "../../manifests/manifest.js";
+import { annotationPath, hookKey } from "../objects/annotations.js";
+import { type Item, placeOf } from "../objects/member.js";
+import { applyOrder, type Order } from "../order/order.js";
 import type { Run } from "../run.js";
-import { annotationPath, hookKey } from "./annotations.js";
 import { itemsOf } from "./items.js";
-import { type Item, placeOf } from "./member.js";
-import { applyOrder, type Order } from "./order.js";
 
 /** The input, checked and in order. */
 export type Rollout = Order<Item> & Readonly<{ items: readonly Item[] }>;
@@ -16,7 +16,7 @@ export async function prepareRollout(manifests: readonly Manifest[], run: Run): 
     const key = hookKey(item.object);
     if (!key) continue;
     const place = placeOf(item, annotationPath(key));
-    run.warn(`${place}: ${key} is ignored: ${item.title} is applied like any other object`);
+    run.journal.warn(`${place}: ${key} is ignored: ${item.title} is applied like any other object`);
   }
   return { items, ...order };
 }

@@ -1,7 +1,7 @@
 import type { JsonValue } from "@slipway/core";
 import type { KubeObject } from "../../cluster/object.js";
 import { isSecret, masked } from "../../cluster/secrets.js";
-import type { Item } from "../input/member.js";
+import type { Item } from "../objects/member.js";
 import type { Run } from "../run.js";
 import type { Converged } from "../write/converge.js";
 import type { Change, Difference } from "./plan-data.js";

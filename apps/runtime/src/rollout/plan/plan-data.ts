@@ -1,6 +1,6 @@
 // A plan, as plain data with the values of Secrets masked.
 import type { JsonValue } from "@slipway/core";
-import type { EdgeReason } from "../input/inferred-edges.js";
+import type { EdgeReason } from "../objects/edge.js";
 import type { ObjectResult } from "../report.js";
 
 export type Change = Readonly<{

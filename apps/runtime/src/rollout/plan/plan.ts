@@ -2,18 +2,19 @@ import type { Cluster, ScratchCluster } from "../../cluster/cluster.js";
 import type { KubeObject } from "../../cluster/object.js";
 import { NAMESPACES } from "../../cluster/resource.js";
 import type { Manifest } from "../../manifests/manifest.js";
-import type { EdgeReason } from "../input/inferred-edges.js";
-import { type Item, namespaceId } from "../input/member.js";
-import { prerequisitesIn } from "../input/order.js";
 import { prepareRollout, type Rollout } from "../input/rollout.js";
+import { callsAbout } from "../journal.js";
+import type { EdgeReason } from "../objects/edge.js";
+import { type Item, namespaceId } from "../objects/member.js";
 import type { RolloutOptions } from "../options.js";
+import { prerequisitesIn } from "../order/order.js";
+import { RolloutRecord } from "../record/record.js";
 import { prune } from "../removal/prune.js";
-import { RolloutRecord } from "../removal/record.js";
 import type { Outcome } from "../report.js";
 import { type Run, withRun } from "../run.js";
-import { walk } from "../walk.js";
-import { findReservedJobs } from "../write/reserved-jobs.js";
-import { warnOfSuspendedPrerequisites } from "../write/suspended-prerequisites.js";
+import { findReservedJobs } from "../traits/reserved-jobs.js";
+import { warnOfSuspendedPrerequisites } from "../traits/suspended-prerequisites.js";
+import { walk } from "../walk/walk.js";
 import type { Plan, PlannedObject } from "./plan-data.js";
 import { type Prediction, Predictor } from "./predictor.js";
 import { warnOfLooseEnds } from "./warnings.js";
@@ -109,7 +110,7 @@ async function predictAll(
 /** An apply stops at once if it cannot write its record. */
 async function tryRecord(record: RolloutRecord, items: readonly Item[], run: Run): Promise<void> {
   const home = items.find(({ id }) => id === namespaceId(record.namespace));
-  if (home && !(await run.cluster.get(NAMESPACES, home.ref, run.calls(home)))) return;
+  if (home && !(await run.cluster.get(NAMESPACES, home.ref, callsAbout(home, run)))) return;
   await record.add(items, { dryRun: true });
 }
 

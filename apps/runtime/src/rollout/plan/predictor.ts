@@ -2,13 +2,14 @@ import type { ScratchCluster } from "../../cluster/cluster.js";
 import type { KubeObject } from "../../cluster/object.js";
 import type { Resource } from "../../cluster/resource.js";
 import { readinessOf } from "../../kinds/readiness/readiness.js";
-import type { Edge } from "../input/inferred-edges.js";
-import { CRD, type Item, RESERVATION } from "../input/member.js";
 import type { Rollout } from "../input/rollout.js";
+import { callsAbout } from "../journal.js";
+import type { Edge } from "../objects/edge.js";
+import { CRD, type Item, RESERVATION } from "../objects/member.js";
 import type { Verdict } from "../report.js";
 import type { Run } from "../run.js";
+import { explain } from "../walk/explain.js";
 import { type Converged, converge, type Step } from "../write/converge.js";
-import { explain } from "../write/explain.js";
 import { aggregatedVersions } from "../write/resolve.js";
 import { differenceOf } from "./difference.js";
 import type { Difference } from "./plan-data.js";
@@ -110,7 +111,7 @@ export class Predictor {
     const { apiVersion, kind } = item.ref;
     const served =
       run.catalog.find(apiVersion, kind) ?? run.catalog.findPreferred(planned.group, kind);
-    return served && run.reader.read(served, item.ref, run.calls(item));
+    return served && run.reader.read(served, item.ref, callsAbout(item, run));
   }
 }
 

@@ -1,6 +1,7 @@
 import type { ScratchCluster } from "../../cluster/cluster.js";
 import type { KubeObject } from "../../cluster/object.js";
 import { NAMESPACES } from "../../cluster/resource.js";
+import { callsAbout } from "../journal.js";
 import { isBuiltin } from "../target/schema-sources.js";
 import { type Converged, converge, type Step } from "../write/converge.js";
 
@@ -33,7 +34,7 @@ export class Rehearsals {
     if (live) await scratch.seed([{ ...live, apiVersion: item.ref.apiVersion }]);
     // Read back, it has the defaults of a CRD that is about to change, as it will on the target.
     const { cluster } = scratch;
-    const staged = live && (await cluster.get(resource, item.ref, run.calls(item)));
+    const staged = live && (await cluster.get(resource, item.ref, callsAbout(item, run)));
     return converge({ ...step, cluster, mode: "rehearse" }, staged);
   }
 

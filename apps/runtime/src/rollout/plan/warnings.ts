@@ -1,7 +1,7 @@
 import { formatSelector } from "@slipway/bimultimap";
 import { memoize } from "../../kinds/memoize.js";
-import { type Item, idOf, type Member, memberOf, placeOf } from "../input/member.js";
-import { podLabelsOf, podSelectorOf, referencesOf, selectAmong } from "../input/pods.js";
+import { type Item, idOf, type Member, memberOf, placeOf } from "../objects/member.js";
+import { podLabelsOf, podSelectorOf, referencesOf, selectAmong } from "../objects/pods.js";
 import type { Run } from "../run.js";
 import { unlessDenied } from "../target/schema-sources.js";
 
@@ -19,7 +19,9 @@ const ALWAYS_THERE = new Set(["ServiceAccount/default", "ConfigMap/kube-root-ca.
 
 /** Warns of selectors that select nothing and references to nothing, unless the target hides it. */
 export async function warnOfLooseEnds(items: readonly Item[], run: Run): Promise<void> {
-  const pruned = run.results.filter(({ outcome }) => outcome === "deleted").map(({ id }) => id);
+  const pruned = run.journal.results
+    .filter(({ outcome }) => outcome === "deleted")
+    .map(({ id }) => id);
   const [planned, gone] = [new Set(items.map(({ id }) => id)), new Set(pruned)];
   const isSuperseded = (id: string) => planned.has(id) || gone.has(id);
   const selectPlanned = selectAmong(items, podLabelsOf);
@@ -40,7 +42,7 @@ export async function warnOfLooseEnds(items: readonly Item[], run: Run): Promise
     if (!selector || selectPlanned(selector, namespace).length > 0) continue;
     if ((await selectLive(namespace))?.(selector, namespace).length !== 0) continue;
     const labels = formatSelector(selector);
-    run.warn(
+    run.journal.warn(
       `${placeOf(item)}: ${item.title} selects nothing: no planned or live Pod has ${labels}`,
     );
   }
@@ -69,7 +71,7 @@ export async function warnOfLooseEnds(items: readonly Item[], run: Run): Promise
   for (const { item, id, text } of uses) {
     const fate = gone.has(id) ? "would be pruned" : "is neither planned nor live";
     if (await missing.get(id))
-      run.warn(`${placeOf(item)}: ${item.title} uses ${text}, which ${fate}`);
+      run.journal.warn(`${placeOf(item)}: ${item.title} uses ${text}, which ${fate}`);
   }
 }
 

@@ -1,7 +1,6 @@
 import type { KubeObject } from "../../cluster/object.js";
-import { annotationOf, keepKey, ROLLOUT } from "../input/annotations.js";
-import { definedType } from "../input/inferred-edges.js";
-import { CLAIM, CRD, type Member, NAMESPACE } from "../input/member.js";
+import { annotationOf, keepKey, ROLLOUT } from "../objects/annotations.js";
+import { CLAIM, CRD, definedType, type Member, NAMESPACE } from "../objects/member.js";
 
 /** Deleting one of these deletes more than the object. */
 const HOLDS_DATA = new Set([NAMESPACE, CRD, CLAIM, "PersistentVolume"]);

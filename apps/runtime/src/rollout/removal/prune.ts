@@ -1,8 +1,8 @@
 import { qualified } from "../../cluster/resource.js";
-import { type Member, parseId, RESERVATION } from "../input/member.js";
+import { type Member, parseId, RESERVATION } from "../objects/member.js";
+import { type RolloutRecord, stampOf } from "../record/record.js";
 import { isFailure } from "../report.js";
 import type { Run } from "../run.js";
-import { type RolloutRecord, stampOf } from "./record.js";
 import { memberAt, readCandidates, remove } from "./remove.js";
 
 /** What the rollout goes on with. One object can have two ids, as an Event does, but one uid. */
@@ -14,13 +14,13 @@ export type Current = Readonly<{
 /** Removes what is no longer in the input, if that is asked for and every object has succeeded. */
 export async function prune(record: RolloutRecord, current: Current, run: Run, dryRun = false) {
   if (!run.options.prune || run.signal.aborted) return;
-  if (!run.results.some(isFailure)) return removeRecorded(record, current, run, dryRun);
+  if (!run.journal.results.some(isFailure)) return removeRecorded(record, current, run, dryRun);
   const stale = staleIds(record, current);
-  if (stale.length > 0) run.warn("Nothing is pruned, since an object failed.");
-  const isRefused = run.results.some((it) => isReservation(it.id) && it.ready === false);
+  if (stale.length > 0) run.journal.warn("Nothing is pruned, since an object failed.");
+  const isRefused = run.journal.results.some((it) => isReservation(it.id) && it.ready === false);
   if (isRefused && stale.some(isReservation)) {
     const advice = "If one is in the way, apply with --no-wait, which prunes without an answer";
-    run.warn(`Reservations keep their bookings until they are pruned. ${advice}.`);
+    run.journal.warn(`Reservations keep their bookings until they are pruned. ${advice}.`);
   }
 }
 

@@ -2,21 +2,23 @@ import { hasReason } from "../../cluster/api-error.js";
 import { inParallel } from "../../cluster/in-parallel.js";
 import type { KubeObject } from "../../cluster/object.js";
 import { apiVersionOf, type Resource } from "../../cluster/resource.js";
+import { callsAbout } from "../journal.js";
 import {
+  failure,
   type Identity,
   idOf,
   type Member,
   memberOf,
   namespaceId,
   parseId,
-} from "../input/member.js";
-import { removalOrder } from "../input/order.js";
+} from "../objects/member.js";
+import { removalOrder } from "../order/order.js";
 import { isFailure, type Verdict } from "../report.js";
 import type { Run } from "../run.js";
-import { type Turn, walk } from "../walk.js";
-import { explain, failure } from "../write/explain.js";
+import { untilGone } from "../wait/until-gone.js";
+import { explain } from "../walk/explain.js";
+import { type Turn, walk } from "../walk/walk.js";
 import { hasLeft, type Rules, reasonToKeep, Survivors } from "./protection.js";
-import { untilGone } from "./until-gone.js";
 
 const MAX_ATTEMPTS = 8;
 
@@ -50,7 +52,7 @@ export async function readCandidates(members: readonly Member[], run: Run): Prom
       return doubt ? { ...member, unread: failure(member, [], doubt) } : member;
     }
     try {
-      const live = await run.reader.read(resource, ref, run.calls(member));
+      const live = await run.reader.read(resource, ref, callsAbout(member, run));
       // A manifest states the order. Without one, the live object's annotations do.
       return { ...member, object: member.manifest ? member.object : (live ?? member.object), live };
     } catch (error) {
@@ -84,7 +86,7 @@ export async function remove(candidates: readonly Candidate[], removal: Removal,
         break;
       } catch (error) {
         if (!hasReason(error, "Conflict", "NotFound") || attempts === MAX_ATTEMPTS) throw error;
-        live = await run.cluster.get(resource, candidate.ref, run.calls(candidate));
+        live = await run.cluster.get(resource, candidate.ref, callsAbout(candidate, run));
       }
     }
     released.add(candidate.id);
@@ -95,17 +97,17 @@ export async function remove(candidates: readonly Candidate[], removal: Removal,
   async function destroy(member: Member, resource: Resource, live: KubeObject, turn: Turn) {
     const { uid, resourceVersion, deletionTimestamp } = live.metadata;
     const { dryRun } = removal;
-    const options = { ...run.calls(member), dryRun, preconditions: { uid, resourceVersion } };
+    const options = { ...callsAbout(member, run), dryRun, preconditions: { uid, resourceVersion } };
     if (!deletionTimestamp) await run.cluster.delete(resource, member.ref, options);
     turn.stepAside();
     if (!dryRun) await untilGone(member, resource, live, run);
   }
 
   const home = candidates.find(({ id }) => id === namespaceId(removal.recordNamespace ?? ""));
-  const firstResult = run.results.length;
+  const firstResult = run.journal.results.length;
   await walk(removalOrder(candidates.filter((it) => it !== home)), run, visit);
   if (!home) return released;
-  const hasFailed = run.results.slice(firstResult).some(isFailure);
+  const hasFailed = run.journal.results.slice(firstResult).some(isFailure);
   if (hasFailed || removal.staying?.length) survivors.addRecord(home.ref.name);
   await walk(removalOrder([home]), run, visit);
   return released;

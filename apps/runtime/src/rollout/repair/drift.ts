@@ -4,10 +4,10 @@ import type { Cluster } from "../../cluster/cluster.js";
 import { Informer } from "../../cluster/informer.js";
 import { conditionOf, type KubeObject, keyOf } from "../../cluster/object.js";
 import { qualified, type Resource } from "../../cluster/resource.js";
-import { type Item, JOB } from "../input/member.js";
 import { isSameState } from "../merge/state.js";
+import { type Item, JOB } from "../objects/member.js";
 import { collectionKey } from "../target/live-reader.js";
-import { deletesItself } from "../write/until-ready.js";
+import { deletesItself } from "../wait/until-ready.js";
 
 /** How long a watch may take to show what a pass has left. */
 const ECHO_MS = 2000;

@@ -4,12 +4,12 @@ import { WorkQueue } from "@slipway/fifo";
 import { messageOf } from "../../cluster/api-error.js";
 import type { KubeObject } from "../../cluster/object.js";
 import type { Manifest } from "../../manifests/manifest.js";
-import type { Item } from "../input/member.js";
-import { restrict } from "../input/order.js";
 import { prepareRollout, type Rollout } from "../input/rollout.js";
+import type { Item } from "../objects/member.js";
 import type { RolloutOptions } from "../options.js";
+import { restrict } from "../order/order.js";
+import { RolloutRecord } from "../record/record.js";
 import { prune } from "../removal/prune.js";
-import { RolloutRecord } from "../removal/record.js";
 import {
   isFailure,
   type ObjectResult,
@@ -136,7 +136,7 @@ class Repairer {
     };
     const graph = restrict(rollout.graph, due);
     await applyPass({ rollout, graph, record, repairs: true, onApplied }, run);
-    const results = new Map(run.results.map((result) => [result.id, result]));
+    const results = new Map(run.journal.results.map((result) => [result.id, result]));
     for (const item of due) this.#follow(item, results.get(item.id));
 
     const resourceOf = ({ resource, ref }: Item) =>

@@ -2,7 +2,7 @@ import { SlipwayError } from "@slipway/core";
 import type { CallOptions, Cluster } from "../../cluster/cluster.js";
 import { type KubeObject, splitApiVersion, valueAt } from "../../cluster/object.js";
 import { apiVersionOf, CRDS, qualified, type Resource } from "../../cluster/resource.js";
-import { listAt, textAt } from "../input/fields.js";
+import { listAt, textAt } from "../objects/fields.js";
 
 const versioned = (apiVersion: string, kind: string): string => `${apiVersion} ${kind}`;
 

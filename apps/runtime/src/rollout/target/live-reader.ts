@@ -2,7 +2,7 @@ import type { Clock } from "@slipway/core";
 import type { CallOptions, Cluster } from "../../cluster/cluster.js";
 import type { KubeObject, ObjectName } from "../../cluster/object.js";
 import { apiVersionOf, CRDS, type Resource } from "../../cluster/resource.js";
-import type { Member } from "../input/member.js";
+import type { Member } from "../objects/member.js";
 
 /** With fewer objects of a kind in a namespace, a list could cost more than it saves. */
 const WORTH_A_LIST = 8;

@@ -1,25 +1,23 @@
-import { SlipwayError } from "@slipway/core";
 import type { DependencyGraph } from "@slipway/dep-tree";
 import type { KubeObject } from "../../cluster/object.js";
 import { NAMESPACES, type Resource } from "../../cluster/resource.js";
 import { established } from "../../kinds/readiness/readiness.js";
-import { READY, type Readiness } from "../../kinds/readiness/verdict.js";
-import { definedType } from "../input/inferred-edges.js";
-import { CRD, type Item, namespaceId, RESERVATION } from "../input/member.js";
-import { prerequisitesIn } from "../input/order.js";
+import { READY } from "../../kinds/readiness/verdict.js";
 import type { Rollout } from "../input/rollout.js";
-import type { RolloutRecord } from "../removal/record.js";
+import { callsAbout } from "../journal.js";
+import { CRD, definedType, type Item, namespaceId, RESERVATION } from "../objects/member.js";
+import { prerequisitesIn } from "../order/order.js";
+import type { RolloutRecord } from "../record/record.js";
 import type { Verdict } from "../report.js";
 import type { Run } from "../run.js";
-import { type Turn, walk } from "../walk.js";
+import { findReservedJobs } from "../traits/reserved-jobs.js";
+import { warnOfSuspendedPrerequisites } from "../traits/suspended-prerequisites.js";
+import { Refusals } from "../traits/unfit-reservations.js";
+import { untilReady, verdictAfterWait } from "../wait/until-ready.js";
+import { type Turn, walk } from "../walk/walk.js";
 import { type Converged, converge } from "./converge.js";
-import { failure } from "./explain.js";
 import { precheck } from "./precheck.js";
-import { Refusals } from "./refusals.js";
-import { findReservedJobs } from "./reserved-jobs.js";
 import { aggregatedVersions, resolveKind, whileKindSettles } from "./resolve.js";
-import { warnOfSuspendedPrerequisites } from "./suspended-prerequisites.js";
-import { untilReady } from "./until-ready.js";
 
 export type Pass = Readonly<{
   rollout: Rollout;
@@ -55,7 +53,7 @@ export async function applyPass(pass: Pass, run: Run): Promise<void> {
     const step = { item, resource, run, cluster: run.cluster, mode: "write", repairs } as const;
     const isReserved = reserved.has(item);
     async function attempt() {
-      const live = await run.reader.read(resource, item.ref, run.calls(item));
+      const live = await run.reader.read(resource, item.ref, callsAbout(item, run));
       return { ...(await converge({ ...step, isReserved }, live)), resource };
     }
     return redefined.has(item.type) ? whileKindSettles(item, run, attempt) : attempt();
@@ -69,40 +67,33 @@ export async function applyPass(pass: Pass, run: Run): Promise<void> {
     pass.onApplied?.(item, after);
     turn.stepAside();
     const isPrerequisite = prerequisites.has(item);
-    const awaited = { item, resource, isPrerequisite, refusals };
+    const reconsider = async (object: KubeObject) =>
+      item.type === RESERVATION ? refusals.pendingReview(item, object) : undefined;
+    const awaited = { item, resource, isPrerequisite, reconsider };
     let readiness = READY;
     if (item.type === CRD) {
       run.schemas.learn(after);
       if (verdict.outcome !== "unchanged") redefined.add(definedType(item));
       readiness = await untilReady({ ...awaited, rule: established }, after, run);
-      if (readiness.state !== "ready") return concluded(item, verdict, readiness, run);
+      if (readiness.state !== "ready")
+        return verdictAfterWait(item, verdict, readiness, run.signal);
     }
     turn.markApplied();
     const isAwaited = wait === "all" || (wait === "prerequisites" && isPrerequisite);
     if (isAwaited && (item.type !== CRD || item.readiness)) {
       readiness = await untilReady({ ...awaited, rule: item.readiness }, after, run);
     }
-    return concluded(item, verdict, readiness, run);
+    return verdictAfterWait(item, verdict, readiness, run.signal);
   }
 
   if (record) {
     // The record goes before every object but the Namespace that it needs for itself.
     const home = [...graph].find(({ id }) => id === namespaceId(record.namespace));
-    if (home && !(await run.cluster.get(NAMESPACES, home.ref, run.calls(home)))) {
+    if (home && !(await run.cluster.get(NAMESPACES, home.ref, callsAbout(home, run)))) {
       early.set(home, write(home));
       await early.get(home);
     }
     await record.add(rollout.items);
   }
   await walk(graph, run, visit, doomed);
-}
-
-function concluded(item: Item, verdict: Verdict, readiness: Readiness, { signal }: Run): Verdict {
-  if (readiness.state === "ready") return verdict;
-  const { why } = readiness;
-  const applied = { ...verdict, ready: false } as const;
-  if (readiness.state === "failed") return { ...applied, ...failure(item, [], why) };
-  const hasTimedOut = signal.reason instanceof SlipwayError && signal.reason.code === "TIMED_OUT";
-  if (hasTimedOut) return { ...applied, ...failure(item, [], `timed out waiting: ${why}`) };
-  return { ...applied, message: `not ready yet: ${why}` };
 }

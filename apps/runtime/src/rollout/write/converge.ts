@@ -2,16 +2,17 @@ import { type ApiError, hasReason } from "../../cluster/api-error.js";
 import type { Cluster } from "../../cluster/cluster.js";
 import type { KubeObject, ManagedFieldsEntry } from "../../cluster/object.js";
 import type { Resource } from "../../cluster/resource.js";
-import { annotationOf, REPLACE } from "../input/annotations.js";
-import { type Item, JOB } from "../input/member.js";
+import { callsAbout } from "../journal.js";
 import type { Refusal } from "../merge/forecast.js";
 import { isSameState } from "../merge/state.js";
-import { untilGone } from "../removal/until-gone.js";
+import { annotationOf, REPLACE } from "../objects/annotations.js";
+import { type Item, JOB } from "../objects/member.js";
 import type { Conflict, Verdict } from "../report.js";
 import type { Run } from "../run.js";
-import { immutableFields, isImmutableChange } from "./explain.js";
+import { handOver, withSuspension } from "../traits/reserved-jobs.js";
+import { untilGone } from "../wait/until-gone.js";
+import { immutableFields, isImmutableChange } from "../walk/explain.js";
 import { claim } from "./membership.js";
-import { handOver, withSuspension } from "./reserved-jobs.js";
 
 /** How often an object may change under our hands before we give up. */
 const MAX_ATTEMPTS = 8;
@@ -48,7 +49,7 @@ export async function converge(step: Step, known: KubeObject | undefined): Promi
       return await attempt(step, live, refused);
     } catch (error) {
       if (!hasReason(error, "Conflict") || attempts === MAX_ATTEMPTS) throw error;
-      const fresh = await cluster.get(resource, item.ref, run.calls(item));
+      const fresh = await cluster.get(resource, item.ref, callsAbout(item, run));
       // If nothing has changed, the target has seen a conflict that our own merge did not.
       refused = live && fresh && isSameState(live, fresh, run.manager) ? refusalsIn(error) : [];
       live = fresh;
@@ -117,7 +118,7 @@ function judged(outcome: Verdict["outcome"], conflicts: Conflict[], { manifest }
 }
 
 function writeOptions({ item, run, mode }: Step) {
-  return { ...run.calls(item), fieldManager: run.manager, dryRun: mode !== "write" };
+  return { ...callsAbout(item, run), fieldManager: run.manager, dryRun: mode !== "write" };
 }
 
 async function create(step: Step, config: KubeObject): Promise<Converged> {
@@ -173,9 +174,11 @@ async function replace(step: Step, live: KubeObject): Promise<KubeObject | undef
   });
   if (step.mode !== "write") return undefined;
   const preconditions = { uid: live.metadata.uid };
-  await cluster.delete(resource, item.ref, { ...run.calls(item), preconditions }).catch((error) => {
-    if (!hasReason(error, "NotFound")) throw error;
-  });
+  await cluster
+    .delete(resource, item.ref, { ...callsAbout(item, run), preconditions })
+    .catch((error) => {
+      if (!hasReason(error, "NotFound")) throw error;
+    });
   await untilGone(item, resource, live, run);
   return (await recreate(step)).after;
 }

@@ -1,9 +1,9 @@
 import { isJsonObject } from "@slipway/core";
 import type { KubeObject } from "../../cluster/object.js";
-import { annotationOf, annotationPath, ROLLOUT } from "../input/annotations.js";
-import { type Item, NAMESPACE } from "../input/member.js";
 import { ownsField } from "../merge/state.js";
-import { stampOf } from "../removal/record.js";
+import { annotationOf, annotationPath, ROLLOUT } from "../objects/annotations.js";
+import { type Item, NAMESPACE } from "../objects/member.js";
+import { stampOf } from "../record/record.js";
 import type { Conflict } from "../report.js";
 import type { Run } from "../run.js";
 

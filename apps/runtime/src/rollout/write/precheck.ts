@@ -1,10 +1,11 @@
 import type { DependencyGraph } from "@slipway/dep-tree";
 import { inParallel } from "../../cluster/in-parallel.js";
-import type { Item } from "../input/member.js";
+import { callsAbout } from "../journal.js";
+import type { Item } from "../objects/member.js";
 import type { Verdict } from "../report.js";
 import type { Run } from "../run.js";
 import { isBuiltin } from "../target/schema-sources.js";
-import { faultsIn, malformed, mayBeMalformed } from "./explain.js";
+import { faultsIn, malformed, mayBeMalformed } from "../walk/explain.js";
 
 /**
  * Finds unknown fields and wrong types, before the first write, in the objects whose turn may be
@@ -22,7 +23,7 @@ export async function precheck(graph: DependencyGraph<Item>, run: Run) {
     const faults = await faultsIn(item, run);
     if (faults.length === 0) return;
     // A newer cluster may know the field, so the target has the last word.
-    const options = { ...run.calls(item), fieldManager: run.manager, dryRun: true };
+    const options = { ...callsAbout(item, run), fieldManager: run.manager, dryRun: true };
     const isRefused = await run.cluster
       .apply(resource, object, options)
       .then(() => false, mayBeMalformed);

@@ -2,10 +2,9 @@ import { sleep } from "@slipway/core";
 import { hasReason, messageOf } from "../../cluster/api-error.js";
 import { backoffMs } from "../../cluster/backoff.js";
 import type { Resource } from "../../cluster/resource.js";
-import { servedVersion } from "../input/inferred-edges.js";
-import { API_SERVICE, type Item } from "../input/member.js";
+import { API_SERVICE, type Item, servedVersion } from "../objects/member.js";
 import type { Run } from "../run.js";
-import { faultsIn } from "./explain.js";
+import { faultsIn } from "../walk/explain.js";
 
 const MAX_DELAY_MS = 2000;
 /** About ten seconds in all. */
@@ -24,7 +23,7 @@ export async function resolveKind(item: Item, isAggregated: boolean, run: Run): 
     if (known) return known;
     if (tries > 1) {
       if (!isAggregated) throw run.catalog.unknownKind(apiVersion, kind);
-      run.waiting(item, `${apiVersion} is not served yet`);
+      run.journal.waiting(item, `${apiVersion} is not served yet`);
       await sleep(backoffMs(tries, MAX_DELAY_MS), run);
     }
     await run.catalog.refresh();
@@ -42,7 +41,7 @@ export async function whileKindSettles<T>(
       return await work();
     } catch (error) {
       if (tries === MAX_TRIES_OF_NEW_KIND || !(await isLagging(error, item, run))) throw error;
-      run.waiting(item, "the target has not taken up its CRD yet");
+      run.journal.waiting(item, "the target has not taken up its CRD yet");
       await sleep(backoffMs(tries, MAX_DELAY_MS), run);
     }
   }

@@ -2,7 +2,8 @@ import { type KubeObject, nameOf, splitApiVersion } from "../../cluster/object.j
 import { qualified, type Resource } from "../../cluster/resource.js";
 import type { ReadinessRule } from "../../kinds/readiness/readiness.js";
 import type { FieldPath, Manifest } from "../../manifests/manifest.js";
-import { type ObjectRef, titleOf } from "../report.js";
+import { type ObjectRef, titleOf, type Verdict } from "../report.js";
+import { textAt } from "./fields.js";
 
 /** One object of a rollout, whether it is to be applied or removed. */
 export type Member = Readonly<{
@@ -54,4 +55,20 @@ export function memberOf(object: KubeObject, resource: Resource | undefined): Me
 /** `file:line`, or the object's name if it comes from no file. */
 export function placeOf({ manifest, title }: Member, path: FieldPath = []): string {
   return manifest ? `${manifest.file}:${manifest.lineOf(path)}` : title;
+}
+
+/** A failure that points at this field of the member's manifest, if it has one. */
+export function failure({ manifest }: Member, path: FieldPath, message: string): Verdict {
+  const place = manifest && { file: manifest.file, line: manifest.lineOf(path) };
+  return { outcome: "failed", message, ...place };
+}
+
+/** The `type` of the objects that a CRD defines. */
+export function definedType({ object }: Member): string {
+  return qualified(textAt(object, "spec", "names", "kind"), textAt(object, "spec", "group"));
+}
+
+/** The API version that an APIService adds. */
+export function servedVersion({ object }: Member): string {
+  return `${textAt(object, "spec", "group")}/${textAt(object, "spec", "version")}`;
 }

@@ -1,8 +1,14 @@
 import { DependencyCycleError, DependencyGraph, type GraphEdge } from "@slipway/dep-tree";
 import { ManifestError } from "../../manifests/manifest.js";
-import { annotationPath, DEPENDS_ON, statedDependencies, statedGroup } from "./annotations.js";
-import { type Edge, inferEdges } from "./inferred-edges.js";
-import { idOf, type Member, placeOf } from "./member.js";
+import {
+  annotationPath,
+  DEPENDS_ON,
+  statedDependencies,
+  statedGroup,
+} from "../objects/annotations.js";
+import type { Edge } from "../objects/edge.js";
+import { idOf, type Member, placeOf } from "../objects/member.js";
+import { inferEdges } from "./inferred-edges.js";
 
 const DEPENDS_ON_FORMS = "GROUP/namespaces/NAMESPACE/Kind/NAME or GROUP/Kind/NAME";
 
@@ -12,9 +18,15 @@ export type Order<M> = Readonly<{
   edges: readonly Edge<M>[];
 }>;
 
-/** The order to apply in. Throws a `ManifestError` if the stated one is malformed or impossible. */
-export function applyOrder<M extends Member>(members: readonly M[]): Order<M> {
-  const { stated, inferred, problems } = readEdges(members);
+/**
+ * The order to apply in. `elsewhere` has the ids of the rest of the input, which `depends-on` may
+ * name to no effect. Throws a `ManifestError` if the stated order is malformed or impossible.
+ */
+export function applyOrder<M extends Member>(
+  members: readonly M[],
+  elsewhere?: ReadonlySet<string>,
+): Order<M> {
+  const { stated, inferred, problems } = readEdges(members, elsewhere);
   if (problems.length > 0) throw new ManifestError(problems);
   const edges = [...stated, ...inferred];
   try {
@@ -89,7 +101,7 @@ function groupsOf<M extends Member>(members: readonly M[], edges: readonly Edge<
   return groups;
 }
 
-function readEdges<M extends Member>(members: readonly M[]) {
+function readEdges<M extends Member>(members: readonly M[], elsewhere?: ReadonlySet<string>) {
   const byId = new Map(members.map((member) => [member.id, member]));
   const stated: Edge<M>[] = [];
   const problems: string[] = [];
@@ -102,9 +114,11 @@ function readEdges<M extends Member>(members: readonly M[]) {
     for (const { text, identity } of statedDependencies(dependent.object)) {
       const prerequisite = identity && byId.get(idOf(identity));
       if (prerequisite) stated.push({ dependent, prerequisite, reason: "depends-on" });
-      else if (identity) complain(DEPENDS_ON, `names ${text}, which is not in the input`);
-      else
+      else if (!identity) {
         complain(DEPENDS_ON, `has "${text}". Write ${DEPENDS_ON_FORMS}; the core group is empty`);
+      } else if (!elsewhere?.has(idOf(identity))) {
+        complain(DEPENDS_ON, `names ${text}, which is not in the input`);
+      }
     }
   }
   return { stated, inferred: inferEdges(byId), problems };

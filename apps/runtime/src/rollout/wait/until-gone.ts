@@ -1,19 +1,27 @@
 import { SlipwayError } from "@slipway/core";
 import { type KubeObject, valueAt } from "../../cluster/object.js";
 import type { Resource } from "../../cluster/resource.js";
-import { listAt, textAt } from "../input/fields.js";
-import type { Member } from "../input/member.js";
-import type { Run } from "../run.js";
+import { callsAbout } from "../journal.js";
+import { listAt, textAt } from "../objects/fields.js";
+import type { Member } from "../objects/member.js";
+import type { WaitContext } from "./context.js";
 
 /** Waits for an object whose deletion has begun. If the run ends first, says what held it. */
-export async function untilGone(member: Member, resource: Resource, doomed: KubeObject, run: Run) {
-  const read = await run.cluster.get(resource, member.ref, run.calls(member));
+export async function untilGone(
+  member: Member,
+  resource: Resource,
+  doomed: KubeObject,
+  context: WaitContext,
+) {
+  const read = await context.cluster.get(resource, member.ref, callsAbout(member, context));
   let object = read?.metadata.uid === doomed.metadata.uid ? read : undefined;
   for (let round = 0; object; round++) {
     const why = whatHolds(object);
-    run.waiting(member, why);
-    object = await run.waiter.next(resource, object, round).catch((error) => {
-      throw run.signal.aborted ? new SlipwayError("STILL_THERE", `it is not gone: ${why}`) : error;
+    context.journal.waiting(member, why);
+    object = await context.waiter.next(resource, object, round).catch((error) => {
+      throw context.signal.aborted
+        ? new SlipwayError("STILL_THERE", `it is not gone: ${why}`)
+        : error;
     });
   }
 }

@@ -2,7 +2,7 @@ import { hasReason, messageOf } from "../../cluster/api-error.js";
 import { type KubeObject, keyOf, type ObjectMeta, type ObjectName } from "../../cluster/object.js";
 import { CONFIG_MAPS } from "../../cluster/resource.js";
 import { ManifestError } from "../../manifests/manifest.js";
-import { type Item, idOf, placeOf } from "../input/member.js";
+import { type Item, idOf, placeOf } from "../objects/member.js";
 import type { RolloutOptions } from "../options.js";
 import type { Run } from "../run.js";
 import { decodeRecord, encodeRecord, RecordError } from "./record-format.js";

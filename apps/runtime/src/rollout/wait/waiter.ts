@@ -3,7 +3,7 @@ import type { Cluster } from "../../cluster/cluster.js";
 import { Informer } from "../../cluster/informer.js";
 import { type KubeObject, keyOf, nameOf, type ObjectName } from "../../cluster/object.js";
 import type { Resource } from "../../cluster/resource.js";
-import { collectionKey } from "./live-reader.js";
+import { collectionKey } from "../target/live-reader.js";
 
 /** Reads come this often at first, and ever more rarely. With a watch they only cover its stalls. */
 const POLLING = { firstMs: 40, maxMs: 2000 };

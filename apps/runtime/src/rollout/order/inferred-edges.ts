@@ -1,24 +1,21 @@
 import type { JsonValue } from "@slipway/core";
 import { splitApiVersion, valueAt } from "../../cluster/object.js";
-import { qualified } from "../../cluster/resource.js";
-import { listAt, selectorOf, textAt } from "./fields.js";
-import { API_SERVICE, CRD, idOf, type Member, namespaceId, RESERVATION } from "./member.js";
-import { jobLabelsOf, podLabelsOf, podSelectorOf, referencesOf, selectAmong } from "./pods.js";
+import type { Edge, EdgeReason } from "../objects/edge.js";
+import { listAt, textAt } from "../objects/fields.js";
+import {
+  API_SERVICE,
+  CRD,
+  definedType,
+  idOf,
+  type Member,
+  namespaceId,
+  servedVersion,
+} from "../objects/member.js";
+import { podLabelsOf, podSelectorOf, referencesOf, selectAmong } from "../objects/pods.js";
+import { edgesOfKinds } from "../traits/traits.js";
 
 const RBAC = "rbac.authorization.k8s.io";
 const WEBHOOKS = /^(Mutating|Validating)WebhookConfiguration\.admissionregistration\.k8s\.io$/;
-
-export type EdgeReason =
-  | "depends-on"
-  | "namespace"
-  | "definition"
-  | "role"
-  | "reference"
-  | "capacity"
-  | "backend"
-  | "webhook";
-
-export type Edge<M> = Readonly<{ dependent: M; prerequisite: M; reason: EdgeReason }>;
 
 /** The order that the objects themselves imply. Where two edges contradict, the earlier counts. */
 export function inferEdges<M extends Member>(members: ReadonlyMap<string, M>): Edge<M>[] {
@@ -30,7 +27,7 @@ export function inferEdges<M extends Member>(members: ReadonlyMap<string, M>): E
   const find = (group: string, kind: string, namespace: string, name: string) =>
     members.get(idOf({ group, kind, namespace, name }));
   const crds = new Map(all.filter(({ type }) => type === CRD).map((it) => [definedType(it), it]));
-  const selectJobs = selectAmong(all, jobLabelsOf);
+  const ownEdges = edgesOfKinds(members);
 
   for (const member of all) {
     const { object, type, ref } = member;
@@ -44,12 +41,7 @@ export function inferEdges<M extends Member>(members: ReadonlyMap<string, M>): E
     for (const { kind, name } of referencesOf(member)) {
       add(member, find("", kind, ref.namespace, name), "reference");
     }
-    if (type === RESERVATION) {
-      const pool = textAt(object, "spec", "pool");
-      add(member, find("slipway.dev", "CapacityPool", "", pool), "capacity");
-      const selector = selectorOf(valueAt(object, "spec", "jobSelector"));
-      for (const job of selectJobs(selector, ref.namespace)) add(job, member, "capacity");
-    }
+    for (const edge of ownEdges(member)) edges.push(edge);
   }
 
   const extensions = all.filter(({ type }) => type === API_SERVICE || WEBHOOKS.test(type));
@@ -72,16 +64,6 @@ export function inferEdges<M extends Member>(members: ReadonlyMap<string, M>): E
     }
   }
   return edges;
-}
-
-/** The `type` of the objects that a CRD defines. */
-export function definedType({ object }: Member): string {
-  return qualified(textAt(object, "spec", "names", "kind"), textAt(object, "spec", "group"));
-}
-
-/** The API version that an APIService adds. */
-export function servedVersion({ object }: Member): string {
-  return `${textAt(object, "spec", "group")}/${textAt(object, "spec", "version")}`;
 }
 
 function backendsOf({ object }: Member): (JsonValue | undefined)[] {

@@ -1,9 +1,9 @@
 import type { DependencyGraph } from "@slipway/dep-tree";
 import { WorkQueue } from "@slipway/fifo";
-import type { Member } from "./input/member.js";
-import { isFailure, type Verdict } from "./report.js";
-import type { Run } from "./run.js";
-import { explain } from "./write/explain.js";
+import type { Member } from "../objects/member.js";
+import { isFailure, type Verdict } from "../report.js";
+import type { Run } from "../run.js";
+import { explain } from "./explain.js";
 
 /** Objects in work at once. Those that only wait do not count. */
 const CONCURRENCY = 64;
@@ -42,7 +42,7 @@ export async function walk<M extends Member>(
   }
 
   function finish(member: M, verdict: Verdict): void {
-    if (unfinished.delete(member)) run.finish(member, graph.groupOf(member), verdict);
+    if (unfinished.delete(member)) run.journal.finish(member, graph.groupOf(member), verdict);
   }
 
   function fail(member: M, verdict: Verdict): void {

@@ -1,10 +1,10 @@
 import { type KubeObject, valueAt } from "../../cluster/object.js";
 import { type Readiness, waiting } from "../../kinds/readiness/verdict.js";
-import { textAt } from "../input/fields.js";
-import type { Item } from "../input/member.js";
+import { textAt } from "../objects/fields.js";
+import type { Item } from "../objects/member.js";
 import type { Run } from "../run.js";
 import { unlessDenied } from "../target/schema-sources.js";
-import type { Converged } from "./converge.js";
+import type { Converged } from "../write/converge.js";
 
 /** Nothing in a refusal says which bookings it has seen, so the controller gets this long. */
 const RETRY_MS = 5000;

@@ -3,7 +3,7 @@
 import { gunzipSync, gzipSync } from "node:zlib";
 import { type JsonObject, SlipwayError } from "@slipway/core";
 import { type KubeObject, keyOf, nameOf, valueAt } from "../../cluster/object.js";
-import { textAt } from "../input/fields.js";
+import { textAt } from "../objects/fields.js";
 
 const VERSION = 1;
 const MAX_PLAIN_BYTES = 128 * 1024;

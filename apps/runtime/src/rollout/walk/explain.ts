@@ -1,11 +1,11 @@
 import { ApiError, hasReason, messageOf } from "../../cluster/api-error.js";
 import type { FieldPath } from "../../manifests/manifest.js";
-import { REPLACE } from "../input/annotations.js";
-import type { Member } from "../input/member.js";
 import type { Fault } from "../merge/check.js";
+import { REPLACE } from "../objects/annotations.js";
+import { failure, type Member } from "../objects/member.js";
+import { safeCause, safeText } from "../objects/secret-text.js";
 import type { Verdict } from "../report.js";
 import type { Run } from "../run.js";
-import { safeCause, safeText } from "./secret-text.js";
 
 /** Kubernetes has no reason code for this, and each kind words it in its own way. */
 const IMMUTABLE =
@@ -59,11 +59,6 @@ export function malformed(member: Member, faults: readonly Fault[]): Verdict {
     return line ? `line ${line}: ${message}` : message;
   });
   return failure(member, faults[0]?.path ?? [], lines.join("; "));
-}
-
-export function failure({ manifest }: Member, path: FieldPath, message: string): Verdict {
-  const place = manifest && { file: manifest.file, line: manifest.lineOf(path) };
-  return { outcome: "failed", message, ...place };
 }
 
 /** Reads `spec.containers[0].resources.limits[cpu]`. */

@@ -1,9 +1,9 @@
 import { isJsonObject, type JsonValue } from "@slipway/core";
 import { type KubeObject, valueAt } from "../../cluster/object.js";
-import { selectorOf } from "../input/fields.js";
-import { type Item, JOB, type Member, memberOf, RESERVATION } from "../input/member.js";
-import { jobLabelsOf, selectAmong } from "../input/pods.js";
 import { ownsField } from "../merge/state.js";
+import { selectorOf } from "../objects/fields.js";
+import { type Item, JOB, type Member, memberOf, RESERVATION } from "../objects/member.js";
+import { jobLabelsOf, selectAmong } from "../objects/pods.js";
 import type { Run } from "../run.js";
 import { unlessDenied } from "../target/schema-sources.js";
 

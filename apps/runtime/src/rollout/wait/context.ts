@@ -1,0 +1,13 @@
+import type { Clock } from "@slipway/core";
+import type { Cluster } from "../../cluster/cluster.js";
+import type { Journal } from "../journal.js";
+import type { Waiter } from "./waiter.js";
+
+/** What it takes to wait for an object. The signal aborts when the run ends. */
+export type WaitContext = Readonly<{
+  cluster: Cluster;
+  clock: Clock;
+  signal: AbortSignal;
+  waiter: Waiter;
+  journal: Journal;
+}>;
