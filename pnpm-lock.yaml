@@ -114,6 +114,9 @@ importers:
       '@slipway/bimultimap':
         specifier: workspace:^
         version: link:../../packages/bimultimap
+      '@slipway/client':
+        specifier: workspace:^
+        version: link:../../packages/client
       '@slipway/core':
         specifier: workspace:^
         version: link:../../packages/core
@@ -185,6 +188,18 @@ importers:
         specifier: workspace:^
         version: link:../core
 
+  packages/client:
+    dependencies:
+      '@exodus/bytes':
+        specifier: ^1.16.0
+        version: 1.16.0
+      '@slipway/core':
+        specifier: workspace:^
+        version: link:../core
+      js-yaml:
+        specifier: ^5.6.1
+        version: 5.6.1
+
   packages/core: {}
 
   packages/dep-tree:
@@ -222,6 +237,9 @@ importers:
       '@slipway/bimultimap':
         specifier: workspace:^
         version: link:../packages/bimultimap
+      '@slipway/client':
+        specifier: workspace:^
+        version: link:../packages/client
       '@slipway/core':
         specifier: workspace:^
         version: link:../packages/core

@@ -32,9 +32,8 @@ test("the root repeats the third-party dependencies that an install from git nee
 
 test.each([
   ["apps/runtime/src/rollout/plan/a.ts", "../../engine/engine.js", false],
-  ["apps/runtime/src/rollout/plan/a.ts", "../../cluster/cluster.js", true],
+  ["apps/runtime/src/rollout/plan/a.ts", "@slipway/client", true],
   ["apps/runtime/src/capacity/a.ts", "../remote/remote-cluster.js", false],
-  ["apps/runtime/src/cluster/a.ts", "../pool/pool.js", false],
   ["packages/fifo/src/a.ts", "@slipway/dep-tree", false],
   ["packages/fifo/src/a.ts", "node:fs", false],
   ["packages/fifo/src/a.ts", "@slipway/core", true],

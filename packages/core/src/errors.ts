@@ -8,3 +8,8 @@ export class SlipwayError<Code extends string = string> extends Error {
     this.code = code;
   }
 }
+
+/** The text of whatever was thrown. */
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,5 +1,7 @@
+export { backoffMs } from "./backoff.js";
 export { type Clock, sleep, systemClock } from "./clock.js";
-export { SlipwayError } from "./errors.js";
+export { parseDuration } from "./duration.js";
+export { messageOf, SlipwayError } from "./errors.js";
 export {
   getOwn,
   isJsonObject,
@@ -10,3 +12,4 @@ export {
 } from "./json.js";
 export { ManualClock } from "./manual-clock.js";
 export { formatQuantity, parseQuantity, type Quantity, type QuantityFormat } from "./quantity.js";
+export { unlessAborted } from "./unless-aborted.js";

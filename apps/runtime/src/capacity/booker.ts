@@ -1,4 +1,4 @@
-import { unlessAborted } from "../cluster/unless-aborted.js";
+import { unlessAborted } from "@slipway/core";
 import type { Pool } from "../pool/pool.js";
 import type { BookingResult, BookingTask } from "./booking/book.js";
 import type * as tasks from "./tasks.js";

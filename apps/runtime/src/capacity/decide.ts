@@ -1,4 +1,4 @@
-import { nameOf, timestamp } from "../cluster/object.js";
+import { nameOf, timestamp } from "@slipway/client";
 import type {
   CapacityPool,
   Entry,

@@ -1,5 +1,6 @@
+import type { KubeObject } from "@slipway/client";
 import { getOwn, type JsonValue } from "@slipway/core";
-import { type KubeObject, valueAt } from "../cluster/object.js";
+import { valueAt } from "../conventions/value-at.js";
 import type { Quantities, Reservation } from "./api/kinds.js";
 import { formatLike, readAmount } from "./booking/amounts.js";
 import { SpecError } from "./errors.js";

@@ -1,6 +1,6 @@
+import { nameOf, timestamp } from "@slipway/client";
 import { getOwn } from "@slipway/core";
 import type { Amount, Timeline } from "@slipway/rle-alloc";
-import { nameOf, timestamp } from "../cluster/object.js";
 import type { CapacityPool, Entry, Quantities, Reservation } from "./api/kinds.js";
 import { type Ledger, readLedger } from "./api/ledger.js";
 import { oldestFirst } from "./api/reservation.js";

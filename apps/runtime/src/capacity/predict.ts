@@ -1,9 +1,17 @@
 import { matchesSelector } from "@slipway/bimultimap";
+import {
+  apiVersionOf,
+  type CallOptions,
+  type Cluster,
+  hasReason,
+  type KubeObject,
+  keyOf,
+  nameOf,
+  type Resource,
+  timestamp,
+} from "@slipway/client";
+import { Job } from "@slipway/client/kinds";
 import { jsonEqual } from "@slipway/core";
-import { hasReason } from "../cluster/api-error.js";
-import type { CallOptions, Cluster } from "../cluster/cluster.js";
-import { type KubeObject, keyOf, nameOf, timestamp } from "../cluster/object.js";
-import { apiVersionOf, JOBS, type Resource } from "../cluster/resource.js";
 import {
   type CapacityPool,
   POOLS,
@@ -58,7 +66,7 @@ export async function predictBookings(
       if (object && note) notes.set(object, note);
     }
   }
-  for (const [job, excess] of excesses(ofKind(planned, JOBS), after)) notes.set(job, excess);
+  for (const [job, excess] of excesses(ofKind(planned, Job), after)) notes.set(job, excess);
   return notes;
 }
 

@@ -1,6 +1,4 @@
-import { hasReason } from "../cluster/api-error.js";
-import type { CallOptions, Cluster } from "../cluster/cluster.js";
-import type { Resource } from "../cluster/resource.js";
+import { type CallOptions, type Cluster, hasReason, type Resource } from "@slipway/client";
 import { type CapacityPool, POOLS, RESERVATIONS, type Reservation } from "./api/kinds.js";
 import { readLedger } from "./api/ledger.js";
 import { poolsOf } from "./api/reservation.js";

@@ -1,5 +1,5 @@
+import { type Condition, conditionOf, type KubeObject } from "@slipway/client";
 import { jsonEqual } from "@slipway/core";
-import { type Condition, conditionOf, type KubeObject } from "../cluster/object.js";
 import type {
   CapacityPool,
   Phase,

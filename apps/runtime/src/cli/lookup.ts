@@ -1,8 +1,12 @@
+import type {
+  Cluster,
+  DiscoveredResource,
+  KubeObject,
+  ObjectName,
+  Resource,
+} from "@slipway/client";
 import { SlipwayError } from "@slipway/core";
-import { notFound } from "../cluster/api-error.js";
-import type { Cluster } from "../cluster/cluster.js";
-import type { KubeObject, ObjectName } from "../cluster/object.js";
-import type { DiscoveredResource, Resource } from "../cluster/resource.js";
+import { notFound } from "../conventions/api-errors.js";
 import { UsageError } from "./exit.js";
 
 /** Takes `KIND NAME` and `KIND/NAME` alike. */

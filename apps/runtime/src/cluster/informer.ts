@@ -1,9 +1,13 @@
-import { type Clock, sleep, systemClock } from "@slipway/core";
-import { hasReason } from "./api-error.js";
-import { backoffMs } from "./backoff.js";
-import type { Cluster, ListOptions } from "./cluster.js";
-import { type KubeObject, keyOf, nameOf } from "./object.js";
-import type { Resource } from "./resource.js";
+import {
+  type Cluster,
+  hasReason,
+  type KubeObject,
+  keyOf,
+  type ListOptions,
+  nameOf,
+  type Resource,
+} from "@slipway/client";
+import { backoffMs, type Clock, sleep, systemClock } from "@slipway/core";
 
 const MAX_DELAY_MS = 30_000;
 /** A watch that lasted this long was healthy, so the next may start at once. */

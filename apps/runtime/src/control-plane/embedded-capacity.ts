@@ -1,9 +1,8 @@
+import { type Cluster, type KubeObject, nameOf, timestamp } from "@slipway/client";
 import { CAPACITY_CRDS, type Crd } from "../capacity/api/crds.js";
 import { applyCrd, isOutdated } from "../capacity/api/install.js";
 import { POOLS, RESERVATIONS } from "../capacity/api/kinds.js";
 import { CapacityController, type ControllerOptions } from "../capacity/controller/controller.js";
-import type { Cluster } from "../cluster/cluster.js";
-import { type KubeObject, nameOf, timestamp } from "../cluster/object.js";
 import { CRD_STORAGE } from "../engine/catalog.js";
 import { statusFor } from "../engine/controllers/crd-names.js";
 import type { Engine } from "../engine/engine.js";

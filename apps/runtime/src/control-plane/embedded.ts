@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
+import type { Cluster } from "@slipway/client";
 import type { Clock } from "@slipway/core";
-import type { Cluster } from "../cluster/cluster.js";
 import { runControllers } from "../engine/controllers/run-controllers.js";
 import { EmbeddedCluster } from "../engine/embedded-cluster.js";
 import { Engine } from "../engine/engine.js";

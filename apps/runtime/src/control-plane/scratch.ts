@@ -1,6 +1,6 @@
-import type { ScratchCluster } from "../cluster/cluster.js";
 import { seed } from "../engine/seed.js";
 import type { Pool } from "../pool/pool.js";
+import type { ScratchCluster } from "../rollout/plan/scratch-cluster.js";
 import { openEmbedded } from "./embedded.js";
 
 export async function openScratch(pool: Pool): Promise<ScratchCluster> {

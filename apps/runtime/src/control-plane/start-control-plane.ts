@@ -1,5 +1,5 @@
+import type { Cluster } from "@slipway/client";
 import { SlipwayError } from "@slipway/core";
-import type { Cluster } from "../cluster/cluster.js";
 import type { Manifest } from "../manifests/manifest.js";
 import { startServer } from "../server/server.js";
 import { openStore } from "../store/state-folder.js";

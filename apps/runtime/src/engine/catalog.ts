@@ -1,12 +1,16 @@
-import { type KubeObject, splitApiVersion } from "../cluster/object.js";
-import { apiVersionOf, CRDS, NAMESPACES, qualified, type Resource } from "../cluster/resource.js";
+import { apiVersionOf, type KubeObject, type Resource, splitApiVersion } from "@slipway/client";
+import { CustomResourceDefinition, Namespace } from "@slipway/client/kinds";
+import { qualified } from "../conventions/resources.js";
 import { builtinResources, compareVersions, customResources } from "../kinds/catalog.js";
 import type { ServedResource } from "../kinds/kind.js";
 import { sharedBytes } from "../pool/shared-bytes.js";
 import type { CrdOutline, StoredObject } from "./stored-object.js";
 
-export const CRD_STORAGE = qualified(CRDS.plural, CRDS.group);
-export const NAMESPACE_STORAGE = NAMESPACES.plural;
+export const CRD_STORAGE = qualified(
+  CustomResourceDefinition.plural,
+  CustomResourceDefinition.group,
+);
+export const NAMESPACE_STORAGE = Namespace.plural;
 
 /** A CRD as tasks name it. Its bytes are shared, not copied, and read only on a cache miss. */
 export type CrdRef = Readonly<{ hash: string; bytes: Uint8Array }>;
@@ -108,8 +112,8 @@ export class Catalog {
 
 function resourcesOf(name: string, { spec, status }: CrdOutline): ServedResource[] {
   const crd: KubeObject = {
-    apiVersion: apiVersionOf(CRDS),
-    kind: CRDS.kind,
+    apiVersion: apiVersionOf(CustomResourceDefinition),
+    kind: CustomResourceDefinition.kind,
     metadata: { name },
     spec: { ...spec, names: status.acceptedNames ?? spec.names },
   };

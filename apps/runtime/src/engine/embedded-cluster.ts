@@ -1,29 +1,42 @@
+import {
+  type ApplyOptions,
+  apiVersionOf,
+  type CallOptions,
+  type Cluster,
+  type DeleteCollectionOptions,
+  type DeleteOptions,
+  type Discovery,
+  hasReason,
+  type Kind,
+  type ListOptions,
+  type LogOptions,
+  type ObjectHead,
+  type ObjectList,
+  type ObjectName,
+  type ObjectRef,
+  type PageOptions,
+  type Patch,
+  type Resource,
+  type Stored,
+  type WatchEvent,
+  type WatchOptions,
+  type WriteOptions,
+} from "@slipway/client";
+import { Pod } from "@slipway/client/kinds";
 import type { JsonObject } from "@slipway/core";
-import { hasReason, notServed } from "../cluster/api-error.js";
-import type {
-  ApplyOptions,
-  CallOptions,
-  Cluster,
-  DeleteOptions,
-  Discovery,
-  ListOptions,
-  ObjectList,
-  Patch,
-  WatchEvent,
-  WatchOptions,
-  WriteOptions,
-} from "../cluster/cluster.js";
-import { type KubeObject, nameOf, type ObjectName } from "../cluster/object.js";
-import type { Resource } from "../cluster/resource.js";
+import { badRequest, methodNotAllowed, notServed } from "../conventions/api-errors.js";
 import type { Endpoint } from "./catalog.js";
 import type { Engine } from "./engine.js";
 import type { StoredObject } from "./stored-object.js";
-import type { EditAction, EditRequest } from "./write/request.js";
+import type { EditAction, EditRequest, Subresource } from "./write/request.js";
 
-const parse = ({ json }: StoredObject): KubeObject => JSON.parse(json);
+const PAGE_SIZE = 500;
+
+const parse = <T extends ObjectHead>({ json }: StoredObject): Stored<T> => JSON.parse(json);
 
 /** The engine as a `Cluster`, with no socket in between. */
 export class EmbeddedCluster implements Cluster {
+  readonly namespace = "default";
   readonly #engine: Engine;
 
   constructor(engine: Engine) {
@@ -43,29 +56,46 @@ export class EmbeddedCluster implements Cluster {
     return document && JSON.parse(document);
   }
 
-  async get(resource: Resource, name: ObjectName, options?: CallOptions) {
-    const endpoint = this.#endpoint(resource, options);
-    return this.#engine.get(endpoint, addressOf(resource, name)).then(parse, (error) => {
+  async get<T extends ObjectHead>(kind: Kind<T, unknown>, name: ObjectRef, options?: CallOptions) {
+    const endpoint = this.#endpoint(kind, options);
+    return this.#engine.get(endpoint, this.#resolve(kind, name)).then(parse<T>, (error) => {
       if (hasReason(error, "NotFound")) return undefined;
       throw error;
     });
   }
 
-  async list(resource: Resource, options: ListOptions = {}): Promise<ObjectList> {
-    const { items, revision } = await this.#engine.list(this.#endpoint(resource, options), options);
-    return { items: items.map(parse), resourceVersion: String(revision) };
+  async list<T extends ObjectHead>(kind: Kind<T, unknown>, options: ListOptions = {}) {
+    const { items, revision } = await this.#engine.list(this.#endpoint(kind, options), options);
+    return { items: items.map(parse<T>), resourceVersion: String(revision) };
   }
 
-  async *watch(resource: Resource, options: WatchOptions): AsyncGenerator<WatchEvent> {
+  async *pages<T extends ObjectHead>(
+    kind: Kind<T, unknown>,
+    options: PageOptions = {},
+  ): AsyncGenerator<ObjectList<T>> {
+    const { limit = PAGE_SIZE } = options;
+    let token: string | undefined;
+    do {
+      const endpoint = this.#endpoint(kind, options);
+      const page = await this.#engine.list(endpoint, { ...options, limit, continue: token });
+      yield { items: page.items.map(parse<T>), resourceVersion: String(page.revision) };
+      token = page.continue;
+    } while (token);
+  }
+
+  async *watch<T extends ObjectHead>(
+    kind: Kind<T, unknown>,
+    options: WatchOptions = {},
+  ): AsyncGenerator<WatchEvent<T>> {
     const { signal } = options;
-    const watch = this.#engine.watch(this.#endpoint(resource, options), options);
+    const watch = this.#engine.watch(this.#endpoint(kind, options), options);
     const end = (): void => watch.end();
     signal?.addEventListener("abort", end);
     try {
       for await (const events of watch.batches()) {
         for (const event of events) {
           signal?.throwIfAborted();
-          if (event.type !== "BOOKMARK") yield { type: event.type, object: parse(event.object) };
+          if (event.type !== "BOOKMARK") yield { type: event.type, object: parse<T>(event.object) };
         }
       }
       signal?.throwIfAborted();
@@ -75,60 +105,83 @@ export class EmbeddedCluster implements Cluster {
     }
   }
 
-  create(resource: Resource, object: KubeObject, options: WriteOptions): Promise<KubeObject> {
-    const name = { ...nameOf(object), name: "" };
-    return this.#edit(resource, name, { verb: "create", encoding: "json" }, object, options);
+  /** No container runs here, so a Pod has printed nothing. */
+  async logs(pod: ObjectRef, options?: LogOptions): Promise<string> {
+    await this.#engine.get(this.#endpoint(Pod, options), this.#resolve(Pod, pod));
+    return "";
   }
 
-  replace(resource: Resource, object: KubeObject, options: WriteOptions): Promise<KubeObject> {
-    const verb = { verb: "replace", encoding: "json" } as const;
-    return this.#edit(resource, nameOf(object), verb, object, options);
+  async create<T extends ObjectHead>(
+    kind: Kind<T, unknown>,
+    input: unknown,
+    options?: WriteOptions,
+  ) {
+    const { name, object } = complete(kind, input);
+    const action = { verb: "create", encoding: "json" } as const;
+    return this.#edit(kind, { ...name, name: "" }, action, object, options);
   }
 
-  apply(resource: Resource, object: KubeObject, options: ApplyOptions): Promise<KubeObject> {
-    const verb = { verb: "apply", force: options.force } as const;
-    return this.#edit(resource, nameOf(object), verb, object, options);
+  async replace<T extends ObjectHead>(
+    kind: Kind<T, unknown>,
+    input: unknown,
+    options?: WriteOptions,
+  ) {
+    const { name, object } = complete(kind, input);
+    return this.#edit(kind, name, { verb: "replace", encoding: "json" }, object, options);
   }
 
-  patch(resource: Resource, name: ObjectName, patch: Patch, options: WriteOptions) {
-    return this.#edit(resource, name, { verb: "patch", type: patch.type }, patch.body, options);
+  async apply<T extends ObjectHead>(
+    kind: Kind<T, unknown>,
+    input: unknown,
+    options?: ApplyOptions,
+  ) {
+    const { name, object } = complete(kind, input);
+    return this.#edit(kind, name, { verb: "apply", force: options?.force }, object, options);
   }
 
-  async delete(resource: Resource, name: ObjectName, options: DeleteOptions = {}): Promise<void> {
-    const { dryRun, propagation = "Background", preconditions, signal } = options;
-    const parameters = {
-      dryRun: dryRun ? ["All"] : [],
-      propagationPolicy: propagation,
-      preconditions,
-    };
-    await this.#engine.write(
-      this.#endpoint(resource, options),
-      { verb: "delete", ...addressOf(resource, name), encoding: "json", body: "", parameters },
-      { signal },
-    );
+  patch<T extends ObjectHead>(
+    kind: Kind<T, unknown>,
+    name: ObjectRef,
+    patch: Patch,
+    options?: WriteOptions,
+  ) {
+    return this.#edit(kind, name, { verb: "patch", type: patch.type }, patch.body, options);
   }
 
-  async #edit(
-    resource: Resource,
-    name: ObjectName,
-    verb: EditAction,
+  async delete(kind: Resource, name: ObjectRef, options: DeleteOptions = {}): Promise<void> {
+    const request = { ...deletion(options), ...this.#resolve(kind, name) };
+    await this.#engine.write(this.#endpoint(kind, options), request, { signal: options.signal });
+  }
+
+  async deleteCollection(kind: Resource, options: DeleteCollectionOptions = {}): Promise<void> {
+    const endpoint = this.#endpoint(kind, options);
+    if (!endpoint.resource.verbs.includes("deletecollection")) throw methodNotAllowed();
+    const { namespace } = this.#resolve(kind, { namespace: options.namespace, name: "" });
+    if (kind.namespaced && namespace === "") throw badRequest("a namespace is required");
+    const { items } = await this.#engine.list(endpoint, { ...options, namespace });
+    await this.#engine.deleteAll(endpoint, items, deletion(options), { signal: options.signal });
+  }
+
+  async #edit<T extends ObjectHead>(
+    kind: Kind<T, unknown>,
+    name: ObjectRef,
+    action: EditAction,
     content: unknown,
-    options: WriteOptions,
-  ): Promise<KubeObject> {
-    const { fieldManager: manager, dryRun, subresource, signal, onWarning } = options;
-    const endpoint = this.#endpoint(resource, options);
-    if (subresource && !endpoint.resource.hasStatus) throw notServed();
+    options: WriteOptions = {},
+  ): Promise<Stored<T>> {
+    const { fieldManager: manager = "slipway-client", dryRun, signal, onWarning } = options;
+    const endpoint = this.#endpoint(kind, options);
     if (endpoint.resource.warning) onWarning?.(endpoint.resource.warning);
     const request: EditRequest = {
-      ...verb,
-      ...addressOf(resource, name),
+      ...action,
+      ...this.#resolve(kind, name),
       body: JSON.stringify(content),
       manager,
       dryRun,
-      subresource,
+      subresource: options.subresource && servedSubresource(endpoint, options.subresource),
       fieldValidation: "Strict",
     };
-    return parse((await this.#engine.write(endpoint, request, { signal, onWarning })).object);
+    return parse<T>((await this.#engine.write(endpoint, request, { signal, onWarning })).object);
   }
 
   #endpoint(resource: Resource, { signal }: CallOptions = {}): Endpoint {
@@ -137,8 +190,33 @@ export class EmbeddedCluster implements Cluster {
     if (!endpoint) throw notServed();
     return endpoint;
   }
+
+  #resolve({ namespaced }: Resource, ref: ObjectRef): ObjectName {
+    const { namespace = this.namespace, name } = typeof ref === "string" ? { name: ref } : ref;
+    return { namespace: namespaced ? namespace : "", name };
+  }
 }
 
-function addressOf({ namespaced }: Resource, { namespace, name }: ObjectName): ObjectName {
-  return { namespace: namespaced ? namespace : "", name };
+/** The object as it is sent, and its name. */
+function complete(resource: Resource, input: unknown) {
+  const object = input as Partial<ObjectHead>;
+  const { apiVersion = apiVersionOf(resource), kind = resource.kind, metadata } = object;
+  const name = { namespace: metadata?.namespace, name: metadata?.name ?? "" };
+  return { name, object: { ...object, apiVersion, kind } };
+}
+
+function deletion(options: DeleteOptions) {
+  const { dryRun, propagation = "Background", gracePeriodSeconds, preconditions } = options;
+  const parameters = {
+    dryRun: dryRun ? ["All"] : [],
+    propagationPolicy: propagation,
+    gracePeriodSeconds,
+    preconditions,
+  };
+  return { verb: "delete", encoding: "json", body: "", parameters } as const;
+}
+
+function servedSubresource({ resource }: Endpoint, name: string): Subresource {
+  if (name === "status" && resource.hasStatus) return name;
+  throw notServed();
 }

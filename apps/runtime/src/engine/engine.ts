@@ -1,7 +1,7 @@
+import { hasReason, type ObjectName } from "@slipway/client";
 import { type Clock, systemClock } from "@slipway/core";
-import { hasReason, notFound } from "../cluster/api-error.js";
-import { inParallel } from "../cluster/in-parallel.js";
-import type { ObjectName } from "../cluster/object.js";
+import { notFound } from "../conventions/api-errors.js";
+import { inParallel } from "../pool/in-parallel.js";
 import type { Pool } from "../pool/pool.js";
 import type { Store } from "../store/store.js";
 import { Catalog, CRD_STORAGE, type Endpoint } from "./catalog.js";

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
-import { type KubeObject, nameOf } from "../cluster/object.js";
-import { isCrd } from "../cluster/resource.js";
+import { type KubeObject, nameOf } from "@slipway/client";
+import { isCrd } from "../conventions/resources.js";
 import type { CrdOutline, Header } from "./stored-object.js";
 
 /** The part of a header that needs no knowledge of the object's kind. */

@@ -1,7 +1,7 @@
 // What a control plane starts with is written here, on the main thread and in its final form,
 // because starting a worker would take longer than all the rest of the start.
 import { randomUUID } from "node:crypto";
-import { type KubeObject, timestamp } from "../cluster/object.js";
+import { type KubeObject, timestamp } from "@slipway/client";
 import { CRD_STORAGE, NAMESPACE_STORAGE } from "./catalog.js";
 import type { Engine } from "./engine.js";
 import { NAMESPACE_FINALIZER } from "./finalizers.js";

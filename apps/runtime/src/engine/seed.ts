@@ -1,6 +1,6 @@
-import { inParallel } from "../cluster/in-parallel.js";
-import { type KubeObject, nameOf } from "../cluster/object.js";
-import { isCrd } from "../cluster/resource.js";
+import { type KubeObject, nameOf } from "@slipway/client";
+import { isCrd } from "../conventions/resources.js";
+import { inParallel } from "../pool/in-parallel.js";
 import type { Engine } from "./engine.js";
 import { whenJudged } from "./established.js";
 import { ensureNamespaces } from "./preset.js";

@@ -1,5 +1,5 @@
+import type { Condition, KubeObject, OwnerReference } from "@slipway/client";
 import type { JsonObject } from "@slipway/core";
-import type { Condition, KubeObject, OwnerReference } from "../cluster/object.js";
 
 export type CrdNames = {
   kind: string;

@@ -1,5 +1,5 @@
-import { internalError, tooManyRequests } from "../cluster/api-error.js";
-import { apiVersionOf } from "../cluster/resource.js";
+import { apiVersionOf } from "@slipway/client";
+import { internalError, tooManyRequests } from "../conventions/api-errors.js";
 import { type Pool, PoolError, type Tasks } from "../pool/pool.js";
 import type { Endpoint } from "./catalog.js";
 import type { Header } from "./stored-object.js";

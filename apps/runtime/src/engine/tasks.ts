@@ -1,6 +1,5 @@
 // What the engine runs in the pool. Objects travel as JSON text, which is ten times cheaper to send.
-import { ApiError, type Failure } from "../cluster/api-error.js";
-import type { KubeObject } from "../cluster/object.js";
+import { ApiError, type Failure, type KubeObject } from "@slipway/client";
 import { type IncludeObject, partialMetadata, scaleOf, tableRow } from "./read/views.js";
 import { serialize } from "./stored-object.js";
 import { parseObject, textOf } from "./write/body.js";

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
+import { ApiError, keyOf } from "@slipway/client";
 import type { Clock } from "@slipway/core";
-import { ApiError, alreadyExists, conflict, invalid, notServed } from "../cluster/api-error.js";
-import { keyOf } from "../cluster/object.js";
+import { alreadyExists, conflict, invalid, notServed } from "../conventions/api-errors.js";
 import { type Catalog, CRD_STORAGE, type Endpoint, NAMESPACE_STORAGE } from "./catalog.js";
 import { KeyLocks } from "./state/key-locks.js";
 import type { State } from "./state/state.js";

@@ -1,9 +1,8 @@
 import { formatSelector } from "@slipway/bimultimap";
+import { apiVersionOf, type KubeObject, type StatusCause } from "@slipway/client";
 import { type JsonObject, jsonEqual } from "@slipway/core";
 import { builtinSchemas } from "@slipway/smd-merge/kubernetes/builtin";
-import type { StatusCause } from "../cluster/api-error.js";
-import { type KubeObject, valueAt } from "../cluster/object.js";
-import { apiVersionOf } from "../cluster/resource.js";
+import { valueAt } from "../conventions/value-at.js";
 import { defaulterOf, rulesOf, trimmerOf } from "./builtin/groups.js";
 import { assign, type Rules, type Typed } from "./builtin/rules.js";
 import { builtinResources } from "./catalog.js";

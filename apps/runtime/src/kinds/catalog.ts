@@ -1,7 +1,7 @@
 // The main thread loads this file, so it must stay clear of the big tables and of libraries.
 
-import { type KubeObject, splitApiVersion } from "../cluster/object.js";
-import { apiVersionOf, qualified } from "../cluster/resource.js";
+import { apiVersionOf, type KubeObject, splitApiVersion } from "@slipway/client";
+import { qualified } from "../conventions/resources.js";
 import { json } from "./generated/resources.js";
 import type {
   CustomResourceDefinition,

@@ -1,4 +1,4 @@
-import type { Condition } from "../cluster/object.js";
+import type { Condition } from "@slipway/client";
 
 type Conditions = readonly Pick<Condition, "type" | "status">[] | null | undefined;
 

@@ -1,7 +1,7 @@
+import { apiVersionOf, type KubeObject, splitApiVersion } from "@slipway/client";
 import { SlipwayError } from "@slipway/core";
 import { schemasFromCrd } from "@slipway/smd-merge/kubernetes";
-import { type KubeObject, splitApiVersion, valueAt } from "../cluster/object.js";
-import { apiVersionOf } from "../cluster/resource.js";
+import { valueAt } from "../conventions/value-at.js";
 import { assign } from "./builtin/rules.js";
 import { customResource } from "./catalog.js";
 import { applySchemaDefaults } from "./custom/defaults.js";

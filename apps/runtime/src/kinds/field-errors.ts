@@ -1,5 +1,5 @@
 // The wording is kube-apiserver's, since people match on it.
-import type { StatusCause } from "../cluster/api-error.js";
+import type { StatusCause } from "@slipway/client";
 
 /** An error about the object as a whole has no field, which Go prints as `<nil>`. */
 function cause(reason: string, field: string, ...parts: (string | undefined)[]): StatusCause {

@@ -1,8 +1,6 @@
+import type { DiscoveredResource, KubeObject, StatusCause } from "@slipway/client";
 import type { JsonObject, JsonValue } from "@slipway/core";
 import type { Schemas } from "@slipway/smd-merge/kubernetes";
-import type { StatusCause } from "../cluster/api-error.js";
-import type { KubeObject } from "../cluster/object.js";
-import type { DiscoveredResource } from "../cluster/resource.js";
 
 /** What routing needs to know of a resource. It is small, plain data. */
 export type ServedResource = DiscoveredResource &

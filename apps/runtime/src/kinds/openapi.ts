@@ -1,6 +1,6 @@
+import { apiVersionOf, type KubeObject, splitApiVersion } from "@slipway/client";
 import { isJsonObject, type JsonObject, type JsonValue } from "@slipway/core";
-import { type KubeObject, splitApiVersion } from "../cluster/object.js";
-import { apiPath, apiVersionOf } from "../cluster/resource.js";
+import { apiPath } from "../conventions/resources.js";
 import { builtinResources, customResource } from "./catalog.js";
 import { json } from "./generated/openapi-schemas.js";
 import type { CustomResourceDefinition } from "./generated/types.js";

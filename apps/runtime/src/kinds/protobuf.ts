@@ -1,6 +1,5 @@
-import { type JsonObject, type JsonValue, setOwn } from "@slipway/core";
+import { type JsonObject, type JsonValue, messageOf, setOwn } from "@slipway/core";
 import { PbfReader } from "pbf";
-import { messageOf } from "../cluster/api-error.js";
 import { DecodeError } from "./decode-error.js";
 import { decodeStruct, MAX_DEPTH, zeroOf } from "./structs/decode.js";
 import {

@@ -1,4 +1,5 @@
-import { type KubeObject, valueAt } from "../cluster/object.js";
+import type { KubeObject } from "@slipway/client";
+import { valueAt } from "../conventions/value-at.js";
 
 /** The value at each dotted path, as field selectors compare it. */
 export function textsAt(paths: readonly string[], object: KubeObject): Record<string, string> {

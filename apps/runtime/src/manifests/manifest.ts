@@ -1,5 +1,5 @@
+import type { KubeObject } from "@slipway/client";
 import { SlipwayError } from "@slipway/core";
-import type { KubeObject } from "../cluster/object.js";
 
 /** Map keys and list positions, from the top of an object. */
 export type FieldPath = readonly (string | number)[];

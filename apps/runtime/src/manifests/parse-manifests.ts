@@ -1,6 +1,7 @@
+import type { KubeObject } from "@slipway/client";
+import { CustomResourceDefinition } from "@slipway/client/kinds";
 import { isJsonObject, type JsonObject, type JsonValue } from "@slipway/core";
-import { type KubeObject, valueAt } from "../cluster/object.js";
-import { CRDS } from "../cluster/resource.js";
+import { valueAt } from "../conventions/value-at.js";
 import { KUSTOMIZE_ADVICE, likelyCause } from "./hints.js";
 import type { FieldPath, Manifest } from "./manifest.js";
 import { type Chunk, splitDocuments } from "./split.js";
@@ -57,7 +58,9 @@ class ChunkParser {
     const items = valueAt(value, "items");
     const objects = Array.isArray(items) ? items : [value];
     // The bounds in a CRD's schema are doubles in Kubernetes too, so rounding them loses nothing.
-    const mayRound = objects.some((object) => valueAt(object, "kind") === CRDS.kind);
+    const mayRound = objects.some(
+      (object) => valueAt(object, "kind") === CustomResourceDefinition.kind,
+    );
     for (const { type, text, line: noticeLine } of notices) {
       if (type === "rounded-integer" && mayRound) continue;
       const list = type === "rounded-integer" ? this.#result.problems : this.#result.warnings;

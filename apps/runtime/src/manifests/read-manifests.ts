@@ -2,7 +2,7 @@ import { createReadStream, readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { addAbortSignal, type Readable } from "node:stream";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
-import { messageOf } from "../cluster/api-error.js";
+import { messageOf } from "@slipway/core";
 import { findFiles } from "./find-files.js";
 import { type Manifest, ManifestError } from "./manifest.js";
 import { type ParsedFile, parseManifests } from "./parse-manifests.js";

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
-import { splitApiVersion } from "../cluster/object.js";
-import { apiPath, apiVersionOf } from "../cluster/resource.js";
+import { apiVersionOf, splitApiVersion } from "@slipway/client";
+import { apiPath } from "../conventions/resources.js";
 import type { Catalog } from "../engine/catalog.js";
 import type { ServedResource } from "../kinds/kind.js";
 import { subresourcesOf } from "./resources.js";

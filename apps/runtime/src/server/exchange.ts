@@ -1,6 +1,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { type Failure, tooLarge, tooManyRequests } from "../cluster/api-error.js";
-import { MAX_BODY_BYTES } from "../cluster/limits.js";
+import type { Failure } from "@slipway/client";
+import { tooLarge, tooManyRequests } from "../conventions/api-errors.js";
+import { MAX_BODY_BYTES } from "../conventions/limits.js";
 
 /** Bytes of request bodies that the server may hold at once, shared by its exchanges. */
 export type BodyBudget = { remaining: number };

@@ -1,4 +1,5 @@
-import { ApiError, badRequest, unsupportedMediaType } from "../cluster/api-error.js";
+import { ApiError } from "@slipway/client";
+import { badRequest, unsupportedMediaType } from "../conventions/api-errors.js";
 import type { IncludeObject } from "../engine/read/views.js";
 import type { Encoding, PatchType } from "../engine/write/request.js";
 

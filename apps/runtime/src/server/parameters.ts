@@ -1,4 +1,5 @@
-import { badRequest, invalid, type StatusCause } from "../cluster/api-error.js";
+import type { StatusCause } from "@slipway/client";
+import { badRequest, invalid } from "../conventions/api-errors.js";
 import type { Paging } from "../engine/read/list.js";
 import type { Selection } from "../engine/read/query.js";
 import type { DeleteParameters, EditOptions } from "../engine/write/request.js";

@@ -1,4 +1,4 @@
-import { apiVersionOf } from "../cluster/resource.js";
+import { apiVersionOf } from "@slipway/client";
 import type { Endpoint } from "../engine/catalog.js";
 import { chunks } from "../engine/read/chunks.js";
 import type { Page } from "../engine/read/list.js";

@@ -1,4 +1,4 @@
-import { methodNotAllowed, notFound, notServed } from "../cluster/api-error.js";
+import { methodNotAllowed, notFound, notServed } from "../conventions/api-errors.js";
 import { type Endpoint, NAMESPACE_STORAGE } from "../engine/catalog.js";
 import type { Engine } from "../engine/engine.js";
 import type { Page } from "../engine/read/list.js";

@@ -1,6 +1,6 @@
+import { ApiError, apiVersionOf, type Resource } from "@slipway/client";
 import { isJsonObject, type JsonObject } from "@slipway/core";
-import { ApiError, methodNotAllowed } from "../cluster/api-error.js";
-import { apiVersionOf, type Resource } from "../cluster/resource.js";
+import { methodNotAllowed } from "../conventions/api-errors.js";
 import type { Engine } from "../engine/engine.js";
 import type { Exchange } from "./exchange.js";
 import { encodingOf } from "./media-types.js";

@@ -1,4 +1,4 @@
-import { badRequest } from "../cluster/api-error.js";
+import { badRequest } from "../conventions/api-errors.js";
 
 /** A path under `/api` or `/apis`. What it leaves out is "". */
 export type Route = Readonly<{

@@ -1,6 +1,6 @@
 import { timingSafeEqual } from "node:crypto";
-import { ApiError, methodNotAllowed, notServed, tooManyRequests } from "../cluster/api-error.js";
-import { apiVersionOf } from "../cluster/resource.js";
+import { ApiError, apiVersionOf } from "@slipway/client";
+import { methodNotAllowed, notServed, tooManyRequests } from "../conventions/api-errors.js";
 import type { Engine } from "../engine/engine.js";
 import { discoveryDocument, openApiIndex, VERSION_INFO } from "./discovery.js";
 import { type Exchange, TEXT } from "./exchange.js";

@@ -1,4 +1,4 @@
-import { ApiError, hasReason } from "../cluster/api-error.js";
+import { ApiError, hasReason } from "@slipway/client";
 import type { Endpoint } from "../engine/catalog.js";
 import type { Engine } from "../engine/engine.js";
 import type { Selection } from "../engine/read/query.js";

@@ -1,9 +1,7 @@
+import { type Cluster, hasReason, type KubeObject, nameOf, timestamp } from "@slipway/client";
 import { type Clock, systemClock } from "@slipway/core";
 import { WorkQueue } from "@slipway/fifo";
-import { hasReason } from "../cluster/api-error.js";
-import type { Cluster } from "../cluster/cluster.js";
 import { Informer } from "../cluster/informer.js";
-import { type KubeObject, nameOf, timestamp } from "../cluster/object.js";
 import { type LoopOptions, reconcileLoop } from "../cluster/reconcile-loop.js";
 import { SIMULATIONS } from "./statuses.js";
 

@@ -1,5 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { nameOf } from "@slipway/client";
+import { CustomResourceDefinition } from "@slipway/client/kinds";
 import { ManualClock } from "@slipway/core";
 import { dump } from "js-yaml";
 import { describe, expect, test } from "vitest";
@@ -10,8 +12,6 @@ import { predictBookings } from "../../dist/capacity/predict.js";
 import { readSnapshot } from "../../dist/capacity/snapshot.js";
 import { formatOverview } from "../../dist/cli/capacity/overview-text.js";
 import { colorsFor } from "../../dist/cli/terminal.js";
-import { nameOf } from "../../dist/cluster/object.js";
-import { CRDS } from "../../dist/cluster/resource.js";
 import { sharedPool } from "../../dist/control-plane/shared-pool.js";
 import { readManifests } from "../../dist/manifests/read-manifests.js";
 import { applyOrThrow } from "../../dist/rollout/apply.js";
@@ -105,15 +105,17 @@ describe("slipway capacity", () => {
 
 test("slipway controller says when the CRDs are missing, and can install them", async () => {
   const { cluster, kubeconfigFile } = await startPlane();
-  for (const crd of CAPACITY_CRDS) await cluster.delete(CRDS, nameOf(crd));
-  await eventually(async () => expect((await cluster.list(CRDS)).items).toEqual([]));
+  for (const crd of CAPACITY_CRDS) await cluster.delete(CustomResourceDefinition, nameOf(crd));
+  await eventually(async () =>
+    expect((await cluster.list(CustomResourceDefinition)).items).toEqual([]),
+  );
   const args = ["controller", "--kubeconfig", kubeconfigFile, "--workers", "0"];
   const stderr = expect.stringContaining("slipway controller --install-crds");
   expect(await slipway(args)).toMatchObject({ code: 1, stderr });
 
   const { child, output, exited } = startSlipway([...args, "--install-crds"]);
   await eventually(() => expect(output.stderr).toContain("Running."));
-  expect((await cluster.list(CRDS)).items).toHaveLength(2);
+  expect((await cluster.list(CustomResourceDefinition)).items).toHaveLength(2);
   child.kill("SIGTERM");
   expect((await exited).code).toBe(0);
 });

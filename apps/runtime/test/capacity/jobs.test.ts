@@ -1,8 +1,8 @@
+import { Job } from "@slipway/client/kinds";
 import { expect, onTestFinished, test } from "vitest";
 import { RESERVATIONS } from "../../dist/capacity/api/kinds.js";
 import { CapacityController } from "../../dist/capacity/controller/controller.js";
 import { excessOf } from "../../dist/capacity/job-demand.js";
-import { JOBS } from "../../dist/cluster/resource.js";
 import { sharedPool } from "../../dist/control-plane/shared-pool.js";
 import { eventually } from "../support/cli.ts";
 import { HOUR, hour, job, reservation, startBooking, ZONED_WINDOW } from "./support.ts";
@@ -12,7 +12,7 @@ const suspended = (suspend) => ({ spec: { suspend } });
 
 function resume(cluster, name) {
   const patch = { type: "merge", body: suspended(false) };
-  return cluster.patch(JOBS, { namespace: "default", name }, patch, { fieldManager: "kubectl" });
+  return cluster.patch(Job, { namespace: "default", name }, patch, { fieldManager: "kubectl" });
 }
 
 test("a selected Job runs in each window, and only then", async () => {

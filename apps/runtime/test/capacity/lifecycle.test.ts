@@ -1,11 +1,11 @@
+import { conditionOf, nameOf } from "@slipway/client";
+import { CustomResourceDefinition } from "@slipway/client/kinds";
 import { ManualClock } from "@slipway/core";
 import { describe, expect, test } from "vitest";
 import { CAPACITY_CRDS } from "../../dist/capacity/api/crds.js";
 import { installCrds } from "../../dist/capacity/api/install.js";
 import { POOLS } from "../../dist/capacity/api/kinds.js";
 import { CapacityController } from "../../dist/capacity/controller/controller.js";
-import { conditionOf, nameOf } from "../../dist/cluster/object.js";
-import { CRDS } from "../../dist/cluster/resource.js";
 import { openStore } from "../../dist/store/state-folder.js";
 import { eventually, tempFolder } from "../support/cli.ts";
 import {
@@ -262,8 +262,10 @@ describe("the embedded control plane", () => {
   test("books again once deleted CRDs are back", async () => {
     const { cluster, book, put } = await startBooking();
     await book("a");
-    for (const crd of CAPACITY_CRDS) await cluster.delete(CRDS, nameOf(crd));
-    await eventually(async () => expect((await cluster.list(CRDS)).items).toEqual([]));
+    for (const crd of CAPACITY_CRDS) await cluster.delete(CustomResourceDefinition, nameOf(crd));
+    await eventually(async () =>
+      expect((await cluster.list(CustomResourceDefinition)).items).toEqual([]),
+    );
     await installCrds(cluster);
     await put(pool());
     expect((await book("b")).windows).toEqual([between(0, 2)]);
@@ -272,8 +274,8 @@ describe("the embedded control plane", () => {
   test("presets CRDs just as it would admit them", async () => {
     const { cluster } = await startBooking(null);
     for (const crd of CAPACITY_CRDS) {
-      const { spec, status } = await cluster.get(CRDS, nameOf(crd));
-      const applied = await cluster.apply(CRDS, crd, { fieldManager: "test" });
+      const { spec, status } = await cluster.get(CustomResourceDefinition, nameOf(crd));
+      const applied = await cluster.apply(CustomResourceDefinition, crd, { fieldManager: "test" });
       expect(applied).toMatchObject({ metadata: { generation: 1 }, status });
       expect(applied.spec).toEqual(spec);
     }
@@ -288,11 +290,18 @@ describe("the embedded control plane", () => {
       spec: { ...crd.spec, versions: [{ ...crd.spec.versions[0], additionalPrinterColumns: [] }] },
     });
     for (const crd of [withoutColumns(poolCrd, "0"), withoutColumns(reservationCrd, "99")]) {
-      await first.cluster.apply(CRDS, crd, { fieldManager: "test", force: true });
+      await first.cluster.apply(CustomResourceDefinition, crd, {
+        fieldManager: "test",
+        force: true,
+      });
     }
     await first.close();
     const { cluster } = await startBooking(null, { store: await openStore(folder) });
-    expect((await cluster.get(CRDS, nameOf(poolCrd))).spec).toEqual(poolCrd.spec);
-    expect((await cluster.get(CRDS, nameOf(reservationCrd))).spec).not.toEqual(reservationCrd.spec);
+    expect((await cluster.get(CustomResourceDefinition, nameOf(poolCrd))).spec).toEqual(
+      poolCrd.spec,
+    );
+    expect((await cluster.get(CustomResourceDefinition, nameOf(reservationCrd))).spec).not.toEqual(
+      reservationCrd.spec,
+    );
   });
 });

@@ -1,7 +1,7 @@
+import { Event, Job } from "@slipway/client/kinds";
 import { ManualClock } from "@slipway/core";
 import { expect, onTestFinished } from "vitest";
 import { POOLS, RESERVATIONS } from "../../dist/capacity/api/kinds.js";
-import { EVENTS, JOBS } from "../../dist/cluster/resource.js";
 import { openEmbedded } from "../../dist/control-plane/embedded.js";
 import { sharedPool } from "../../dist/control-plane/shared-pool.js";
 import { eventually } from "../support/cli.ts";
@@ -17,7 +17,7 @@ export const ZONED_WINDOW = {
   end: "2030-01-07T02:00:00+09:00",
 };
 
-const RESOURCES = { CapacityPool: POOLS, Reservation: RESERVATIONS, Job: JOBS };
+const RESOURCES = { CapacityPool: POOLS, Reservation: RESERVATIONS, Job: Job };
 
 /** The time so many hours after `EPOCH`. */
 export function hour(count, epoch = EPOCH) {
@@ -79,7 +79,7 @@ export function handsOn(cluster, namespace = "default") {
     reaches: async (name, status) => summary(await until("Reservation", name, { status })),
     statusOf: async (name) => summary(await get("Reservation", name)),
     async warnings() {
-      const { items } = await cluster.list(EVENTS, { namespace });
+      const { items } = await cluster.list(Event, { namespace });
       return items.filter(({ source }) => source?.component === "slipway-capacity");
     },
   };

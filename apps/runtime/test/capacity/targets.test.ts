@@ -4,11 +4,11 @@ import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
+import { Namespace } from "@slipway/client/kinds";
 import { loadAll } from "js-yaml";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { installCrds } from "../../dist/capacity/api/install.js";
 import { POOLS, RESERVATIONS } from "../../dist/capacity/api/kinds.js";
-import { NAMESPACES } from "../../dist/cluster/resource.js";
 import { eventually, startSlipway } from "../support/cli.ts";
 import { startFaultyProxy, writeKubeconfig } from "../support/faulty-proxy.ts";
 import { connect, startPlane } from "../support/plane.ts";
@@ -33,12 +33,12 @@ async function open(target) {
   const name = `capacity-${randomUUID().slice(0, 8)}`;
   await installCrds(cluster);
   await cluster.create(
-    NAMESPACES,
+    Namespace,
     { apiVersion: "v1", kind: "Namespace", metadata: { name } },
     WRITE,
   );
   onTestFinished(async () => {
-    for (const resource of [NAMESPACES, POOLS]) await cluster.delete(resource, { name });
+    for (const resource of [Namespace, POOLS]) await cluster.delete(resource, { name });
   });
   return {
     cluster,

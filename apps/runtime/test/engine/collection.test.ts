@@ -1,6 +1,6 @@
+import { conditionOf, nameOf } from "@slipway/client";
+import { ConfigMap, CustomResourceDefinition, Namespace } from "@slipway/client/kinds";
 import { describe, expect, test } from "vitest";
-import { conditionOf, nameOf } from "../../dist/cluster/object.js";
-import { CONFIG_MAPS, CRDS, NAMESPACES } from "../../dist/cluster/resource.js";
 import { eventually } from "../support/cli.ts";
 import { configMap, startPlane, WIDGET_CRD, WIDGETS } from "../support/plane.ts";
 
@@ -19,13 +19,13 @@ async function setUp() {
   const { cluster, backlog } = await startPlane();
   return {
     cluster,
-    create: (name, metadata) => cluster.create(CONFIG_MAPS, configMap(name, null, metadata), write),
-    get: (object) => cluster.get(CONFIG_MAPS, nameOf(object)),
-    remove: (object, propagation) => cluster.delete(CONFIG_MAPS, nameOf(object), { propagation }),
-    release: (object) => cluster.patch(CONFIG_MAPS, nameOf(object), RELEASE, write),
+    create: (name, metadata) => cluster.create(ConfigMap, configMap(name, null, metadata), write),
+    get: (object) => cluster.get(ConfigMap, nameOf(object)),
+    remove: (object, propagation) => cluster.delete(ConfigMap, nameOf(object), { propagation }),
+    release: (object) => cluster.patch(ConfigMap, nameOf(object), RELEASE, write),
     async remaining() {
       await eventually(() => expect(backlog()).toBe(0));
-      return (await cluster.list(CONFIG_MAPS)).items.map(({ metadata }) => metadata.name);
+      return (await cluster.list(ConfigMap)).items.map(({ metadata }) => metadata.name);
     },
   };
 }
@@ -61,7 +61,7 @@ describe("garbage collection", () => {
     const { cluster, create, remove, remaining } = await setUp();
     const first = await create("first");
     const body = { metadata: ownedBy(await create("second", ownedBy(first))) };
-    await cluster.patch(CONFIG_MAPS, nameOf(first), { type: "merge", body }, write);
+    await cluster.patch(ConfigMap, nameOf(first), { type: "merge", body }, write);
     await remove(first, "Foreground");
     await eventually(async () => expect(await remaining()).toEqual([]));
   });
@@ -87,38 +87,38 @@ describe("garbage collection", () => {
 test("a namespace empties itself, says what holds it, and then goes", async () => {
   const { cluster, create, release, remaining } = await setUp();
   const name = { namespace: "", name: "team" };
-  await cluster.create(NAMESPACES, { metadata: { name: "team" } }, write);
+  await cluster.create(Namespace, { metadata: { name: "team" } }, write);
   await create("plain", { namespace: "team" });
   const held = await create("held", { namespace: "team", ...HOLD });
   const claims = {
-    ...CONFIG_MAPS,
+    ...ConfigMap,
     kind: "PersistentVolumeClaim",
     plural: "persistentvolumeclaims",
   };
   const spec = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } };
   await cluster.create(claims, { metadata: { name: "data", namespace: "team" }, spec }, write);
 
-  await cluster.delete(NAMESPACES, name);
+  await cluster.delete(Namespace, name);
   await eventually(async () => {
     const { message } = conditionOf(
-      await cluster.get(NAMESPACES, name),
+      await cluster.get(Namespace, name),
       "NamespaceFinalizersRemaining",
     );
     expect(message).toMatch(/remaining: example.com\/hold in 1 resource instances$/);
   });
   expect(await remaining()).toEqual(["held"]);
   await release(held);
-  await eventually(async () => expect(await cluster.get(NAMESPACES, name)).toBeUndefined());
+  await eventually(async () => expect(await cluster.get(Namespace, name)).toBeUndefined());
 });
 
 test("nothing created while its namespace is being deleted outlives the namespace", async () => {
   const { cluster, create, remaining } = await setUp();
   const name = { namespace: "", name: "team" };
-  await cluster.create(NAMESPACES, { metadata: { name: "team" } }, write);
+  await cluster.create(Namespace, { metadata: { name: "team" } }, write);
   const burst = (prefix) =>
     Array.from({ length: 50 }, (_, n) => create(`${prefix}${n}`, { namespace: "team" }));
-  await Promise.allSettled([...burst("a"), cluster.delete(NAMESPACES, name), ...burst("b")]);
-  await eventually(async () => expect(await cluster.get(NAMESPACES, name)).toBeUndefined());
+  await Promise.allSettled([...burst("a"), cluster.delete(Namespace, name), ...burst("b")]);
+  await eventually(async () => expect(await cluster.get(Namespace, name)).toBeUndefined());
   expect(await remaining()).toEqual([]);
 });
 
@@ -129,12 +129,12 @@ test("deleting a CRD deletes its objects and what they own", async () => {
     kind: "Widget",
     metadata: { name: "a", namespace: "default" },
   };
-  await cluster.create(CRDS, WIDGET_CRD, write);
+  await cluster.create(CustomResourceDefinition, WIDGET_CRD, write);
   await create("owned", ownedBy(await eventually(() => cluster.create(WIDGETS, widget, write))));
 
-  await cluster.delete(CRDS, nameOf(WIDGET_CRD));
+  await cluster.delete(CustomResourceDefinition, nameOf(WIDGET_CRD));
   await eventually(() => expect(cluster.list(WIDGETS)).rejects.toMatchObject({ code: "NotFound" }));
   expect(await remaining()).toEqual([]);
-  await cluster.create(CRDS, WIDGET_CRD, write);
+  await cluster.create(CustomResourceDefinition, WIDGET_CRD, write);
   expect((await eventually(() => cluster.list(WIDGETS))).items).toEqual([]);
 });

@@ -1,6 +1,6 @@
+import { ApiError } from "@slipway/client";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { ApiError } from "../../dist/cluster/api-error.js";
 import { jsonPatch } from "../../dist/engine/patch/json-patch.js";
 import { strategicPatch } from "../../dist/engine/patch/strategic-patch.js";
 import { builtinKind } from "../../dist/kinds/builtin-kind.js";

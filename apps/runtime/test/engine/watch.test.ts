@@ -1,7 +1,7 @@
 import { text } from "node:stream/consumers";
+import { ConfigMap } from "@slipway/client/kinds";
 import { ManualClock } from "@slipway/core";
 import { expect, test } from "vitest";
-import { CONFIG_MAPS } from "../../dist/cluster/resource.js";
 import { eventually } from "../support/cli.ts";
 import { configMap, startPlane } from "../support/plane.ts";
 
@@ -12,21 +12,21 @@ const summary = ({ type, object }) => `${type} ${object.metadata.name}`;
 /** Rewrites one object with 40 MB in all, which is more than history and a backlog may hold. */
 async function flood(cluster) {
   for (let round = 0; round < 50; round++) {
-    await cluster.apply(CONFIG_MAPS, configMap("big", { k: `${round}`.padEnd(900_000) }), write);
+    await cluster.apply(ConfigMap, configMap("big", { k: `${round}`.padEnd(900_000) }), write);
   }
 }
 
 test("a watch with no version starts from the current state", async () => {
   const { cluster, http } = await startPlane();
-  await cluster.create(CONFIG_MAPS, configMap("old"), write);
+  await cluster.create(ConfigMap, configMap("old"), write);
   const watch = await http.watch(`${PATH}?watch=true`);
-  await cluster.create(CONFIG_MAPS, configMap("new"), write);
+  await cluster.create(ConfigMap, configMap("new"), write);
   expect([await watch.next(), await watch.next()].map(summary)).toEqual(["ADDED old", "ADDED new"]);
 });
 
 test("initial events end with an annotated bookmark, from which a watch resumes", async () => {
   const { cluster, http } = await startPlane();
-  await cluster.create(CONFIG_MAPS, configMap("old"), write);
+  await cluster.create(ConfigMap, configMap("old"), write);
   const query = "sendInitialEvents=true&resourceVersionMatch=NotOlderThan&allowWatchBookmarks=true";
   const watch = await http.watch(`${PATH}?watch=true&${query}`);
   expect(summary(await watch.next())).toBe("ADDED old");
@@ -34,7 +34,7 @@ test("initial events end with an annotated bookmark, from which a watch resumes"
   expect([type, object.kind]).toEqual(["BOOKMARK", "ConfigMap"]);
   expect(object.metadata.annotations).toEqual({ "k8s.io/initial-events-end": "true" });
 
-  await cluster.create(CONFIG_MAPS, configMap("new"), write);
+  await cluster.create(ConfigMap, configMap("new"), write);
   const resumed = await http.watch(
     `${PATH}?watch=1&resourceVersion=${object.metadata.resourceVersion}`,
   );
@@ -46,7 +46,7 @@ test("a quiet watch gets bookmarks, and ends at its timeout", async () => {
   const { cluster, http } = await startPlane({ clock });
   const query = "labelSelector=none&allowWatchBookmarks=true&timeoutSeconds=90";
   const watch = await http.watch(`${PATH}?watch=true&${query}`);
-  const { resourceVersion } = (await cluster.create(CONFIG_MAPS, configMap("a"), write)).metadata;
+  const { resourceVersion } = (await cluster.create(ConfigMap, configMap("a"), write)).metadata;
   for (const elapsedMs of [60_000, 30_000]) {
     clock.advance(elapsedMs);
     expect(await watch.next()).toMatchObject({
@@ -59,7 +59,7 @@ test("a quiet watch gets bookmarks, and ends at its timeout", async () => {
 
 test("past the kept history, watches and pages get 410, but not those of a quiet resource", async () => {
   const { cluster, http } = await startPlane();
-  for (const name of ["a", "b"]) await cluster.create(CONFIG_MAPS, configMap(name), write);
+  for (const name of ["a", "b"]) await cluster.create(ConfigMap, configMap(name), write);
   const { metadata } = (await http.send("GET", `${PATH}?limit=1`)).body;
   await flood(cluster);
 
@@ -83,7 +83,7 @@ test("a stalled watcher is closed after whole events, and delays nobody", async 
   const lively = await http.watch(`${PATH}?watch=true&fieldSelector=metadata.name%3Dlast`);
   await flood(cluster);
   await flood(cluster);
-  await cluster.create(CONFIG_MAPS, configMap("last"), write);
+  await cluster.create(ConfigMap, configMap("last"), write);
   expect(summary(await lively.next())).toBe("ADDED last");
 
   const events = (await text(stalled)).trimEnd().split("\n").map(JSON.parse);
@@ -97,7 +97,7 @@ test("a stalled watcher is closed after whole events, and delays nobody", async 
 
 test("only the first Table of a watch has columns", async () => {
   const { cluster, http } = await startPlane();
-  for (const name of ["a", "b"]) await cluster.create(CONFIG_MAPS, configMap(name), write);
+  for (const name of ["a", "b"]) await cluster.create(ConfigMap, configMap(name), write);
   const headers = { accept: "application/json;as=Table;v=v1;g=meta.k8s.io" };
   const watch = await http.watch(`${PATH}?watch=true`, { headers });
   const [first, second] = [(await watch.next()).object, (await watch.next()).object];

@@ -1,6 +1,6 @@
+import { ConfigMap } from "@slipway/client/kinds";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { CONFIG_MAPS } from "../../dist/cluster/resource.js";
 import { openStore } from "../../dist/store/state-folder.js";
 import { eventually, tempFolder } from "../support/cli.ts";
 import { configMap, connect, startPlane } from "../support/plane.ts";
@@ -19,10 +19,10 @@ const operation = fc.record({
 /** Reads, adds one and writes back, until no other writer gets in between. */
 async function increment(cluster) {
   for (;;) {
-    const counter = await cluster.get(CONFIG_MAPS, { namespace: "default", name: "counter" });
+    const counter = await cluster.get(ConfigMap, { namespace: "default", name: "counter" });
     counter.data.n = `${Number(counter.data.n) + 1}`;
     try {
-      return await cluster.replace(CONFIG_MAPS, counter, write);
+      return await cluster.replace(ConfigMap, counter, write);
     } catch (error) {
       if (error.code !== "Conflict") throw error;
     }
@@ -31,11 +31,11 @@ async function increment(cluster) {
 
 /** Lists and then watches until the object named `end` appears. */
 async function follow(cluster, labelSelector) {
-  const start = await cluster.list(CONFIG_MAPS, { labelSelector });
+  const start = await cluster.list(ConfigMap, { labelSelector });
   const events = [];
   const { resourceVersion } = start;
   const done = (async () => {
-    for await (const event of cluster.watch(CONFIG_MAPS, { labelSelector, resourceVersion })) {
+    for await (const event of cluster.watch(ConfigMap, { labelSelector, resourceVersion })) {
       if (event.object.metadata.name === "end") return;
       if (event.type !== "BOOKMARK") events.push(event);
     }
@@ -62,20 +62,20 @@ test.each([1, 2, 3])(
   async (seed) => {
     const plane = await startPlane({ store: await openStore(tempFolder()) });
     const cluster = await connect(plane.kubeconfigFile);
-    await cluster.create(CONFIG_MAPS, configMap("counter", { n: "0" }), write);
+    await cluster.create(ConfigMap, configMap("counter", { n: "0" }), write);
     const everything = await follow(cluster, "");
     const [acknowledged, lists, followers] = [[], [], []];
 
     async function perform({ verb, name, side }, index) {
       const object = configMap(name, { n: `${index}` }, { labels: { side } });
       if (verb === "count") return increment(cluster);
-      if (verb === "delete") return cluster.delete(CONFIG_MAPS, object.metadata);
+      if (verb === "delete") return cluster.delete(ConfigMap, object.metadata);
       if (verb !== "list")
-        return cluster[verb](CONFIG_MAPS, object, {
+        return cluster[verb](ConfigMap, object, {
           ...write,
           force: verb === "apply" || undefined,
         });
-      lists.push(await cluster.list(CONFIG_MAPS));
+      lists.push(await cluster.list(ConfigMap));
       if (followers.length < 12) followers.push(await follow(cluster, "side=left"));
     }
     const operations = fc.sample(operation, { seed, numRuns: 300 });
@@ -89,8 +89,8 @@ test.each([1, 2, 3])(
       }
     }
     await Promise.all(Array.from({ length: 8 }, work));
-    const { items: final } = await cluster.list(CONFIG_MAPS);
-    await cluster.create(CONFIG_MAPS, configMap("end", null, { labels: { side: "left" } }), write);
+    const { items: final } = await cluster.list(ConfigMap);
+    await cluster.create(ConfigMap, configMap("end", null, { labels: { side: "left" } }), write);
     await Promise.all([everything, ...followers].map(({ done }) => done));
 
     const counts = operations.filter(({ verb }) => verb === "count").length;
@@ -116,7 +116,7 @@ test.each([1, 2, 3])(
 
 test("Services created at once never share a node port", async () => {
   const { cluster } = await startPlane();
-  const services = { ...CONFIG_MAPS, kind: "Service", plural: "services" };
+  const services = { ...ConfigMap, kind: "Service", plural: "services" };
   const ports = Array.from({ length: 5 }, (_, n) => ({ name: `p${n}`, port: n + 1 }));
   const service = {
     metadata: { generateName: "s", namespace: "default" },

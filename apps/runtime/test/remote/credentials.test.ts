@@ -2,10 +2,9 @@ import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:https";
 import { delimiter, join } from "node:path";
+import { Namespace } from "@slipway/client/kinds";
 import { ManualClock } from "@slipway/core";
-import { expect, onTestFinished, test } from "vitest";
-import { NAMESPACES } from "../../dist/cluster/resource.js";
-import { loadInCluster, loadKubeconfig } from "../../dist/remote/kubeconfig.js";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { createCertificate } from "../../dist/server/certificate.js";
 import { slipway, tempFolder } from "../support/cli.ts";
 import { writeKubeconfig } from "../support/faulty-proxy.ts";
@@ -53,11 +52,11 @@ test("a plugin runs once for many requests, and again on expiry or refusal", asy
   };
   const clock = new ManualClock(0);
   const cluster = await connect(writeKubeconfig(witness.cluster, { exec }), { clock });
-  await Promise.all([cluster.list(NAMESPACES), cluster.list(NAMESPACES)]);
+  await Promise.all([cluster.list(Namespace), cluster.list(Namespace)]);
   clock.advance(60_000);
-  await cluster.list(NAMESPACES);
+  await cluster.list(Namespace);
   witness.revoked.add("Bearer t2");
-  await cluster.list(NAMESPACES);
+  await cluster.list(Namespace);
 
   expect(witness.seen).toEqual(["t1", "t1", "t2", "t2", "t3"].map((token) => `Bearer ${token}`));
   const info = JSON.parse(readFileSync(log, "utf8").split("\n")[0]);
@@ -73,7 +72,7 @@ test.each([
   [{ command: process.execPath, args: ["-p", "'hunter2'"] }, /printed no ExecCredential[^2]*$/],
 ])("a plugin that fails is explained", async (exec, message) => {
   const cluster = await connect(writeKubeconfig((await startWitness()).cluster, { exec }));
-  await expect(cluster.list(NAMESPACES)).rejects.toThrow(message);
+  await expect(cluster.list(Namespace)).rejects.toThrow(message);
 });
 
 test("a token file is relative to its kubeconfig, and is read again when it rotates", async () => {
@@ -82,10 +81,10 @@ test("a token file is relative to its kubeconfig, and is read again when it rota
   const cluster = await connect(
     writeKubeconfig(witness.cluster, { tokenFile: "token", as: "dev" }, folder),
   );
-  await cluster.list(NAMESPACES);
+  await cluster.list(Namespace);
   witness.revoked.add("Bearer first");
   writeFileSync(join(folder, "token"), "second");
-  await cluster.list(NAMESPACES);
+  await cluster.list(Namespace);
   expect(witness.seen.at(-1)).toBe("Bearer second");
   expect(witness.headers["impersonate-user"]).toBe("dev");
 });
@@ -97,7 +96,7 @@ test("a client certificate is presented", async () => {
   const cluster = await connect(
     writeKubeconfig(witness.cluster, user, tempFolder({ "user.crt": cert })),
   );
-  await cluster.list(NAMESPACES);
+  await cluster.list(Namespace);
   expect(witness.seen).toEqual([true]);
 });
 
@@ -105,7 +104,7 @@ test("a server that the kubeconfig's authority did not sign gets no token", asyn
   const witness = await startWitness();
   const stranger = { ...(await startWitness()).cluster, server: witness.cluster.server };
   const cluster = await connect(writeKubeconfig(stranger, { token: "t" }));
-  await expect(cluster.list(NAMESPACES)).rejects.toMatchObject({ code: "UNREACHABLE" });
+  await expect(cluster.list(Namespace)).rejects.toMatchObject({ code: "UNREACHABLE" });
   expect(witness.seen).toEqual([]);
 });
 
@@ -137,17 +136,13 @@ test("--context merges the KUBECONFIG list, which is ignored without it", async 
 
 test("a syntax error in a kubeconfig gives its line, and none of its text", async () => {
   const file = join(tempFolder({ config: "users:\n- user:\n    token: hunter2: x" }), "config");
-  await expect(loadKubeconfig({ file })).rejects.toThrow(/config:3: [^2]*$/);
+  await expect(connect(file)).rejects.toThrow(/config:3: [^2]*$/);
 });
 
 test("inside a Pod, the service account is used", async () => {
   const folder = tempFolder({ namespace: "ops\n", "ca.crt": "pem", token: "t" });
-  const env = { KUBERNETES_SERVICE_HOST: "::1", KUBERNETES_SERVICE_PORT: "6443" };
-  const { server, namespace, user } = await loadInCluster(env, folder);
-  expect([server.host, namespace, user.tokenFile]).toEqual([
-    "[::1]:6443",
-    "ops",
-    join(folder, "token"),
-  ]);
-  expect(await loadInCluster({}, folder)).toBeUndefined();
+  vi.stubEnv("KUBERNETES_SERVICE_HOST", "::1").stubEnv("KUBERNETES_SERVICE_PORT", "6443");
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const { server, namespace } = await connect(undefined, { serviceAccountFolder: folder });
+  expect([server.host, namespace]).toEqual(["[::1]:6443", "ops"]);
 });

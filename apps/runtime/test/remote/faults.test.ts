@@ -1,8 +1,8 @@
 import { gzipSync } from "node:zlib";
+import { ConfigMap } from "@slipway/client/kinds";
 import { ManualClock } from "@slipway/core";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { Informer } from "../../dist/cluster/informer.js";
-import { CONFIG_MAPS } from "../../dist/cluster/resource.js";
 import { eventually } from "../support/cli.ts";
 import { refusal, startFaultyProxy } from "../support/faulty-proxy.ts";
 import { configMap, connect, startPlane, WIDGETS } from "../support/plane.ts";
@@ -32,7 +32,7 @@ describe("requests", () => {
     const { cluster } = await behindProxy(inTurn(["reset", "lose-reply", { code: 503 }, webhook]));
     const reasons = [];
     const onRetry = (why) => reasons.push(why);
-    const applied = await cluster.apply(CONFIG_MAPS, configMap("a", { k: "v" }), {
+    const applied = await cluster.apply(ConfigMap, configMap("a", { k: "v" }), {
       ...write,
       onRetry,
     });
@@ -51,7 +51,7 @@ describe("requests", () => {
       setImmediate(callback);
       return () => {};
     };
-    expect(await cluster.get(CONFIG_MAPS, A)).toBeUndefined();
+    expect(await cluster.get(ConfigMap, A)).toBeUndefined();
     expect([delays, requests.length]).toEqual([[7000], 2]);
   });
 
@@ -60,15 +60,15 @@ describe("requests", () => {
     const { cluster } = await behindProxy(({ method }) => (method === "GET" ? "reset" : denied));
     const deadline = new AbortController();
     const options = { signal: deadline.signal, onRetry: () => deadline.abort("late") };
-    await expect(cluster.get(CONFIG_MAPS, A, options)).rejects.toBe("late");
-    await expect(cluster.apply(CONFIG_MAPS, configMap("a"), write)).rejects.toThrow("denied");
+    await expect(cluster.get(ConfigMap, A, options)).rejects.toBe("late");
+    await expect(cluster.apply(ConfigMap, configMap("a"), write)).rejects.toThrow("denied");
   });
 
   test("are bounded in number", async () => {
     const { cluster, requests } = await behindProxy(() => "stall");
     const stop = new AbortController();
     const calls = Array.from({ length: 40 }, () =>
-      cluster.get(CONFIG_MAPS, A, { signal: AbortSignal.any([stop.signal]) }),
+      cluster.get(ConfigMap, A, { signal: AbortSignal.any([stop.signal]) }),
     );
     await eventually(() => expect(requests.length).toBeGreaterThanOrEqual(16));
     stop.abort();
@@ -78,7 +78,7 @@ describe("requests", () => {
 
   test("never take an unserved resource for a missing object, or an empty name for all", async () => {
     const { cluster, requests } = await behindProxy();
-    await expect(cluster.delete(CONFIG_MAPS, { ...A, name: "" })).rejects.toThrow("invalid name");
+    await expect(cluster.delete(ConfigMap, { ...A, name: "" })).rejects.toThrow("invalid name");
     expect(requests).toEqual([]);
     await expect(cluster.get(WIDGETS, A)).rejects.toMatchObject({ code: "NotFound" });
   });
@@ -90,7 +90,7 @@ describe("requests", () => {
       headers: { "content-encoding": "gzip" },
       body,
     }));
-    expect(await cluster.get(CONFIG_MAPS, A)).toEqual(configMap("a"));
+    expect(await cluster.get(ConfigMap, A)).toEqual(configMap("a"));
   });
 });
 
@@ -112,8 +112,8 @@ test.each([[[]], [[refusal(410, "Expired", "too old")]]])(
       inTurn([...faults], ({ url }) => url.includes("continue")),
     );
     const names = Array.from({ length: 510 }, (_, n) => `c${1000 + n}`);
-    await Promise.all(names.map((name) => direct.create(CONFIG_MAPS, configMap(name), write)));
-    const { items } = await cluster.list(CONFIG_MAPS);
+    await Promise.all(names.map((name) => direct.create(ConfigMap, configMap(name), write)));
+    const { items } = await cluster.list(ConfigMap);
     expect(items.map(({ kind, metadata }) => kind + metadata.name)).toEqual(
       names.map((name) => `ConfigMap${name}`),
     );
@@ -135,15 +135,15 @@ describe("an informer", () => {
       inTurn(faults, (it) => it.isWatch),
       { watchSeconds: 1 },
     );
-    for (const name of ["a", "same"]) await direct.create(CONFIG_MAPS, configMap(name), write);
+    for (const name of ["a", "same"]) await direct.create(ConfigMap, configMap(name), write);
     const stop = new AbortController();
     const changes = [];
     const onChange = ({ key, current }) => changes.push(`${current ? "+" : "-"}${key}`);
-    const informer = new Informer(cluster, CONFIG_MAPS, { signal: stop.signal, onChange });
+    const informer = new Informer(cluster, ConfigMap, { signal: stop.signal, onChange });
     onTestFinished(() => stop.abort());
     await informer.synced;
-    await direct.delete(CONFIG_MAPS, A);
-    await direct.create(CONFIG_MAPS, configMap("b"), write);
+    await direct.delete(ConfigMap, A);
+    await direct.create(ConfigMap, configMap("b"), write);
 
     await eventually(() => expect(informer.get("default/b")).toBeDefined());
     expect(changes).toEqual(["+default/a", "+default/same", "-default/a", "+default/b"]);
@@ -161,7 +161,7 @@ describe("an informer", () => {
       return () => {};
     };
     const cluster = { list: async () => ({ items: [], resourceVersion: "1" }), watch: () => [] };
-    await new Informer(cluster, CONFIG_MAPS, {
+    await new Informer(cluster, ConfigMap, {
       signal: stop.signal,
       clock: { now: () => 0, setTimer },
     }).stopped;

@@ -1,9 +1,9 @@
 import { once } from "node:events";
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { createServer, request } from "node:https";
 import { join } from "node:path";
+import { load } from "js-yaml";
 import { onTestFinished } from "vitest";
-import { loadKubeconfig } from "../../dist/remote/kubeconfig.js";
 import { createCertificate } from "../../dist/server/certificate.js";
 import { tempFolder } from "./cli.ts";
 
@@ -17,7 +17,13 @@ import { tempFolder } from "./cli.ts";
  * - `{ code, headers, body }`, to answer in the server's place.
  */
 export async function startFaultyProxy(kubeconfigFile, decide = () => undefined) {
-  const { server, tls, user } = await loadKubeconfig({ file: kubeconfigFile });
+  const { clusters, users } = load(readFileSync(kubeconfigFile, "utf8"));
+  const [{ cluster: target }] = clusters;
+  const [{ user }] = users;
+  const server = new URL(target.server);
+  const ca = target["certificate-authority"]
+    ? readFileSync(target["certificate-authority"])
+    : Buffer.from(target["certificate-authority-data"], "base64");
   const { cert, key } = createCertificate(Date.now());
   const requests = [];
 
@@ -34,7 +40,7 @@ export async function startFaultyProxy(kubeconfigFile, decide = () => undefined)
       return outgoing.writeHead(fault.code, fault.headers).end(body);
     }
     const passed = { ...headers, host: server.host, authorization: `Bearer ${user.token}` };
-    const options = { ...tls, method, path: url, headers: passed, agent: false };
+    const options = { ca, method, path: url, headers: passed, agent: false };
     const upstream = request(server, options, (reply) => {
       if (fault === "lose-reply") return incoming.socket.destroy();
       const { connection, ...replyHeaders } = reply.headers;

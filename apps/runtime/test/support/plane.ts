@@ -2,12 +2,11 @@ import { request } from "node:https";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
+import { connect as connectTo } from "@slipway/client";
 import { load } from "js-yaml";
 import { onTestFinished } from "vitest";
 import { openEmbedded } from "../../dist/control-plane/embedded.js";
 import { sharedPool } from "../../dist/control-plane/shared-pool.js";
-import { loadKubeconfig } from "../../dist/remote/kubeconfig.js";
-import { RemoteCluster } from "../../dist/remote/remote-cluster.js";
 import { startServer } from "../../dist/server/server.js";
 import { tempFolder } from "./cli.ts";
 
@@ -25,7 +24,7 @@ export async function startPlane(options = {}, serverOptions = {}) {
 
 /** The `Cluster` that a kubeconfig file names, for the current test. */
 export async function connect(file, options) {
-  const cluster = new RemoteCluster(await loadKubeconfig({ file }), options);
+  const cluster = await connectTo({ kubeconfig: file, ...options });
   onTestFinished(() => cluster.close());
   return cluster;
 }

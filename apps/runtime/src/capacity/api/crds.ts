@@ -1,8 +1,10 @@
 // The source of deploy/crds.yaml. What a schema cannot say, the controller reports as a condition:
 // a CEL rule here would make every start of the embedded control plane load an interpreter.
+
+import { apiVersionOf, type KubeObject, type Resource } from "@slipway/client";
+import { CustomResourceDefinition } from "@slipway/client/kinds";
 import type { JsonObject } from "@slipway/core";
-import type { KubeObject } from "../../cluster/object.js";
-import { apiVersionOf, CRDS, qualified, type Resource } from "../../cluster/resource.js";
+import { qualified } from "../../conventions/resources.js";
 import { POOLS, RESERVATIONS } from "./kinds.js";
 import { MAX_MAINTENANCE_WINDOWS, MAX_OCCURRENCES, MAX_RESOURCES } from "./limits.js";
 
@@ -166,7 +168,12 @@ function define(resource: Resource, about: string, fields: JsonObject, columns: 
   };
   const annotations = { [REVISION_ANNOTATION]: String(CRD_REVISION) };
   const metadata = { name: qualified(plural, group), annotations };
-  return { apiVersion: apiVersionOf(CRDS), kind: CRDS.kind, metadata, spec };
+  return {
+    apiVersion: apiVersionOf(CustomResourceDefinition),
+    kind: CustomResourceDefinition.kind,
+    metadata,
+    spec,
+  };
 }
 
 export const CAPACITY_CRDS: readonly Crd[] = [

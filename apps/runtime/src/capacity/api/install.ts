@@ -1,7 +1,13 @@
+import {
+  type CallOptions,
+  type Cluster,
+  conditionOf,
+  type KubeObject,
+  nameOf,
+} from "@slipway/client";
+import { CustomResourceDefinition } from "@slipway/client/kinds";
 import { jsonEqual, sleep } from "@slipway/core";
-import type { CallOptions, Cluster } from "../../cluster/cluster.js";
-import { conditionOf, type KubeObject, nameOf, valueAt } from "../../cluster/object.js";
-import { CRDS } from "../../cluster/resource.js";
+import { valueAt } from "../../conventions/value-at.js";
 import { CapacityError } from "../errors.js";
 import { CAPACITY_CRDS, CRD_REVISION, type Crd, REVISION_ANNOTATION } from "./crds.js";
 import { FIELD_MANAGER } from "./kinds.js";
@@ -16,14 +22,18 @@ export function isOutdated(stored: KubeObject, ours: Crd): boolean {
 }
 
 export function applyCrd(cluster: Cluster, crd: Crd, options?: CallOptions): Promise<KubeObject> {
-  return cluster.apply(CRDS, crd, { ...options, fieldManager: FIELD_MANAGER, force: true });
+  return cluster.apply(CustomResourceDefinition, crd, {
+    ...options,
+    fieldManager: FIELD_MANAGER,
+    force: true,
+  });
 }
 
 /** Creates or updates the CRDs, and waits until they are served. */
 export async function installCrds(cluster: Cluster, options: CallOptions = {}): Promise<void> {
   for (const crd of CAPACITY_CRDS) {
     const name = nameOf(crd);
-    let stored = await cluster.get(CRDS, name, options);
+    let stored: KubeObject | undefined = await cluster.get(CustomResourceDefinition, name, options);
     if (!stored || isOutdated(stored, crd)) stored = await applyCrd(cluster, crd, options);
     while (stored && conditionOf(stored, "Established")?.status !== "True") {
       const names = conditionOf(stored, "NamesAccepted");
@@ -31,7 +41,7 @@ export async function installCrds(cluster: Cluster, options: CallOptions = {}): 
         throw new CapacityError("CRDS_MISSING", `${name.name} is not served: ${names.message}.`);
       }
       await sleep(ESTABLISH_POLL_MS, options);
-      stored = await cluster.get(CRDS, name, options);
+      stored = await cluster.get(CustomResourceDefinition, name, options);
     }
   }
 }

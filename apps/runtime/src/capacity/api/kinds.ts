@@ -1,5 +1,4 @@
-import type { Condition, KubeObject } from "../../cluster/object.js";
-import type { Resource } from "../../cluster/resource.js";
+import type { Condition, KubeObject, Resource } from "@slipway/client";
 
 export const FIELD_MANAGER = "slipway-capacity";
 

@@ -1,5 +1,5 @@
 import { isJsonObject, type JsonValue } from "@slipway/core";
-import { valueAt } from "../../cluster/object.js";
+import { valueAt } from "../../conventions/value-at.js";
 import { CapacityError } from "../errors.js";
 import type { CapacityPool, Entry, PoolStatus } from "./kinds.js";
 import { isTimestamp } from "./windows.js";

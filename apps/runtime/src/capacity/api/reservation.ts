@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { fromLabelSelector, NOTHING, type Selector } from "@slipway/bimultimap";
-import { messageOf } from "../../cluster/api-error.js";
+import { messageOf } from "@slipway/core";
 import type { Entry, Reservation, ReservationSpec } from "./kinds.js";
 
 /** Every pass over a pool asks for the hash of each of its Reservations. */

@@ -1,5 +1,5 @@
+import { timestamp } from "@slipway/client";
 import type { Interval } from "@slipway/rle-alloc";
-import { timestamp } from "../../cluster/object.js";
 import type { Entry, PoolSpec, Refusal, ReservationSpec } from "../api/kinds.js";
 import { bytesOf } from "../api/ledger.js";
 import { MAX_LEDGER_BYTES } from "../api/limits.js";

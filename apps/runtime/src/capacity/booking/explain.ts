@@ -1,8 +1,9 @@
 // No message holds the present time. One that did would be out of date, and so be written again,
 // at every look.
+
+import { timestamp } from "@slipway/client";
 import { getOwn } from "@slipway/core";
 import type { Amount, Interval, Shortfall, Timeline } from "@slipway/rle-alloc";
-import { timestamp } from "../../cluster/object.js";
 import { MAX_SPAN_YEARS } from "../api/limits.js";
 import { formatLike } from "./amounts.js";
 import type { Request } from "./request.js";

@@ -1,5 +1,5 @@
+import { timestamp } from "@slipway/client";
 import type { Amount, Interval } from "@slipway/rle-alloc";
-import { timestamp } from "../../cluster/object.js";
 import type { Repeat, ReservationSpec } from "../api/kinds.js";
 import { MAX_SPAN_YEARS } from "../api/limits.js";
 import { invalidSpec, SpecError } from "../errors.js";

@@ -1,4 +1,4 @@
-import { messageOf } from "../../cluster/api-error.js";
+import { messageOf } from "@slipway/core";
 import type { Repeat } from "../api/kinds.js";
 import { invalidSpec } from "../errors.js";
 import { SECOND } from "./times.js";

@@ -1,7 +1,8 @@
 // Times are epoch ms, and always whole seconds, since that is all that Kubernetes stores.
+
+import { timestamp } from "@slipway/client";
+import { parseDuration } from "@slipway/core";
 import type { Interval } from "@slipway/rle-alloc";
-import { parseDuration } from "../../cluster/duration.js";
-import { timestamp } from "../../cluster/object.js";
 import type { Window } from "../api/kinds.js";
 import { MAX_SPAN_YEARS } from "../api/limits.js";
 import { invalidSpec } from "../errors.js";

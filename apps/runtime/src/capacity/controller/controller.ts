@@ -1,14 +1,13 @@
 import { setMaxListeners } from "node:events";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { parseKey } from "@slipway/bimultimap";
+import { type Cluster, hasReason, type KubeObject, keyOf, type Resource } from "@slipway/client";
+import { Job } from "@slipway/client/kinds";
 import { type Clock, systemClock } from "@slipway/core";
 import { WorkQueue } from "@slipway/fifo";
-import { hasReason } from "../../cluster/api-error.js";
-import type { Cluster } from "../../cluster/cluster.js";
 import { Informer, type InformerChange } from "../../cluster/informer.js";
-import { type KubeObject, keyOf } from "../../cluster/object.js";
 import { reconcileLoop } from "../../cluster/reconcile-loop.js";
-import { JOBS, qualified, type Resource } from "../../cluster/resource.js";
+import { qualified } from "../../conventions/resources.js";
 import type { Pool } from "../../pool/pool.js";
 import { type CapacityPool, POOLS, RESERVATIONS, type Reservation } from "../api/kinds.js";
 import { bookerOn } from "../booker.js";
@@ -100,7 +99,7 @@ export class CapacityController {
     const reservations = this.#follow(RESERVATIONS, ({ key, current }) => {
       index.setReservation(parseKey(key), current as Reservation | undefined);
     });
-    const jobs = this.#follow(JOBS, ({ key, current }) => {
+    const jobs = this.#follow(Job, ({ key, current }) => {
       index.setJob(parseKey(key), current);
       this.#jobs.add(key);
     });
@@ -116,7 +115,7 @@ export class CapacityController {
       (pools.get(keyOf({ namespace: "", name })) as CapacityPool | undefined)?.spec.capacity;
     const gate = new JobGate({ ...shared, capacityOf });
     this.#work(POOLS, this.#pools, POOLS_AT_ONCE, (name) => reconciler.reconcile(name));
-    this.#work(JOBS, this.#jobs, JOBS_AT_ONCE, (key) => gate.reconcile(key, jobs.get(key)));
+    this.#work(Job, this.#jobs, JOBS_AT_ONCE, (key) => gate.reconcile(key, jobs.get(key)));
   }
 
   #follow(resource: Resource, onChange: (change: InformerChange) => void): Informer {

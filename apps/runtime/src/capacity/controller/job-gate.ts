@@ -1,16 +1,16 @@
 import { createHash } from "node:crypto";
-import type { Clock } from "@slipway/core";
-import { hasReason } from "../../cluster/api-error.js";
-import type { Cluster } from "../../cluster/cluster.js";
 import {
+  type Cluster,
   conditionOf,
+  hasReason,
   type KubeObject,
   keyOf,
   nameOf,
   timestamp,
-  valueAt,
-} from "../../cluster/object.js";
-import { EVENTS, JOBS } from "../../cluster/resource.js";
+} from "@slipway/client";
+import { Event, Job } from "@slipway/client/kinds";
+import type { Clock } from "@slipway/core";
+import { valueAt } from "../../conventions/value-at.js";
 import { FIELD_MANAGER, type Quantities, type Reservation } from "../api/kinds.js";
 import { nextEdge, openWindow } from "../api/windows.js";
 import { excessOf } from "../job-demand.js";
@@ -65,7 +65,7 @@ export class JobGate {
     const { name = "", namespace = "", uid = "", resourceVersion = "" } = job.metadata;
     const metadata = { name, namespace, uid, resourceVersion };
     const intent: KubeObject = { apiVersion, kind, metadata, spec: { suspend: !mayRun } };
-    await cluster.apply(JOBS, intent, { fieldManager: FIELD_MANAGER, force: true, signal });
+    await cluster.apply(Job, intent, { fieldManager: FIELD_MANAGER, force: true, signal });
     if (isRunning === mayRun) return;
     onGate?.(job, !mayRun);
     const warning = mayRun ? undefined : warningOnSuspending(reservations, isOurs);
@@ -103,12 +103,12 @@ export class JobGate {
       firstTimestamp: time,
       lastTimestamp: time,
     };
-    await cluster.create(EVENTS, event, { fieldManager: FIELD_MANAGER, signal }).catch((error) => {
+    await cluster.create(Event, event, { fieldManager: FIELD_MANAGER, signal }).catch((error) => {
       const isMoot =
         hasReason(error, "Forbidden") &&
         error.causes.some(({ reason }) => reason === "NamespaceTerminating");
       if (isMoot || signal.aborted || hasReason(error, "AlreadyExists")) return;
-      onError?.(error, `${JOBS.kind} ${keyOf(nameOf(job))}`);
+      onError?.(error, `${Job.kind} ${keyOf(nameOf(job))}`);
     });
   }
 }

@@ -3,12 +3,16 @@
 // - Reservations are read before the pool, and the pool never from a cache. So no status that a pass
 //   sees comes from a newer ledger than its own, and statuses are written conditionally too.
 // - A status gives windows up before any other is told that it has them.
+
+import {
+  type Cluster,
+  hasReason,
+  type KubeObject,
+  type Resource,
+  timestamp,
+} from "@slipway/client";
 import { type Clock, jsonEqual } from "@slipway/core";
-import { hasReason } from "../../cluster/api-error.js";
-import type { Cluster } from "../../cluster/cluster.js";
-import { inParallel } from "../../cluster/in-parallel.js";
-import { type KubeObject, timestamp } from "../../cluster/object.js";
-import type { Resource } from "../../cluster/resource.js";
+import { inParallel } from "../../pool/in-parallel.js";
 import {
   type CapacityPool,
   type Entry,

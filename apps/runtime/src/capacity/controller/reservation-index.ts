@@ -1,5 +1,5 @@
 import { BiMultimap } from "@slipway/bimultimap";
-import { type KubeObject, keyOf, nameOf, type ObjectName } from "../../cluster/object.js";
+import { type KubeObject, keyOf, nameOf, type ObjectName } from "@slipway/client";
 import type { Reservation } from "../api/kinds.js";
 import { poolsOf, readJobSelector } from "../api/reservation.js";
 

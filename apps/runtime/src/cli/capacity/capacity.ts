@@ -1,10 +1,11 @@
+import { messageOf } from "@slipway/core";
 import { POOLS } from "../../capacity/api/kinds.js";
 import { bookerOn } from "../../capacity/booker.js";
 import { readDuration } from "../../capacity/booking/times.js";
 import { overviewOf } from "../../capacity/overview.js";
 import { readSnapshot } from "../../capacity/snapshot.js";
-import { messageOf, notFound } from "../../cluster/api-error.js";
 import { sharedPool } from "../../control-plane/shared-pool.js";
+import { notFound } from "../../conventions/api-errors.js";
 import { EXIT, UsageError } from "../exit.js";
 import type { TargetFlags } from "../options.js";
 import { withTarget } from "../target.js";

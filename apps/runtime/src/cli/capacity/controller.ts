@@ -1,19 +1,16 @@
 import { once } from "node:events";
+import { conditionOf, connect, keyOf, nameOf, type RemoteCluster } from "@slipway/client";
+import { messageOf } from "@slipway/core";
 import { installCrds } from "../../capacity/api/install.js";
 import {
   CapacityController,
   type ControllerOptions,
 } from "../../capacity/controller/controller.js";
-import { messageOf } from "../../cluster/api-error.js";
-import { conditionOf, keyOf, nameOf } from "../../cluster/object.js";
 import { sharedPool } from "../../control-plane/shared-pool.js";
 import type { Pool } from "../../pool/pool.js";
-import type { Connection } from "../../remote/connection.js";
-import { loadInCluster, loadKubeconfig } from "../../remote/kubeconfig.js";
 import { EXIT, UsageError } from "../exit.js";
 import { interruptSignal } from "../interrupt.js";
 import type { TargetFlags } from "../options.js";
-import { openRemote } from "../target.js";
 import { type Gauges, Telemetry } from "../telemetry.js";
 import { type MetricsServer, serveMetrics } from "./metrics-server.js";
 
@@ -26,14 +23,10 @@ type ControllerFlags = Omit<TargetFlags, "state"> &
 export async function controller(flags: ControllerFlags): Promise<number> {
   const interrupted = interruptSignal();
   const stopRequested = once(interrupted, "abort");
-  const connection = await chooseConnection(flags);
-  const { cluster, description, close } = await openRemote(
-    connection,
-    `context ${connection.name}`,
-  );
+  const cluster = await connectAsTold(flags);
   const telemetry = new Telemetry();
   const workers = sharedPool(flags.workers);
-  telemetry.log("info", `Target: ${description}`);
+  telemetry.log("info", `Target: context ${cluster.context} (${cluster.server.origin})`);
 
   let running: CapacityController | undefined;
   let metrics: MetricsServer | undefined;
@@ -54,19 +47,18 @@ export async function controller(flags: ControllerFlags): Promise<number> {
   } finally {
     await running?.stop();
     metrics?.close();
+    cluster.close();
     // A worker that is still searching would keep the process alive.
-    await Promise.all([close(), workers.close()]);
+    await workers.close();
   }
   return EXIT.done;
 }
 
-async function chooseConnection({
-  kubeconfig: file,
-  context,
-}: ControllerFlags): Promise<Connection> {
-  if (file !== undefined || context !== undefined) return loadKubeconfig({ file, context });
-  const connection = await loadInCluster();
-  if (connection) return connection;
+/** Never the user's current context by accident. */
+async function connectAsTold({ kubeconfig, context }: ControllerFlags): Promise<RemoteCluster> {
+  const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port } = process.env;
+  const isNamed = kubeconfig !== undefined || context !== undefined;
+  if (isNamed || (host && port)) return connect({ kubeconfig, context });
   throw new UsageError(
     "Outside a Pod, name a cluster with --kubeconfig or --context. " +
       "The embedded control plane needs no controller: it runs its own.",

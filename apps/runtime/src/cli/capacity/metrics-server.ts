@@ -1,8 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
-import { SlipwayError } from "@slipway/core";
-import { messageOf } from "../../cluster/api-error.js";
+import { messageOf, SlipwayError } from "@slipway/core";
 
 const PROMETHEUS_TEXT = "text/plain; version=0.0.4; charset=utf-8";
 

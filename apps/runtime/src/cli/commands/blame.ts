@@ -1,5 +1,5 @@
 import { type Owner, owners } from "@slipway/smd-merge/kubernetes";
-import { masked } from "../../cluster/secrets.js";
+import { masked } from "../../conventions/secrets.js";
 import { EXIT, UsageError } from "../exit.js";
 import { findResource, getObject, splitReference } from "../lookup.js";
 import type { TargetFlags } from "../options.js";

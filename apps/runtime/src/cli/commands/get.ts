@@ -1,8 +1,14 @@
 import { parseSelector } from "@slipway/bimultimap";
-import { hasReason, messageOf } from "../../cluster/api-error.js";
-import type { Cluster } from "../../cluster/cluster.js";
-import type { KubeObject } from "../../cluster/object.js";
-import { apiVersionOf, CRDS, qualified, type Resource } from "../../cluster/resource.js";
+import {
+  apiVersionOf,
+  type Cluster,
+  hasReason,
+  type KubeObject,
+  type Resource,
+} from "@slipway/client";
+import { CustomResourceDefinition } from "@slipway/client/kinds";
+import { messageOf } from "@slipway/core";
+import { qualified } from "../../conventions/resources.js";
 import type { Table } from "../../kinds/kind.js";
 import { EXIT, UsageError } from "../exit.js";
 import { findResource, getObject, splitReference } from "../lookup.js";
@@ -56,9 +62,11 @@ async function tableOf(cluster: Cluster, resource: Resource): Promise<Table | un
   const builtin = builtinKind(apiVersionOf(resource), resource.kind);
   if (builtin) return builtin.table;
   const name = qualified(resource.plural, resource.group);
-  const crd = await cluster.get(CRDS, { namespace: "", name }).catch((error) => {
-    if (!hasReason(error, "Forbidden")) throw error;
-  });
+  const crd = await cluster
+    .get(CustomResourceDefinition, { namespace: "", name })
+    .catch((error) => {
+      if (!hasReason(error, "Forbidden")) throw error;
+    });
   const { customKind } = await import("../../kinds/custom-kind.js");
   return crd ? customKind(crd, resource.version).table : undefined;
 }

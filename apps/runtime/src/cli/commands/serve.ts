@@ -1,6 +1,5 @@
 import { once } from "node:events";
-import { sleep } from "@slipway/core";
-import { messageOf } from "../../cluster/api-error.js";
+import { messageOf, sleep } from "@slipway/core";
 import type { Embedded } from "../../control-plane/embedded.js";
 import {
   kubeconfigPath,

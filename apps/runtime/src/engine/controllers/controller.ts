@@ -1,5 +1,5 @@
 import type { JsonValue } from "@slipway/core";
-import { notServed } from "../../cluster/api-error.js";
+import { notServed } from "../../conventions/api-errors.js";
 import type { Engine } from "../engine.js";
 import type { Change } from "../state/collection.js";
 import type { StoredObject } from "../stored-object.js";

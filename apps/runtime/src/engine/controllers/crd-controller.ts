@@ -1,5 +1,5 @@
+import { timestamp } from "@slipway/client";
 import { jsonEqual } from "@slipway/core";
-import { timestamp } from "../../cluster/object.js";
 import { CRD_STORAGE } from "../catalog.js";
 import type { Engine } from "../engine.js";
 import { CRD_FINALIZER } from "../finalizers.js";

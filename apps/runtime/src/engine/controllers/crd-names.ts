@@ -1,4 +1,4 @@
-import type { Condition } from "../../cluster/object.js";
+import type { Condition } from "@slipway/client";
 import { isEstablished } from "../catalog.js";
 import type { CrdNames, CrdOutline } from "../stored-object.js";
 

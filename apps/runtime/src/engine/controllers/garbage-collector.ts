@@ -1,4 +1,4 @@
-import { type OwnerReference, splitApiVersion } from "../../cluster/object.js";
+import { type OwnerReference, splitApiVersion } from "@slipway/client";
 import type { Engine } from "../engine.js";
 import { FOREGROUND_FINALIZER, ORPHAN_FINALIZER } from "../finalizers.js";
 import type { Change } from "../state/collection.js";

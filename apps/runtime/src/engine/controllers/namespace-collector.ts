@@ -1,11 +1,6 @@
 import { EVERYTHING } from "@slipway/bimultimap";
-import {
-  type Condition,
-  conditionOf,
-  type KubeObject,
-  timestamp,
-  valueAt,
-} from "../../cluster/object.js";
+import { type Condition, conditionOf, type KubeObject, timestamp } from "@slipway/client";
+import { valueAt } from "../../conventions/value-at.js";
 import { NAMESPACE_STORAGE } from "../catalog.js";
 import type { Engine } from "../engine.js";
 import { NAMESPACE_FINALIZER } from "../finalizers.js";

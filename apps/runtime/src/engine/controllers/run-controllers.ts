@@ -1,6 +1,5 @@
+import { hasReason, keyOf } from "@slipway/client";
 import { WorkQueue } from "@slipway/fifo";
-import { hasReason } from "../../cluster/api-error.js";
-import { keyOf } from "../../cluster/object.js";
 import { type LoopOptions, reconcileLoop } from "../../cluster/reconcile-loop.js";
 import type { Engine } from "../engine.js";
 import type { Change } from "../state/collection.js";

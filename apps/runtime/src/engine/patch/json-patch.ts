@@ -1,5 +1,7 @@
 // Libraries for RFC 6902 skip path steps such as `constructor`, which are ordinary keys here, and
 // lack the leniencies of the Go library that Kubernetes uses.
+
+import { ApiError } from "@slipway/client";
 import {
   getOwn,
   isJsonObject,
@@ -8,8 +10,8 @@ import {
   jsonEqual,
   setOwn,
 } from "@slipway/core";
-import { ApiError, badRequest, tooLarge } from "../../cluster/api-error.js";
-import { MAX_BODY_BYTES } from "../../cluster/limits.js";
+import { badRequest, tooLarge } from "../../conventions/api-errors.js";
+import { MAX_BODY_BYTES } from "../../conventions/limits.js";
 import { checkLimits } from "../write/body.js";
 
 const MAX_OPERATIONS = 10_000;

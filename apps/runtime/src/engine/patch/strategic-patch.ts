@@ -1,5 +1,6 @@
+import { ApiError } from "@slipway/client";
 import { getOwn, isJsonObject, type JsonObject, type JsonValue, setOwn } from "@slipway/core";
-import { ApiError, badRequest } from "../../cluster/api-error.js";
+import { badRequest } from "../../conventions/api-errors.js";
 import type { PatchRules } from "../../kinds/kind.js";
 import { type Identify, identifier, inOrder } from "./list-order.js";
 

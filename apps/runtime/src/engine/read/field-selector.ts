@@ -1,5 +1,5 @@
 import { getOwn } from "@slipway/core";
-import { badRequest } from "../../cluster/api-error.js";
+import { badRequest } from "../../conventions/api-errors.js";
 import type { Endpoint } from "../catalog.js";
 import type { Header } from "../stored-object.js";
 

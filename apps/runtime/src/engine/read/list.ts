@@ -1,6 +1,6 @@
 import { parseSelector } from "@slipway/bimultimap";
-import { badRequest, expired, hasReason } from "../../cluster/api-error.js";
-import { keyOf } from "../../cluster/object.js";
+import { hasReason, keyOf } from "@slipway/client";
+import { badRequest, expired } from "../../conventions/api-errors.js";
 import type { Change } from "../state/collection.js";
 import type { State } from "../state/state.js";
 import type { StoredObject } from "../stored-object.js";

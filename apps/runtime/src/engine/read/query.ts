@@ -1,5 +1,7 @@
 import { parseSelector } from "@slipway/bimultimap";
-import { ApiError, badRequest, messageOf } from "../../cluster/api-error.js";
+import { ApiError } from "@slipway/client";
+import { messageOf } from "@slipway/core";
+import { badRequest } from "../../conventions/api-errors.js";
 import type { Endpoint } from "../catalog.js";
 import type { Scope } from "../state/collection.js";
 import { type FieldTerm, parseFieldSelector } from "./field-selector.js";

@@ -1,5 +1,6 @@
+import type { KubeObject, ObjectMeta } from "@slipway/client";
 import type { JsonObject } from "@slipway/core";
-import { type KubeObject, type ObjectMeta, valueAt } from "../../cluster/object.js";
+import { valueAt } from "../../conventions/value-at.js";
 import type { Kind } from "../../kinds/kind.js";
 
 /** How much of its object a Table's row carries. */

@@ -1,6 +1,6 @@
 import { BiMultimap, matchesSelector, type Selector } from "@slipway/bimultimap";
+import { keyOf, type ObjectName } from "@slipway/client";
 import SortedBTree from "sorted-btree";
-import { keyOf, type ObjectName } from "../../cluster/object.js";
 import type { StoredObject } from "../stored-object.js";
 
 const BTree = SortedBTree.default;

@@ -1,4 +1,4 @@
-import { expired } from "../../cluster/api-error.js";
+import { expired } from "../../conventions/api-errors.js";
 import type { Change } from "./collection.js";
 
 const MAX_CHANGES = 10_000;

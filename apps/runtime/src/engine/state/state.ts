@@ -1,5 +1,6 @@
-import { internalError, messageOf } from "../../cluster/api-error.js";
-import { keyOf, type ObjectName } from "../../cluster/object.js";
+import { keyOf, type ObjectName } from "@slipway/client";
+import { messageOf } from "@slipway/core";
+import { internalError } from "../../conventions/api-errors.js";
 import type { RowChange, Store } from "../../store/store.js";
 import type { StoredObject } from "../stored-object.js";
 import { type Change, Collection } from "./collection.js";

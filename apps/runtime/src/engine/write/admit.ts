@@ -1,6 +1,7 @@
+import { type ApiError, type KubeObject, splitApiVersion } from "@slipway/client";
 import { type JsonObject, jsonEqual } from "@slipway/core";
-import { type ApiError, badRequest, invalid } from "../../cluster/api-error.js";
-import { type KubeObject, splitApiVersion, valueAt } from "../../cluster/object.js";
+import { badRequest, invalid } from "../../conventions/api-errors.js";
+import { valueAt } from "../../conventions/value-at.js";
 import { DecodeError } from "../../kinds/decode-error.js";
 import { invalidValue } from "../../kinds/field-errors.js";
 import type { Decoded } from "../../kinds/kind.js";

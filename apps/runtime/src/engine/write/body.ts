@@ -1,6 +1,6 @@
-import { isJsonObject, type JsonObject, type JsonValue } from "@slipway/core";
-import { badRequest, messageOf } from "../../cluster/api-error.js";
-import { MAX_DEPTH } from "../../cluster/limits.js";
+import { isJsonObject, type JsonObject, type JsonValue, messageOf } from "@slipway/core";
+import { badRequest } from "../../conventions/api-errors.js";
+import { MAX_DEPTH } from "../../conventions/limits.js";
 import type { Body, Encoding } from "./request.js";
 
 export type ParsedBody<Value = JsonValue> = Readonly<{

@@ -1,6 +1,6 @@
-import { ApiError, conflict, forbidden, notFound } from "../../cluster/api-error.js";
-import { type KubeObject, timestamp } from "../../cluster/object.js";
-import { NAMESPACES } from "../../cluster/resource.js";
+import { ApiError, type KubeObject, timestamp } from "@slipway/client";
+import { Namespace } from "@slipway/client/kinds";
+import { conflict, forbidden, notFound } from "../../conventions/api-errors.js";
 import { draftOf } from "./draft.js";
 import type { Decision, EditRequest } from "./request.js";
 import { refuseIfInvalid } from "./validate.js";
@@ -56,7 +56,7 @@ export async function create(object: KubeObject, job: WriteJob<EditRequest>): Pr
 
 function refuseObstacle(name: string, { task, kind, request }: WriteJob): void {
   const { namespace } = request;
-  if (task.obstacle === "namespace-missing") throw notFound(NAMESPACES, namespace);
+  if (task.obstacle === "namespace-missing") throw notFound(Namespace, namespace);
   if (task.obstacle === "crd-terminating") {
     const why = "create not allowed while custom resource definition is terminating";
     throw forbidden(kind.resource, name, why);

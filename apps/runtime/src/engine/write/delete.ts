@@ -1,6 +1,13 @@
+import { type Condition, type KubeObject, timestamp } from "@slipway/client";
 import { type JsonObject, jsonEqual } from "@slipway/core";
-import { badRequest, conflict, forbidden, invalid, notFound } from "../../cluster/api-error.js";
-import { type Condition, type KubeObject, timestamp, valueAt } from "../../cluster/object.js";
+import {
+  badRequest,
+  conflict,
+  forbidden,
+  invalid,
+  notFound,
+} from "../../conventions/api-errors.js";
+import { valueAt } from "../../conventions/value-at.js";
 import { decodeBuiltin } from "../../kinds/builtin-kind.js";
 import { DecodeError } from "../../kinds/decode-error.js";
 import { invalidValue, notSupported } from "../../kinds/field-errors.js";

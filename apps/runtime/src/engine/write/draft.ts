@@ -1,6 +1,6 @@
-import { tooLarge } from "../../cluster/api-error.js";
-import { MAX_BODY_BYTES } from "../../cluster/limits.js";
-import type { KubeObject } from "../../cluster/object.js";
+import type { KubeObject } from "@slipway/client";
+import { tooLarge } from "../../conventions/api-errors.js";
+import { MAX_BODY_BYTES } from "../../conventions/limits.js";
 import { headerOf } from "../header.js";
 import { type Header, serialize } from "../stored-object.js";
 import type { Draft } from "./request.js";

@@ -1,7 +1,6 @@
+import { ApiError, apiVersionOf, type KubeObject, type ObjectMeta } from "@slipway/client";
 import { jsonEqual } from "@slipway/core";
-import { ApiError, notFound } from "../../cluster/api-error.js";
-import type { KubeObject, ObjectMeta } from "../../cluster/object.js";
-import { apiVersionOf } from "../../cluster/resource.js";
+import { notFound } from "../../conventions/api-errors.js";
 import { admit, type Shape } from "./admit.js";
 import { create, wipeServerFields } from "./create.js";
 import { applyConfig, trackUpdate } from "./ownership.js";

@@ -1,5 +1,5 @@
-import { notServed } from "../../cluster/api-error.js";
-import { apiVersionOf } from "../../cluster/resource.js";
+import { apiVersionOf } from "@slipway/client";
+import { notServed } from "../../conventions/api-errors.js";
 import { builtinKind } from "../../kinds/builtin-kind.js";
 import type { Kind } from "../../kinds/kind.js";
 import { textOf } from "./body.js";

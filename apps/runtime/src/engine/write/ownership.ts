@@ -1,8 +1,9 @@
+import { ApiError, type KubeObject } from "@slipway/client";
 import { type JsonObject, SlipwayError } from "@slipway/core";
 import { ValidationError } from "@slipway/smd-merge";
 import { ApplyConflictError, apply, update } from "@slipway/smd-merge/kubernetes";
-import { ApiError, badRequest } from "../../cluster/api-error.js";
-import { type KubeObject, valueAt } from "../../cluster/object.js";
+import { badRequest } from "../../conventions/api-errors.js";
+import { valueAt } from "../../conventions/value-at.js";
 import { builtinKind } from "../../kinds/builtin-kind.js";
 import type { EditRequest } from "./request.js";
 import type { WriteJob } from "./write-job.js";

@@ -1,6 +1,6 @@
+import { splitApiVersion } from "@slipway/client";
 import { isJsonObject, type JsonObject, type JsonValue } from "@slipway/core";
-import { badRequest, invalid, unsupportedMediaType } from "../../cluster/api-error.js";
-import { splitApiVersion } from "../../cluster/object.js";
+import { badRequest, invalid, unsupportedMediaType } from "../../conventions/api-errors.js";
 import { invalidValue } from "../../kinds/field-errors.js";
 import { mergePatch } from "../patch/merge-patch.js";
 import { strategicPatch } from "../patch/strategic-patch.js";

@@ -1,4 +1,4 @@
-import type { Failure } from "../../cluster/api-error.js";
+import type { Failure } from "@slipway/client";
 import type { Claim } from "../../kinds/kind.js";
 import type { CrdRef } from "../catalog.js";
 import type { Header } from "../stored-object.js";

@@ -1,5 +1,5 @@
-import { badRequest } from "../../cluster/api-error.js";
-import { timestamp } from "../../cluster/object.js";
+import { timestamp } from "@slipway/client";
+import { badRequest } from "../../conventions/api-errors.js";
 import { DecodeError } from "../../kinds/decode-error.js";
 import { parseObject } from "./body.js";
 import { draftOf } from "./draft.js";

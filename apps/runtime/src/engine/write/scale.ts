@@ -1,7 +1,8 @@
+import { type KubeObject, timestamp } from "@slipway/client";
 import { isJsonObject, type JsonValue, jsonEqual } from "@slipway/core";
 import { owners } from "@slipway/smd-merge/kubernetes";
-import { badRequest, invalid } from "../../cluster/api-error.js";
-import { type KubeObject, timestamp, valueAt } from "../../cluster/object.js";
+import { badRequest, invalid } from "../../conventions/api-errors.js";
+import { valueAt } from "../../conventions/value-at.js";
 import { decodeBuiltin } from "../../kinds/builtin-kind.js";
 import { invalidValue } from "../../kinds/field-errors.js";
 import { mergePatch } from "../patch/merge-patch.js";

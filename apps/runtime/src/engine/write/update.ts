@@ -1,6 +1,6 @@
+import type { KubeObject, ManagedFieldsEntry } from "@slipway/client";
 import { jsonEqual } from "@slipway/core";
-import { conflict, invalid } from "../../cluster/api-error.js";
-import type { KubeObject, ManagedFieldsEntry } from "../../cluster/object.js";
+import { conflict, invalid } from "../../conventions/api-errors.js";
 import { invalidValue } from "../../kinds/field-errors.js";
 import { isHeld } from "./delete.js";
 import { draftOf } from "./draft.js";

@@ -1,4 +1,4 @@
-import { invalid } from "../../cluster/api-error.js";
+import { invalid } from "../../conventions/api-errors.js";
 import type { Change } from "../../kinds/kind.js";
 import type { WriteJob } from "./write-job.js";
 

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { KubeObject } from "../../cluster/object.js";
+import type { KubeObject } from "@slipway/client";
 import type { Kind, WriteContext } from "../../kinds/kind.js";
 import type { WriteRequest, WriteTask } from "./request.js";
 

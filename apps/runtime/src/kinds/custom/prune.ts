@@ -1,5 +1,5 @@
+import type { KubeObject } from "@slipway/client";
 import { isJsonObject, type JsonObject, type JsonValue, setOwn } from "@slipway/core";
-import type { KubeObject } from "../../cluster/object.js";
 import { DecodeError } from "../decode-error.js";
 import type { Decoded } from "../kind.js";
 import { cloneJson, decodeStruct, type Path, printPath } from "../structs/decode.js";

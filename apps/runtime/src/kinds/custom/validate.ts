@@ -1,6 +1,6 @@
+import type { KubeObject, StatusCause } from "@slipway/client";
 import type { JsonValue } from "@slipway/core";
-import type { StatusCause } from "../../cluster/api-error.js";
-import { type KubeObject, valueAt } from "../../cluster/object.js";
+import { valueAt } from "../../conventions/value-at.js";
 import type { CustomResourceDefinitionVersion } from "../generated/types.js";
 import type { Change, WriteContext } from "../kind.js";
 import { Field } from "../validation/field.js";

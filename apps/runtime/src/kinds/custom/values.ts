@@ -1,6 +1,6 @@
 // Checks a value against its schema. The messages are those of Kubernetes' OpenAPI validator.
 import { getOwn, isJsonObject, type JsonObject, type JsonValue, jsonEqual } from "@slipway/core";
-import { valueAt } from "../../cluster/object.js";
+import { valueAt } from "../../conventions/value-at.js";
 import { invalidType } from "../field-errors.js";
 import { Field } from "../validation/field.js";
 import { compilePattern } from "../validation/pattern.js";

@@ -1,4 +1,4 @@
-import type { KubeObject } from "../../cluster/object.js";
+import type { KubeObject } from "@slipway/client";
 import type { Table } from "../kind.js";
 import { date, type Layouts, layout, NAME, type Typed } from "./cells.js";
 import { CLUSTER_LAYOUTS } from "./cluster.js";

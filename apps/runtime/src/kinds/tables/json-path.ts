@@ -1,7 +1,7 @@
 // Kubernetes' own dialect of JSONPath. It predates RFC 9535, and libraries that follow the RFC
 // refuse what printer columns commonly hold: dashes in names, `\.`, a leading dot without `$`.
 import type { JsonValue } from "@slipway/core";
-import { valueAt } from "../../cluster/object.js";
+import { valueAt } from "../../conventions/value-at.js";
 
 export type Query = (value: JsonValue) => JsonValue[];
 

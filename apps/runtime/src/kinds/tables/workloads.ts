@@ -1,5 +1,5 @@
-import { splitApiVersion } from "../../cluster/object.js";
-import { qualified } from "../../cluster/resource.js";
+import { splitApiVersion } from "@slipway/client";
+import { qualified } from "../../conventions/resources.js";
 import { isTrue } from "../conditions.js";
 import type * as Api from "../generated/types.js";
 import {

@@ -1,5 +1,5 @@
+import type { StatusCause } from "@slipway/client";
 import { type JsonValue, jsonEqual } from "@slipway/core";
-import type { StatusCause } from "../../cluster/api-error.js";
 import * as errors from "../field-errors.js";
 
 /** What is wrong with a text, in Kubernetes' words. Empty if nothing is. */

@@ -1,6 +1,6 @@
 import { SlipwayError } from "@slipway/core";
 import { type Event, parseEvents, YAMLException } from "js-yaml";
-import { MAX_DEPTH } from "../../cluster/limits.js";
+import { MAX_DEPTH } from "../../conventions/limits.js";
 
 export class YamlError extends SlipwayError<"INVALID_YAML"> {
   override readonly name = "YamlError";

@@ -8,7 +8,7 @@ import {
   type ScalarEvent,
   type SequenceEvent,
 } from "js-yaml";
-import { MAX_BODY_BYTES, MAX_DEPTH } from "../../cluster/limits.js";
+import { MAX_BODY_BYTES, MAX_DEPTH } from "../../conventions/limits.js";
 import { lineCounter, type Parsed, parse, YamlError } from "./events.js";
 import { keyText, resolvePlain } from "./scalars.js";
 

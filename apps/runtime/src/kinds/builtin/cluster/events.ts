@@ -1,6 +1,7 @@
 // The core group and events.k8s.io show the same objects, under different field names.
+
+import type { KubeObject } from "@slipway/client";
 import type { JsonObject } from "@slipway/core";
-import type { KubeObject } from "../../../cluster/object.js";
 import { builtinResources } from "../../catalog.js";
 import type { Event, EventsV1Event } from "../../generated/types.js";
 import { textsAt } from "../../selectable-fields.js";

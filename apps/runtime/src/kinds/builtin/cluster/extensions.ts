@@ -1,5 +1,5 @@
 // The two ways of adding an API. No aggregated server is ever called.
-import { timestamp } from "../../../cluster/object.js";
+import { timestamp } from "@slipway/client";
 import type {
   APIService,
   CustomResourceDefinition,

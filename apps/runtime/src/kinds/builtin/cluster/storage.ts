@@ -1,5 +1,5 @@
+import { timestamp } from "@slipway/client";
 import { jsonEqual } from "@slipway/core";
-import { timestamp } from "../../../cluster/object.js";
 import type {
   CSIDriver,
   CSIDriverSpec,

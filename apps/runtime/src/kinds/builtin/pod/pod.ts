@@ -1,5 +1,5 @@
+import { timestamp } from "@slipway/client";
 import { getOwn, jsonEqual } from "@slipway/core";
-import { timestamp } from "../../../cluster/object.js";
 import type {
   Container,
   Pod,

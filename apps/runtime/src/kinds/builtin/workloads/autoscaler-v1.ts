@@ -1,6 +1,6 @@
 // Version 1 has fields for a CPU target alone. It carries the rest of version 2 in annotations.
 import { isJsonObject, type JsonObject, type JsonValue } from "@slipway/core";
-import { valueAt } from "../../../cluster/object.js";
+import { valueAt } from "../../../conventions/value-at.js";
 import { DecodeError } from "../../decode-error.js";
 import type {
   MetricSpec,

@@ -1,6 +1,5 @@
 // A structural schema gives every field a type, outside of `allOf`, `anyOf`, `oneOf` and `not`.
-import { jsonEqual } from "@slipway/core";
-import { messageOf } from "../../../cluster/api-error.js";
+import { jsonEqual, messageOf } from "@slipway/core";
 import type { Field } from "../../validation/field.js";
 import { compilePattern } from "../../validation/pattern.js";
 import { childrenOf, itemsOf, propertyOf, type Schema } from "../schema.js";

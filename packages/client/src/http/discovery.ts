@@ -1,7 +1,7 @@
-import { messageOf } from "../cluster/api-error.js";
-import type { CallOptions, Discovery } from "../cluster/cluster.js";
-import { splitApiVersion } from "../cluster/object.js";
-import { apiPath, apiVersionOf, type DiscoveredResource } from "../cluster/resource.js";
+import { messageOf } from "@slipway/core";
+import type { CallOptions, Discovery } from "../cluster.js";
+import { apiVersionOf, type DiscoveredResource, splitApiVersion } from "../resource.js";
+import { apiPath } from "./paths.js";
 import type { Transport } from "./transport.js";
 
 /** Asks for everything in one reply. A server that cannot gives its plain list of versions. */

@@ -1,9 +1,8 @@
 import { readFile } from "node:fs/promises";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
-import { isJsonObject, type JsonObject } from "@slipway/core";
+import { isJsonObject, type JsonObject, messageOf } from "@slipway/core";
 import { loadAll, YAMLException } from "js-yaml";
-import { messageOf } from "../cluster/api-error.js";
-import { RemoteError } from "./connection.js";
+import { ConnectionError } from "../connection.js";
 
 /** A cluster, user or context. Paths in it are relative to its file. */
 export type Entry = Readonly<{ file: string; name: string; fields: JsonObject }>;
@@ -15,16 +14,19 @@ export type Kubeconfig = Readonly<{
   context: Map<string, Entry>;
 }>;
 
-export function invalidKubeconfig(message: string): RemoteError {
-  return new RemoteError("INVALID_KUBECONFIG", message);
+export function invalidKubeconfig(message: string): ConnectionError {
+  return new ConnectionError("INVALID_KUBECONFIG", message);
 }
 
 /** Merges as kubectl does: the first file to define a name wins, and missing files are skipped. */
-export async function readKubeconfigs(files: readonly string[]): Promise<Kubeconfig> {
+export async function readKubeconfigs(
+  files: readonly string[],
+  text?: string,
+): Promise<Kubeconfig> {
   const merged = { currentContext: "", cluster: new Map(), user: new Map(), context: new Map() };
   let isFound = false;
   for (const file of files) {
-    const config = await readOne(file);
+    const config = await readOne(file, text);
     if (!config) continue;
     isFound = true;
     merged.currentContext ||= String(config["current-context"] ?? "");
@@ -42,10 +44,10 @@ export async function readKubeconfigs(files: readonly string[]): Promise<Kubecon
   throw invalidKubeconfig(`There is no kubeconfig at ${files.join(" or ")}. Check the path.`);
 }
 
-async function readOne(file: string): Promise<JsonObject | undefined> {
+async function readOne(file: string, text?: string): Promise<JsonObject | undefined> {
   let config: unknown;
   try {
-    [config] = loadAll(legacyHookDecode(await readFile(file)), { json: true });
+    [config] = loadAll(text ?? legacyHookDecode(await readFile(file)), { json: true });
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === "ENOENT") return undefined;
     // The parser's whole message quotes the text, which holds credentials.

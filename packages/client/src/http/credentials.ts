@@ -3,9 +3,8 @@ import { once } from "node:events";
 import { readFile } from "node:fs/promises";
 import { text } from "node:stream/consumers";
 import type { Clock } from "@slipway/core";
-import { messageOf } from "../cluster/api-error.js";
-import { unlessAborted } from "../cluster/unless-aborted.js";
-import { type Connection, type ExecPlugin, RemoteError } from "./connection.js";
+import { messageOf, unlessAborted } from "@slipway/core";
+import { type Connection, ConnectionError, type ExecPlugin } from "../connection.js";
 
 export type Credential = Readonly<{
   token?: string;
@@ -54,7 +53,10 @@ export class Credentials {
     if (tokenFile) {
       const content = await readFile(tokenFile, "utf8").catch((error) => {
         if (token) return token;
-        throw new RemoteError("NO_CREDENTIALS", `Cannot read the token file: ${messageOf(error)}`);
+        throw new ConnectionError(
+          "NO_CREDENTIALS",
+          `Cannot read the token file: ${messageOf(error)}`,
+        );
       });
       const expiresAt = this.#clock.now() + TOKEN_FILE_LIFETIME_MS;
       return { token: content.trim(), cert, key, expiresAt };
@@ -67,7 +69,7 @@ export class Credentials {
 async function runPlugin(plugin: ExecPlugin, signal: AbortSignal): Promise<Credential> {
   const { command, args, apiVersion, cluster, installHint = "" } = plugin;
   const failed = (why: string) =>
-    new RemoteError("NO_CREDENTIALS", `The kubeconfig's plugin ${command} ${why}`.trim());
+    new ConnectionError("NO_CREDENTIALS", `The kubeconfig's plugin ${command} ${why}`.trim());
   const interactive = plugin.mayPrompt && process.stdin.isTTY === true;
   const info = JSON.stringify({
     apiVersion,

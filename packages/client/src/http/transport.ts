@@ -1,10 +1,10 @@
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import { urlToHttpOptions } from "node:url";
-import { type Clock, SlipwayError, sleep } from "@slipway/core";
-import { hasReason, messageOf } from "../cluster/api-error.js";
-import type { CallOptions } from "../cluster/cluster.js";
-import { type Connection, RemoteError } from "./connection.js";
+import { type Clock, messageOf, SlipwayError, sleep } from "@slipway/core";
+import { hasReason } from "../api-error.js";
+import type { CallOptions } from "../cluster.js";
+import { type Connection, ConnectionError } from "../connection.js";
 import { type Credential, Credentials } from "./credentials.js";
 import { readFailure, readText, warningsOf } from "./responses.js";
 import { retryDelayMs } from "./retry.js";
@@ -26,7 +26,6 @@ export type Call = CallOptions &
     accept?: string;
     body?: Readonly<{ type: string; value: unknown }>;
     waitsForBackends?: boolean;
-    onWarning?: (text: string) => void;
   }>;
 
 /** HTTP to one API server, with credentials, a bound on connections, and retries. */
@@ -58,6 +57,12 @@ export class Transport {
     });
   }
 
+  text(call: Call): Promise<string> {
+    return this.#retrying(call, async (credential) =>
+      readText(await this.#send(call, credential, this.#requests, SILENCE_MS)),
+    );
+  }
+
   /** The reply fails once the server has been silent for `silenceMs`. */
   stream(call: Call, silenceMs: number): Promise<IncomingMessage> {
     return this.#retrying(call, (credential) =>
@@ -66,7 +71,7 @@ export class Transport {
   }
 
   close(): void {
-    this.#closing.abort(new RemoteError("UNREACHABLE", "The connection was closed."));
+    this.#closing.abort(new ConnectionError("UNREACHABLE", "The connection was closed."));
     this.#requests.destroy();
     this.#streams.destroy();
   }
@@ -77,7 +82,7 @@ export class Transport {
     if (error instanceof SlipwayError) return error;
     const why = error instanceof SyntaxError ? "its reply is not JSON" : messageOf(error);
     const message = `Cannot reach ${this.#connection.server.origin}: ${why}`;
-    return new RemoteError("UNREACHABLE", message, { cause: error });
+    return new ConnectionError("UNREACHABLE", message, { cause: error });
   }
 
   async #retrying<Reply>(call: Call, attempt: (credential: Credential) => Promise<Reply>) {

@@ -1,5 +1,5 @@
-import { ApiError } from "../cluster/api-error.js";
-import { backoffMs } from "../cluster/backoff.js";
+import { backoffMs } from "@slipway/core";
+import { ApiError } from "../api-error.js";
 
 const MAX_BACKOFF_MS = 5000;
 

@@ -2,7 +2,7 @@ import type { IncomingMessage } from "node:http";
 import { pipeline } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { createGunzip } from "node:zlib";
-import { ApiError, type Failure } from "../cluster/api-error.js";
+import { ApiError, type Failure } from "../api-error.js";
 
 /** For replies that are not a Status, such as a proxy's. */
 const REASONS: Readonly<Record<number, string>> = {

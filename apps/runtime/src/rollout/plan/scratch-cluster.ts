@@ -1,0 +1,12 @@
+import type { Cluster, KubeObject } from "@slipway/client";
+
+/** An in-memory cluster for trying writes out. Nothing in it is ever collected or simulated. */
+export interface ScratchCluster {
+  readonly cluster: Cluster;
+  /**
+   * Stores objects read from another cluster as they are, with their uid, status and managed fields.
+   * CRDs go first, missing namespaces are created, and objects of unknown kinds are left out.
+   */
+  seed(objects: readonly KubeObject[]): Promise<void>;
+  close(): Promise<void>;
+}
