@@ -7,19 +7,22 @@ import { addServeCommand } from "./commands/serve-command.js";
 import { EXIT, exitCodeOf } from "./exit.js";
 import { examples } from "./options.js";
 import { addRolloutCommands } from "./rollout/commands.js";
+import { onOutputCut, writeOutput } from "./stdout.js";
 import { complain } from "./terminal.js";
 
 const { version } = createRequire(import.meta.url)("../../package.json") as { version: string };
 
 /** Runs the `slipway` command and sets the process's exit code. */
 export async function main(args: readonly string[]): Promise<void> {
-  // A reader that has seen enough, such as `head`, is no reason to stop half way through a rollout.
-  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+  onOutputCut(reportCutOutput);
+  // With stderr gone there is nowhere to complain, and no reason to stop half way through a rollout.
+  process.stderr.on("error", () => {});
 
   const program = new Command("slipway")
     .description("Plan and apply Kubernetes manifests in dependency order, and book capacity.")
     .version(version)
     .showHelpAfterError("Add --help to see the options.")
+    .configureOutput({ writeOut: writeOutput })
     .exitOverride();
   examples(program, "slipway apply -f manifests/", "slipway plan -f manifests/ --context prod");
   addRolloutCommands(program);
@@ -32,6 +35,14 @@ export async function main(args: readonly string[]): Promise<void> {
   } catch (error) {
     process.exitCode = report(error);
   }
+}
+
+function reportCutOutput({ message }: Error): void {
+  complain(`The output is incomplete (${message}). Check the free space and limits where it goes.`);
+  // Last of all, since the command sets its own code when it ends.
+  process.once("exit", () => {
+    process.exitCode = EXIT.failed;
+  });
 }
 
 function report(error: unknown): number {

@@ -1,4 +1,5 @@
 import picocolors from "picocolors";
+import { writeOutput } from "./stdout.js";
 
 /** Control characters but the newline, and the marks that reverse the direction of text. */
 const UNSAFE = /(?!\n)[\p{Cc}\u202A-\u202E\u2066-\u2069]/gu;
@@ -19,7 +20,7 @@ export function colorsFor(stream: NodeJS.WriteStream): ReturnType<typeof picocol
 
 /** A result, on stdout. The text must already be printable. */
 export function print(text: string): void {
-  process.stdout.write(`${text}\n`);
+  writeOutput(`${text}\n`);
 }
 
 /** JSON on stdout. What `JSON.stringify` leaves unescaped is escaped too, which keeps its meaning. */
