@@ -1,4 +1,6 @@
+import { once } from "node:events";
 import { existsSync } from "node:fs";
+import { connect } from "node:net";
 import { sleep } from "@slipway/core";
 import { messageOf } from "../cluster/api-error.js";
 import type { Cluster } from "../cluster/cluster.js";
@@ -6,11 +8,11 @@ import { kubeconfigPath, withdrawKubeconfig } from "../control-plane/kubeconfig-
 import { sharedPool } from "../control-plane/shared-pool.js";
 import type { Connection } from "../remote/connection.js";
 import { openSnapshot, openStore } from "../store/state-folder.js";
-import { type Store, StoreError } from "../store/store.js";
+import { isLocked, type Store } from "../store/store.js";
 import { DEFAULT_STATE, type TargetFlags } from "./options.js";
 import { note, warn } from "./terminal.js";
 
-/** Long enough for another command to read the folder, or for `serve` to come up on it. */
+/** Long enough for a short `apply` to finish, or for `serve` to come up on the folder. */
 const LOCK_PATIENCE_MS = 2000;
 const LOCK_RETRY_MS = 50;
 
@@ -51,9 +53,9 @@ async function openTarget(flags: TargetFlags, access: Access): Promise<Target> {
   }
   // Workers take a while to start, and can do so while the state loads.
   if (access === "write") sharedPool(flags.workers).warmUp("engine");
-  const store = await lockOrFindServer(folder, access);
+  const { store, server } = await lockOrFindServer(folder, access);
   if (store) return openFolder(folder, store, access, flags);
-  return openRemote(await loadConnection(kubeconfigPath(folder)), `slipway serve on ${folder}`);
+  return openRemote(server, `slipway serve on ${folder}`);
 }
 
 async function loadConnection(file: string | undefined, context?: string): Promise<Connection> {
@@ -69,19 +71,47 @@ export async function openRemote(connection: Connection, title: string): Promise
   return { description, cluster, namespace, close: async () => cluster.close() };
 }
 
-/** Undefined if a server owns the folder. */
-async function lockOrFindServer(folder: string, access: Access): Promise<Store | undefined> {
+type WayIn = { store: Store; server?: never } | { store?: never; server: Connection };
+
+async function lockOrFindServer(folder: string, access: Access): Promise<WayIn> {
   for (let waited = 0; ; waited += LOCK_RETRY_MS) {
     const startedAt = performance.now();
     try {
-      return await (access === "write" ? openStore(folder) : openSnapshot(folder));
+      return { store: await (access === "write" ? openStore(folder) : openSnapshot(folder)) };
     } catch (error) {
-      if (!(error instanceof StoreError && error.code === "STATE_LOCKED")) throw error;
-      if (existsSync(kubeconfigPath(folder))) return undefined;
+      if (!isLocked(error)) throw error;
+      const server = await findServer(folder);
+      if (server) return { server };
       waited += performance.now() - startedAt;
       if (waited > LOCK_PATIENCE_MS) throw error;
       await sleep(LOCK_RETRY_MS);
     }
+  }
+}
+
+/** A kubeconfig proves nothing: a server that was killed leaves its own behind. */
+async function findServer(folder: string): Promise<Connection | undefined> {
+  const file = kubeconfigPath(folder);
+  if (!existsSync(file)) return undefined;
+  try {
+    const connection = await loadConnection(file);
+    return (await isListening(connection.server)) ? connection : undefined;
+  } catch (error) {
+    // The folder's new owner removes it.
+    if (existsSync(file)) throw error;
+    return undefined;
+  }
+}
+
+async function isListening({ hostname, port }: URL): Promise<boolean> {
+  const socket = connect(Number(port), hostname);
+  try {
+    await once(socket, "connect");
+    return true;
+  } catch {
+    return false;
+  } finally {
+    socket.destroy();
   }
 }
 

@@ -1,5 +1,11 @@
+import { randomUUID } from "node:crypto";
+import { existsSync, linkSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { resolve } from "node:path";
 import { crc32 } from "node:zlib";
 import { DatabaseSync } from "@photostructure/sqlite";
+import { CommitMark } from "./commit-mark.js";
+import { corrupt } from "./errors.js";
+import { logOf, sizeOf } from "./files.js";
 import { type Row, type RowChange, StoreError } from "./store.js";
 
 type Sqlite = InstanceType<typeof DatabaseSync>;
@@ -26,58 +32,81 @@ const CREATE_TABLES = `
 
 const PAGE_ROWS = 256;
 
-// SQLite's primary result codes.
-const BUSY = 5;
-const CORRUPT = 11;
-const NOT_A_DATABASE = 26;
-
 /** SQLite notices damage to its own structures, but not to the text inside a row. */
 function checksum({ header, json }: Row): number {
   return crc32(json, crc32(header));
 }
 
-function corrupt(file: string, why: string): StoreError {
-  const advice = "It was left as it is. Restore it from a backup, or use another state folder.";
-  return new StoreError("STATE_CORRUPT", `${file} is damaged (${why}). ${advice}`);
+/** The path is made absolute because SQLite reads one that begins with `file:` as a URI. */
+function openSqlite(file: string, readOnly = false): Sqlite {
+  return new DatabaseSync(resolve(file), { readOnly });
 }
 
-/** Says what a failure of SQLite means for the user. */
-export function explain(error: unknown, file: string): StoreError {
-  if (error instanceof StoreError) return error;
-  const { message, errcode = 0 } = error as Error & { errcode?: number };
-  const code = errcode & 0xff;
-  if (code === CORRUPT || code === NOT_A_DATABASE) return corrupt(file, message);
-  if (code === BUSY) {
-    const advice = "Wait for it to finish, or use another state folder.";
-    return new StoreError("STATE_LOCKED", `${file} is locked by another process. ${advice}`);
+/** The file appears whole or not at all, so an empty one is always damage. */
+export function createDatabase(file: string): void {
+  const draft = `${file}.${randomUUID()}`;
+  try {
+    writeFileSync(draft, "", { mode: 0o600 });
+    createTables(draft);
+    try {
+      // Unlike a rename, this cannot replace the file of a process that was quicker.
+      linkSync(draft, file);
+    } catch {
+      // Some file systems have no hard links.
+      if (!existsSync(file)) renameSync(draft, file);
+    }
+  } finally {
+    rmSync(draft, { force: true });
   }
-  const advice = "Check its permissions and the free space on its disk, then start again.";
-  return new StoreError("STATE_UNWRITABLE", `Cannot write to ${file} (${message}). ${advice}`);
 }
 
-/** The state file. It stays locked against other processes until its thread exits. */
+/** Needs no journal, since a draft that fails is thrown away. Its last step syncs it. */
+function createTables(file: string): void {
+  const sqlite = openSqlite(file);
+  try {
+    sqlite.exec(`
+      PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;
+      BEGIN; ${CREATE_TABLES} COMMIT;
+      PRAGMA synchronous = FULL; PRAGMA journal_mode = WAL`);
+  } finally {
+    sqlite.close();
+  }
+}
+
+/**
+ * The state file, locked until this thread exits. A writer keeps everyone else out. Readers share
+ * it, and change neither it nor its log.
+ */
 export class Database {
   readonly #file: string;
+  readonly #writable: boolean;
   readonly #sqlite: Sqlite;
-  readonly #isEmpty: boolean;
+  readonly #mark: CommitMark;
+  #holdsLock = false;
+  #isAccepted = false;
   #readPage: ReturnType<Sqlite["prepare"]> | undefined;
   #lastRowId = 0;
   #statements: ReturnType<typeof prepareWrites> | undefined;
 
   constructor(file: string, { writable }: { writable: boolean }) {
     this.#file = file;
-    this.#sqlite = new DatabaseSync(file);
-    this.#sqlite.exec("PRAGMA locking_mode = EXCLUSIVE");
-    const isNew = this.#value("SELECT count(*) FROM sqlite_schema") === 0;
-    if (!isNew) this.#checkFormat();
-    this.#isEmpty = isNew && !writable;
-    if (!writable) return;
-    this.#sqlite.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
-    if (isNew) this.#transact(() => this.#sqlite.exec(CREATE_TABLES));
+    this.#writable = writable;
+    this.#mark = new CommitMark(file);
+    this.#sqlite = openSqlite(file, !writable);
   }
 
-  revision(): number {
-    return this.#isEmpty ? 0 : (this.#value("SELECT revision FROM counter") as number);
+  /** Takes the lock, checks the file, and gives the revision of its last commit. */
+  open(): number {
+    if (this.#writable) this.#sqlite.exec("PRAGMA locking_mode = EXCLUSIVE");
+    this.#checkFormat();
+    const revision = this.#value("SELECT revision FROM counter") as number;
+    this.#checkLog(revision);
+    // This also compares the rows with their index, which covers the keys that checksums do not.
+    const verdict = this.#value("PRAGMA integrity_check(1)") as string;
+    if (verdict !== "ok") throw corrupt(this.#file, verdict.replaceAll("\n", " "));
+    if (this.#writable) this.#sqlite.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
+    this.#isAccepted = true;
+    return revision;
   }
 
   /**
@@ -85,7 +114,6 @@ export class Database {
    * library's iterators crash the process once their statement is garbage collected.
    */
   nextRows(): Row[] {
-    if (this.#isEmpty) return [];
     const query = `SELECT rowid, * FROM objects WHERE rowid > ? ORDER BY rowid LIMIT ${PAGE_ROWS}`;
     this.#readPage ??= this.#sqlite.prepare(query);
     const rows = this.#readPage.all(this.#lastRowId) as (Row & {
@@ -101,7 +129,11 @@ export class Database {
   }
 
   commit(changes: readonly RowChange[], revision: number): void {
-    this.#statements ??= prepareWrites(this.#sqlite);
+    if (!this.#statements) {
+      // Makes room for the mark now, while a failure still changes nothing.
+      this.#mark.write(this.#value("SELECT revision FROM counter") as number);
+      this.#statements = prepareWrites(this.#sqlite);
+    }
     const { put, remove, count } = this.#statements;
     this.#transact(() => {
       for (const row of changes) {
@@ -110,16 +142,47 @@ export class Database {
       }
       count.run(revision);
     });
+    this.#mark.write(revision);
   }
 
   close(): void {
-    this.#sqlite.close();
+    try {
+      if (!this.#writable) this.#removeReadersFiles();
+      else if (this.#isAccepted) this.#retireLog();
+    } finally {
+      this.#sqlite.close();
+    }
+  }
+
+  #retireLog(): void {
+    this.#sqlite.exec("PRAGMA wal_checkpoint");
+    this.#mark.remove();
+  }
+
+  /**
+   * SQLite makes a log and an index of it for a reader, which cannot remove them. Other readers
+   * keep their open copies, and no writer can be using the log while we hold a read lock.
+   */
+  #removeReadersFiles(): void {
+    rmSync(`${this.#file}-shm`, { force: true });
+    const log = logOf(this.#file);
+    if (this.#holdsLock && sizeOf(log) === 0) rmSync(log, { force: true });
+  }
+
+  #checkLog(revision: number): void {
+    const answered = this.#mark.read();
+    if (!(answered > revision)) return;
+    throw corrupt(
+      logOf(this.#file),
+      `it ends at version ${revision}, but writes up to ${answered} were answered`,
+      `Restore its folder from a backup. To go on without those writes, delete ${this.#mark.path}.`,
+    );
   }
 
   #checkFormat(): void {
-    if (this.#value("PRAGMA application_id") !== APPLICATION_ID) {
-      throw corrupt(this.#file, "it is not a Slipway state file");
-    }
+    const application = this.#value("PRAGMA application_id");
+    this.#holdsLock = true;
+    if (application !== APPLICATION_ID) throw corrupt(this.#file, "it is not a Slipway state file");
     const version = this.#value("PRAGMA user_version") as number;
     if (version <= FORMAT_VERSION) return;
     throw new StoreError(

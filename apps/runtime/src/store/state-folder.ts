@@ -1,44 +1,50 @@
 import { once } from "node:events";
-import { mkdir, stat, writeFile } from "node:fs/promises";
-import { join } from "node:path";
+import { mkdir } from "node:fs/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import { Worker } from "node:worker_threads";
-import { type Store, StoreError, VOLATILE_STORE } from "./store.js";
+import { hasState, logOf, sizeOf, stateFileOf } from "./files.js";
+import { isLocked, type Store, StoreError, VOLATILE_STORE } from "./store.js";
 import type { Reply, Request, Success, ThreadData } from "./store-thread.js";
 
-/** Opens a state folder for writing, creating it if need be, and owns it until closed. */
+/** How long a writer waits for readers, each of which keeps the folder only while loading it. */
+const READER_PATIENCE_MS = 30_000;
+const MAX_RETRY_MS = 50;
+
+/**
+ * Opens a state folder for writing, creating it if need be, and owns it until closed. Waits for
+ * readers, but rejects at once if it has another owner.
+ */
 export async function openStore(folder: string): Promise<Store> {
-  const file = stateFile(folder);
+  const file = stateFileOf(folder);
   try {
     await mkdir(folder, { recursive: true, mode: 0o700 });
-    // Never open a file that exists: closing it would drop a lock that this process holds on it.
-    if (!(await exists(file))) await writeFile(file, "", { flag: "a", mode: 0o600 });
   } catch (error) {
     const message = `Cannot create the state folder ${folder}: ${(error as Error).message}`;
     throw new StoreError("STATE_UNWRITABLE", message, { cause: error });
   }
-  return connect({ file, writable: true });
+  // A writer folds the log into the file even if it then refuses it, so a reader looks first.
+  if (sizeOf(logOf(file)) !== undefined) await (await openSnapshot(folder)).load(() => {});
+
+  const deadline = performance.now() + READER_PATIENCE_MS;
+  for (;;) {
+    try {
+      return await connect({ file, writable: true });
+    } catch (error) {
+      if (!isLocked(error) || performance.now() > deadline) throw error;
+    }
+    // At random, so that two writers that kept each other out do not do so again.
+    await sleep(Math.random() * MAX_RETRY_MS);
+    // Only an owner keeps a reader out.
+    await (await connect({ file, writable: false })).close();
+  }
 }
 
-/** A copy of a state folder, which may be missing. It is locked only until it has been loaded. */
+/** A copy of a state folder, which may be missing. Writers wait until it has been loaded. */
 export async function openSnapshot(folder: string): Promise<Store> {
-  const file = stateFile(folder);
-  if (!(await exists(file))) return VOLATILE_STORE;
+  const file = stateFileOf(folder);
+  if (!hasState(file)) return VOLATILE_STORE;
   const store = await connect({ file, writable: false });
   return { ...VOLATILE_STORE, load: (onRow) => store.load(onRow).finally(store.close) };
-}
-
-function stateFile(folder: string): string {
-  return join(folder, "state.db");
-}
-
-async function exists(file: string): Promise<boolean> {
-  try {
-    await stat(file);
-    return true;
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === "ENOENT") return false;
-    throw new StoreError("STATE_UNWRITABLE", `Cannot open ${file}: ${(error as Error).message}`);
-  }
 }
 
 async function connect(workerData: ThreadData): Promise<Store> {

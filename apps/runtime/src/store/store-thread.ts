@@ -1,7 +1,9 @@
 // SQLite blocks while it syncs, so it has a thread to itself. That thread is never in the pool:
 // terminating it during a write would abort the process.
 import { parentPort, workerData } from "node:worker_threads";
-import { Database, explain } from "./database.js";
+import { createDatabase, Database } from "./database.js";
+import { explain } from "./errors.js";
+import { hasState } from "./files.js";
 import type { Row, RowChange, StoreErrorCode } from "./store.js";
 
 export type ThreadData = Readonly<{ file: string; writable: boolean }>;
@@ -22,12 +24,13 @@ function handle(request: Request): Success {
     database?.close();
     return {};
   }
+  if (!database && writable && !hasState(file)) createDatabase(file);
   database ??= new Database(file, { writable });
   if (request.type === "commit") {
     database.commit(request.changes, request.revision);
     return {};
   }
-  if (request.type === "open") return { revision: database.revision() };
+  if (request.type === "open") return { revision: database.open() };
   return { rows: database.nextRows() };
 }
 

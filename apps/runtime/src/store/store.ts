@@ -20,6 +20,10 @@ export class StoreError extends SlipwayError<StoreErrorCode> {
   override readonly name = "StoreError";
 }
 
+export function isLocked(error: unknown): boolean {
+  return error instanceof StoreError && error.code === "STATE_LOCKED";
+}
+
 /** Starts empty and keeps nothing. */
 export const VOLATILE_STORE: Store = {
   load: async () => 0,

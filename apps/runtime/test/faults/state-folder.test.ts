@@ -1,4 +1,12 @@
-import { cpSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";
 import fc from "fast-check";
@@ -23,6 +31,27 @@ function copyOfFixture() {
   const state = join(tempFolder(), "state");
   cpSync(join(import.meta.dirname, "../fixtures/state-format-1"), state, { recursive: true });
   return { state, file: join(state, "state.db") };
+}
+
+const editBytes = (edit) => (file) => writeFileSync(file, edit(readFileSync(file)));
+
+/** Flips one bit of the byte that `find` chooses. */
+const flipBit = (find) =>
+  editBytes((bytes) => {
+    bytes[find(bytes)] ^= 1;
+    return bytes;
+  });
+
+const contentsOf = (folder) =>
+  readdirSync(folder).map((name) => [name, readFileSync(join(folder, name), "base64")]);
+
+/** The folder of a server that was killed once it had answered three writes. */
+async function killedFolder() {
+  const state = tempFolder();
+  const { apply, stop } = await serve(state);
+  for (const name of ["first", "second", "third"]) await apply(configMap(name));
+  await stop("SIGKILL");
+  return state;
 }
 
 test("kill -9 under load loses no acknowledged write, and versions never go back", async () => {
@@ -147,7 +176,7 @@ test("serve owns its folder: a second is refused, other commands go through it, 
   const { apply, http, stop } = await serve(state);
   await apply(configMap("a"));
   const modes = ["", ...readdirSync(state)].map((name) => statSync(join(state, name)).mode & 0o777);
-  expect(modes).toEqual([0o700, 0o600, 0o600, 0o600]);
+  expect(modes).toEqual([0o700, 0o600, 0o600, 0o600, 0o600]);
 
   const second = await slipway(["serve", "--state", state]);
   expect(second).toMatchObject({
@@ -227,11 +256,13 @@ describe("a state file that cannot be used is refused, and left as it was", () =
     database.close();
     cpSync(path, file);
   };
-  const editBytes = (edit) => (file) => writeFileSync(file, edit(readFileSync(file)));
   test.each([
     ["newer", runSql("PRAGMA user_version = 2"), /has format 2.*Upgrade Slipway/],
     ["another program's", runSql("PRAGMA application_id = 1"), /not a Slipway state file/],
     ["overwritten", editBytes((bytes) => bytes.fill("junk")), /is damaged/],
+    ["emptied", editBytes(() => ""), /is damaged \(it is empty\)/],
+    ["of one byte", editBytes(() => "S"), /is damaged/],
+    ["with a damaged key", flipBit((bytes) => bytes.indexOf("shop/web")), /is damaged/],
     ["cut short", editBytes((bytes) => bytes.subarray(0, bytes.length / 2)), /is damaged/],
     [
       "edited inside a row",
@@ -249,3 +280,83 @@ describe("a state file that cannot be used is refused, and left as it was", () =
     expect(readFileSync(file).equals(before)).toBe(true);
   });
 });
+
+test("after kill -9, damage that would lose an answered write is refused and left as it is", async () => {
+  const killed = await killedFolder();
+  const damages = [
+    ["state.db-wal", flipBit(() => 17)],
+    ["state.db-wal", flipBit(() => 100)],
+    ["state.db-wal", flipBit((bytes) => bytes.indexOf("second"))],
+    ["state.db-wal", flipBit((bytes) => bytes.length - 1)],
+    ["state.db-wal", editBytes((bytes) => bytes.subarray(0, -1))],
+    ["state.db-wal", rmSync],
+    ["state.db", editBytes(() => "")],
+    ["state.db", rmSync],
+  ];
+  for (const [name, damage] of damages) {
+    const state = tempFolder();
+    cpSync(killed, state, { recursive: true });
+    damage(join(state, name));
+    const before = contentsOf(state);
+    for (const open of [openSnapshot, openStore]) {
+      await expect(open(state)).rejects.toMatchObject({
+        code: "STATE_CORRUPT",
+        message: expect.stringContaining(`${name} is damaged`),
+      });
+    }
+    expect(contentsOf(state)).toEqual(before);
+  }
+});
+
+test("the refusal of a damaged log says how to go on with the writes before the damage", async () => {
+  const state = await killedFolder();
+  flipBit((bytes) => bytes.indexOf("third"))(join(state, "state.db-wal"));
+  const refused = await slipway(["get", "cm", "--state", state]);
+  expect(refused.code).toBe(1);
+  rmSync(/delete (.*)\.$/m.exec(refused.stderr)[1]);
+  const { stdout } = await slipway(["get", "cm", "--state", state]);
+  expect(stdout.match(/^[a-z]+/gm)).toEqual(["first", "second"]);
+});
+
+test("readers share a folder, leave a killed server's log alone, and never dial its port", async () => {
+  const state = await killedFolder();
+  const before = contentsOf(state);
+  const held = await openSnapshot(state);
+  const gets = await Promise.all([1, 2, 3].map(() => slipway(["get", "cm", "--state", state])));
+  await held.load(() => {});
+  for (const get of gets) {
+    expect(get).toMatchObject({ code: 0, stdout: expect.stringContaining("third") });
+  }
+  expect(contentsOf(state)).toEqual(before);
+
+  const owner = await openStore(state);
+  const lockedOut = await slipway(["get", "cm", "--state", state]);
+  await owner.close();
+  expect(lockedOut).toMatchObject({ code: 1, stderr: expect.stringContaining("is locked") });
+});
+
+test("a writer waits for a reader, and of writers that start together one gets the folder", async () => {
+  const { state } = copyOfFixture();
+  const reader = await openSnapshot(state);
+  const opening = openStore(state);
+  expect((await slipway(["get", "namespaces", "--state", state])).code).toBe(0);
+  await reader.load(() => {});
+  await (await opening).close();
+
+  const fresh = tempFolder();
+  const attempts = await Promise.allSettled([1, 2, 3].map(() => openStore(fresh)));
+  await Promise.all(attempts.map(({ value }) => value?.close()));
+  const codes = attempts.map(({ reason }) => reason?.code ?? "owner").sort();
+  expect(codes).toEqual(["STATE_LOCKED", "STATE_LOCKED", "owner"]);
+  expect(readdirSync(fresh)).toEqual(["state.db"]);
+});
+
+test.each(["file:x", "file:x?mode=memory#", ":memory:"])(
+  "--state %s is a folder",
+  async (state) => {
+    const cwd = tempFolder({ "a.json": JSON.stringify(configMap("kept")) });
+    expect((await slipway(["apply", "-f", "a.json", "--state", state], { cwd })).code).toBe(0);
+    expect((await slipway(["get", "cm", "--state", state], { cwd })).stdout).toContain("kept");
+    expect(readdirSync(join(cwd, state))).toEqual(["state.db"]);
+  },
+);
