@@ -3,9 +3,11 @@
 import type { CelFunc, CelType } from "@bufbuild/cel";
 import { compilePattern } from "../validation/pattern.js";
 import { environment } from "./environment.js";
+import { EXTENSIONS } from "./functions/extensions.js";
 import { type Call, type Expr, ExpressionError, invalidExpression, nameOf } from "./syntax.js";
 import { BOOL, DYN, OPTIONAL, printType, STRING, type Type } from "./types.js";
 
+/** The variables, and those of the `EXTENSIONS` that may be called. */
 export type Scope = ReadonlyMap<string, Type>;
 
 const TYPE_NAMES = "bool bytes double google int list map null_type string type uint".split(" ");
@@ -100,13 +102,19 @@ function fromLibrary(type: CelType): Type {
   return type.name === "type" ? DYN : { name: type.name };
 }
 
+function isWithheld(name: string, scope: Scope): boolean {
+  return EXTENSIONS.has(`${name}()`) && !scope.has(`${name}()`);
+}
+
 function checkCall(call: Call, scope: Scope): Type {
   // `sets.contains(a, b)` parses as a method of `sets`.
   const qualified = `${nameOf(call.target)}.${call.function}`;
-  const isQualified = environment.funcs.find(qualified) !== undefined;
+  const isQualified =
+    environment.funcs.find(qualified) !== undefined && !isWithheld(qualified, scope);
   const name = isQualified ? qualified : call.function;
   const target = call.target && !isQualified ? checkExpression(call.target, scope) : undefined;
   const args = call.args.map((arg) => checkExpression(arg, scope));
+  if (isWithheld(name, scope)) throw undeclared(name);
   if (["matches", "find", "findAll"].includes(name)) checkPattern(call.args[target ? 0 : 1]);
 
   const result = genericResult(name, target, args, call) ?? overloadResult(name, target, args);

@@ -1,6 +1,7 @@
 import { type CelEnv, type CelFunc, type CelValue, celEnv, isCelList } from "@bufbuild/cel";
 import { strings } from "@bufbuild/cel/ext";
 import { compilePattern } from "../validation/pattern.js";
+import { extensionFunctions } from "./functions/extensions.js";
 import { internalFunctions } from "./functions/internal.js";
 import { listFunctions } from "./functions/lists.js";
 import { textFunctions } from "./functions/text.js";
@@ -46,7 +47,13 @@ function metered(func: CelFunc): CelFunc {
 }
 
 const re2 = { compile: compilePattern };
-const funcs = [...strings, ...internalFunctions, ...listFunctions, ...textFunctions];
+const funcs = [
+  ...strings,
+  ...internalFunctions,
+  ...listFunctions,
+  ...textFunctions,
+  ...extensionFunctions,
+];
 
 /** CEL's standard functions and Kubernetes' additions, each counting its work. */
 export const environment: CelEnv = celEnv({

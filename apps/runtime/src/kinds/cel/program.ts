@@ -4,6 +4,7 @@ import { memoize } from "../memoize.js";
 import { checkExpression, type Scope } from "./check.js";
 import { estimateCost } from "./cost.js";
 import { environment } from "./environment.js";
+import { EXTENSIONS } from "./functions/extensions.js";
 import { MAX_WORK_PER_EXPRESSION, OUT_OF_WORK, resetMeter, workUsed } from "./meter.js";
 import {
   callOf,
@@ -50,15 +51,19 @@ export function compile(source: string, scope: Scope): CheckedProgram {
   }
 }
 
+const CONDITION_SCOPE: Scope = new Map(["self", ...EXTENSIONS].map((name) => [name, DYN]));
+
 /**
- * Compiles a condition over `self`, which may be any JSON. Evaluating it gives true or false, or
- * the reason why it gives neither, such as a missing field.
+ * Compiles a condition over `self`, which may be any JSON, with Eno's functions. Evaluating it gives
+ * true or false, or the reason why it gives neither, such as a missing field.
  */
 export function compileCondition(source: string): (self: JsonValue) => boolean | { error: string } {
-  const program = compile(source, new Map([["self", DYN]]));
+  const program = compile(source, CONDITION_SCOPE);
   return (self) => {
     const { value, error } = program.run({ self: toCel(self, undefined, new WeakMap()) });
-    return typeof value === "boolean" ? value : { error: error ?? "the result is not a bool" };
+    return typeof value === "boolean"
+      ? value
+      : { error: error ?? "it gives neither true nor a condition that is True" };
   };
 }
 

@@ -114,6 +114,7 @@ const MACROS: Record<string, string> = {
   "transformMap/4": `__merge(${overEntries("map", C, `{__e[0]: ${D}}`)})`,
   "transformMapEntry/3": `__merge(${overEntries("map", C)})`,
   "transformMapEntry/4": `__merge(${overEntries("map", C, D)})`,
+  "sortBy/2": "[T].map(__l, sortBy(__l, __l.map(A, B)))[0]",
   "optMap/2": ifPresent(`optional.of(${MAPPED_VALUE})`),
   "optFlatMap/2": ifPresent(MAPPED_VALUE),
 };

@@ -14,12 +14,12 @@ import { add, equals, isLess, optional } from "../values.js";
 const { BOOL, DYN, INT } = CelScalar;
 const LIST = listType(DYN);
 
-function compare(a: CelValue, b: CelValue): number {
+export function compare(a: CelValue, b: CelValue): number {
   charge(1);
   return isLess(a, b) ? -1 : Number(isLess(b, a));
 }
 
-function listMethod(
+export function listMethod(
   name: string,
   parameters: CelType[],
   result: CelType,

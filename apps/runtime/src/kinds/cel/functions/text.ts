@@ -68,6 +68,10 @@ const nanosOf = (value: CelValue) =>
 const signOf = (nano: bigint) => BigInt(Math.sign(Number(nano)));
 const isWhole = (nano: bigint) => nano % NANOS === 0n && Math.abs(Number(nano / NANOS)) < 2 ** 63;
 
+export function compareQuantities(a: string, b: string): bigint {
+  return signOf(quantity.open(a) - quantity.open(b));
+}
+
 const quantityFunctions = [
   ...quantity.functions,
   celFunc("sign", [DYN], INT, (value) => signOf(quantity.open(value))),
