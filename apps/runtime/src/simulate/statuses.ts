@@ -1,3 +1,4 @@
+import { APIService, Ingress, Service } from "@slipway/client/kinds";
 import type { JsonObject } from "@slipway/core";
 import { type Condition, conditionOf, type KubeObject, valueAt } from "../cluster/object.js";
 import { JOBS, type Resource } from "../cluster/resource.js";
@@ -69,11 +70,14 @@ const job: Simulation = (object, time): JsonObject | undefined => {
   return { startTime, completionTime: time, succeeded, conditions };
 };
 
+function isOrderedByArgo({ metadata: { annotations = {} } }: KubeObject): boolean {
+  return "argocd.argoproj.io/hook" in annotations || "argocd.argoproj.io/sync-wave" in annotations;
+}
+
 /** Helm and Argo CD wait for such a Pod to end, which it cannot if it always restarts. */
 function runsToCompletion(pod: KubeObject): boolean {
-  const { annotations = {} } = pod.metadata;
-  const isHook = "helm.sh/hook" in annotations || "argocd.argoproj.io/hook" in annotations;
-  return isHook && valueAt(pod, "spec", "restartPolicy") !== "Always";
+  const isAwaited = isOrderedByArgo(pod) || "helm.sh/hook" in (pod.metadata.annotations ?? {});
+  return isAwaited && valueAt(pod, "spec", "restartPolicy") !== "Always";
 }
 
 const pod: Simulation = (object, time) => {
@@ -106,6 +110,22 @@ const claim: Simulation = (object) => {
   return { phase: "Bound", accessModes, capacity };
 };
 
+/** Only where the next sync wave waits for it. The address is from a range kept for documentation. */
+const ingress: Simulation = (object) => {
+  if (!isOrderedByArgo(object) || valueAt(object, "status", "loadBalancer", "ingress")) {
+    return undefined;
+  }
+  return { loadBalancer: { ingress: [{ ip: "192.0.2.1" }] } };
+};
+
+const service: Simulation = (object, time) =>
+  valueAt(object, "spec", "type") === "LoadBalancer" ? ingress(object, time) : undefined;
+
+const apiService: Simulation = (object, time) => {
+  if (conditionOf(object, "Available")) return undefined;
+  return { conditions: [holding("Available", time, "Passed", "Simulated: nothing serves it.")] };
+};
+
 function resource(group: string, kind: string): Resource {
   return { group, version: "v1", kind, plural: `${kind.toLowerCase()}s`, namespaced: true };
 }
@@ -119,4 +139,7 @@ export const SIMULATIONS: readonly (readonly [Resource, Simulation])[] = [
   [resource("", "Pod"), pod],
   [resource("", "PersistentVolumeClaim"), claim],
   [JOBS, job],
+  [Service, service],
+  [Ingress, ingress],
+  [APIService, apiService],
 ];

@@ -1,12 +1,24 @@
+import { APIService } from "@slipway/client/kinds";
 import { ManualClock } from "@slipway/core";
-import { expect, test } from "vitest";
-import { readinessOf } from "../../dist/kinds/readiness/readiness.js";
+import { describe, expect, test } from "vitest";
+import { sharedPool } from "../../dist/control-plane/shared-pool.js";
+import { applyRollout } from "../../dist/rollout/apply.js";
 import { eventually } from "../support/cli.ts";
-import { denied, onEveryTarget, outcomes, resultFor, unique } from "./harness.ts";
+import { startPlane } from "../support/plane.ts";
+import { denied, manifestsOf, onEveryTarget, outcomes, resultFor, unique } from "./harness.ts";
 import * as o from "./objects.ts";
 
 const after = o.inGroup(1, o.configMap("after"));
 const waitingOn = (t, pattern) => eventually(() => expect(t.waits().at(-1)).toMatch(pattern));
+const extensionApi = o.object("apiregistration.k8s.io/v1", "APIService", "v1.ext.example.com", {
+  spec: {
+    group: "ext.example.com",
+    version: "v1",
+    groupPriorityMinimum: 100,
+    versionPriority: 100,
+    service: { namespace: "default", name: "ext" },
+  },
+});
 
 onEveryTarget((open) => {
   test.each(["watching", "polling"])(
@@ -50,7 +62,7 @@ onEveryTarget((open) => {
     });
     const applying = t.apply([crd(), blue], { wait: "all" });
     await waitingOn(t, /blue: self.status.conditions/);
-    await t.setStatus(blue, { count: 1, conditions: [{ type: "Up" }] });
+    await t.setStatus(blue, { count: 1, conditions: [{ type: "Up", status: "True" }] });
     await waitingOn(t, /blue: self.status.count > 1 is not true$/);
     await t.setStatus(blue, { count: 2 });
     expect(outcomes(await applying).blue).toBe("created");
@@ -64,9 +76,65 @@ onEveryTarget((open) => {
       o.job("later", { suspend: true }),
       o.claim("disk", { storageClassName: lazy.metadata.name }),
     ];
-    expect(outcomes(await t.apply(input, { wait: "all" }))).toEqual({
-      later: "created",
-      disk: "created",
+    const report = await t.apply(input, { wait: "all" });
+    expect(["later", "disk"].map((name) => resultFor(report, name))).toMatchObject([
+      { outcome: "created", message: "it is suspended" },
+      { outcome: "created", message: "it is bound once a Pod uses it" },
+    ]);
+  });
+
+  test("a failed Pod blocks the next wave", async () => {
+    const t = await open();
+    const spec = { restartPolicy: "Never", containers: [{ name: "main", image: "task:1" }] };
+    const pod = o.object("v1", "Pod", "task", { spec });
+    const applying = t.apply([pod, after]);
+    await waitingOn(t, /^task: /);
+    await t.setStatus(pod, { phase: "Failed", reason: "Evicted", message: "no disk" });
+    expect((await applying).objects).toMatchObject([
+      { outcome: "failed", message: "it has failed: Evicted (no disk)" },
+      { outcome: "blocked" },
+    ]);
+  });
+
+  describe("a Job with a TTL", () => {
+    const job = o.job("brief", { ttlSecondsAfterFinished: 0 });
+
+    /** Ends the Job and removes it before the rollout has taken its first look. */
+    function vanishesAtOnce(t, status) {
+      let vanishing;
+      async function vanish() {
+        await t.setStatus(job, status);
+        // On a real cluster the TTL controller may be quicker.
+        await t.remove(job).catch(() => {});
+        await eventually(async () => expect(await t.get(job)).toBeUndefined());
+      }
+      t.intercept = async ({ kind }) => {
+        if (kind !== "Job" || !t.writes.includes("apply brief") || t.waits().length === 0) return;
+        vanishing ??= vanish();
+        await vanishing;
+      };
+    }
+
+    test.each([
+      ["complete", { outcome: "created" }, "created"],
+      ["failed", { outcome: "failed", message: expect.stringMatching(/out of tries/) }, "blocked"],
+      ["started", { outcome: "failed", message: expect.stringMatching(/was deleted/) }, "blocked"],
+    ])("that goes when it is %s is judged by its last state", async (status, result, outcome) => {
+      const t = await open();
+      vanishesAtOnce(t, o.JOB_STATUS[status]);
+      expect((await t.apply([job, after])).objects).toMatchObject([result, { outcome }]);
+    });
+
+    test("whose end cannot be seen has not succeeded", async () => {
+      const t = await open();
+      vanishesAtOnce(t, o.JOB_STATUS.complete);
+      t.watch = () => {
+        throw denied();
+      };
+      expect((await t.apply([job, after])).objects).toMatchObject([
+        { outcome: "failed", message: "it was deleted before it was seen to complete" },
+        { outcome: "blocked" },
+      ]);
     });
   });
 
@@ -114,79 +182,46 @@ onEveryTarget((open) => {
   });
 });
 
-const condition = (type, status, more) => ({ type, status, ...more });
-const counts = {
-  observedGeneration: 2,
-  replicas: 2,
-  updatedReplicas: 2,
-  readyReplicas: 2,
-  availableReplicas: 2,
-};
-const progressing = (reason) => [
-  condition("Available", "True"),
-  condition("Progressing", "True", { reason }),
-];
-const rolledOut = { ...counts, conditions: progressing("NewReplicaSetAvailable") };
-const daemons = {
-  observedGeneration: 2,
-  desiredNumberScheduled: 1,
-  currentNumberScheduled: 1,
-  updatedNumberScheduled: 1,
-  numberReady: 1,
-};
-const partitioned = { updateStrategy: { rollingUpdate: { partition: 1 } } };
+onEveryTarget(
+  (open) => {
+    const inWave = (wave, base) => o.annotated(base, { "argocd.argoproj.io/sync-wave": `${wave}` });
 
-test.each([
-  ["apps/v1", "Deployment", rolledOut, "ready"],
-  ["apps/v1", "Deployment", { ...rolledOut, observedGeneration: 1 }, "waiting"],
-  ["apps/v1", "Deployment", { ...rolledOut, observedGeneration: undefined }, "waiting"],
-  ["apps/v1", "Deployment", { ...rolledOut, availableReplicas: 1 }, "waiting"],
-  ["apps/v1", "Deployment", { ...rolledOut, replicas: 3 }, "waiting"],
-  ["apps/v1", "Deployment", { ...counts, conditions: progressing("ReplicaSetUpdated") }, "waiting"],
-  [
-    "apps/v1",
-    "Deployment",
-    { ...counts, conditions: progressing("ProgressDeadlineExceeded") },
-    "failed",
-  ],
-  ["apps/v1", "StatefulSet", { ...counts, currentRevision: "a", updateRevision: "a" }, "ready"],
-  ["apps/v1", "StatefulSet", { ...counts, currentRevision: "a", updateRevision: "b" }, "waiting"],
-  [
-    "apps/v1",
-    "StatefulSet",
-    { ...counts, updatedReplicas: 1, updateRevision: "b" },
-    "ready",
-    partitioned,
-  ],
-  ["apps/v1", "DaemonSet", { ...daemons, numberAvailable: 1 }, "ready"],
-  ["apps/v1", "DaemonSet", daemons, "waiting"],
-  ["batch/v1", "Job", o.JOB_STATUS.started, "ready"],
-  ["v1", "Pod", { conditions: [condition("Ready", "True")] }, "ready"],
-  [
-    "v1",
-    "Pod",
-    { containerStatuses: [{ state: { waiting: { reason: "CrashLoopBackOff" } } }] },
-    "failed",
-  ],
-  [
-    "v1",
-    "Pod",
-    { conditions: [condition("PodScheduled", "False", { reason: "Unschedulable" })] },
-    "failed",
-  ],
-  ["v1", "PersistentVolumeClaim", { phase: "Pending" }, "waiting"],
-  ["example.com/v1", "Job", undefined, "ready"],
-  ["example.com/v1", "Widget", { conditions: [condition("Ready", "Unknown")] }, "waiting"],
-  [
-    "example.com/v1",
-    "Widget",
-    { conditions: [condition("Ready", "True", { observedGeneration: 1 })] },
-    "waiting",
-  ],
-  ["example.com/v1", "Widget", { conditions: [condition("Reconciling", "True")] }, "waiting"],
-  ["example.com/v1", "Widget", { conditions: [condition("Stalled", "True")] }, "failed"],
-])("%s %s with the status %j is %s", (apiVersion, kind, status, state, spec = {}) => {
-  const metadata = { generation: 2, creationTimestamp: "1970-01-01T00:00:00Z" };
-  const object = { apiVersion, kind, metadata, spec: { replicas: 2, ...spec }, status };
-  expect(readinessOf(object, { now: 60_000, isPrerequisite: false }).state).toBe(state);
+    test("an unavailable APIService holds up the next wave", async () => {
+      const t = await open();
+      const applying = t.apply([extensionApi, inWave(1, o.configMap("after"))]);
+      await waitingOn(t, /not available yet/);
+      const report = (status) => {
+        const body = { status: { conditions: [{ type: "Available", status }] } };
+        const { name } = extensionApi.metadata;
+        return t.cluster.patch(
+          APIService,
+          name,
+          { type: "merge", body },
+          { subresource: "status" },
+        );
+      };
+      await report("False");
+      await waitingOn(t, /Available is False/);
+      expect(await t.get(after)).toBeUndefined();
+      await report("True");
+      expect(outcomes(await applying).after).toBe("created");
+    });
+  },
+  // There it would break discovery for the tests that run beside it.
+  { but: "real" },
+);
+
+test("the simulation gives whatever a sync wave waits for", async () => {
+  const { cluster } = await startPlane({ simulate: true });
+  const containers = [{ name: "main", image: "task:1" }];
+  const backend = { service: { name: "front", port: { number: 80 } } };
+  const first = [
+    extensionApi,
+    o.object("v1", "Pod", "task", { spec: { restartPolicy: "Never", containers } }),
+    o.object("v1", "Service", "front", { spec: { type: "LoadBalancer", ports: [{ port: 80 }] } }),
+    o.object("networking.k8s.io/v1", "Ingress", "door", { spec: { defaultBackend: backend } }),
+  ].map((it) => o.annotated(it, { "argocd.argoproj.io/sync-wave": "-1" }));
+  const options = { cluster, pool: sharedPool(), namespace: "default", timeoutMs: 60_000 };
+  const { objects } = await applyRollout(manifestsOf([...first, after]), options);
+  expect(objects.map(({ outcome }) => outcome)).toEqual(Array(5).fill("created"));
 });

@@ -1,21 +1,31 @@
-import { conditionOf, type KubeObject, valueAt } from "../../cluster/object.js";
-import { count, describeCondition, failed, READY, type Readiness, waiting } from "./verdict.js";
+import { conditionOf, type KubeObject } from "@slipway/client";
+import { valueAt } from "../../conventions/value-at.js";
+import {
+  count,
+  describeCondition,
+  failed,
+  READY,
+  type Readiness,
+  readyBut,
+  waiting,
+} from "./verdict.js";
 
 const NO_DEADLINE = 2 ** 31 - 1;
-/** How long kstatus lets a Pod go without a node. */
-const SCHEDULING_PATIENCE_MS = 15_000;
 
 function wantedReplicas(object: KubeObject): number {
   return Number(valueAt(object, "spec", "replicas") ?? 1);
 }
 
+function unseen(object: KubeObject): Readiness | undefined {
+  const isSeen = valueAt(object, "status", "observedGeneration") !== undefined;
+  return isSeen ? undefined : waiting("its controller has not seen it yet");
+}
+
 /** Waits for the first counter that is short. Each is a status field and how to word it. */
 function shortfall(object: KubeObject, wanted: number, counters: Record<string, string>) {
-  if (valueAt(object, "status", "observedGeneration") === undefined) {
-    return waiting("its controller has not seen it yet");
-  }
   const short = Object.entries(counters).find(([name]) => count(object, name) < wanted);
-  return short && waiting(`${count(object, short[0])} of ${wanted} Pods are ${short[1]}`);
+  const unmet = short && waiting(`${count(object, short[0])} of ${wanted} Pods are ${short[1]}`);
+  return unseen(object) ?? unmet;
 }
 
 function surplus(object: KubeObject): Readiness | undefined {
@@ -24,12 +34,39 @@ function surplus(object: KubeObject): Readiness | undefined {
 }
 
 /** Such as a quota that stops Pods from being created, which says more than any count. */
-function replicaFailure(object: KubeObject): Readiness | undefined {
+export function replicaFailure(object: KubeObject): Readiness | undefined {
   const failure = conditionOf(object, "ReplicaFailure");
   return failure?.status === "True" ? waiting(describeCondition(failure)) : undefined;
 }
 
+function rolledOut(object: KubeObject): Readiness {
+  return wantedReplicas(object) === 0 ? readyBut("it is scaled to zero") : READY;
+}
+
+export function updatesOnDelete(object: KubeObject): boolean {
+  return valueAt(object, "spec", "updateStrategy", "type") === "OnDelete";
+}
+
+/** The verdict on the Pods as they are, with a word on those that will keep their old template. */
+function despiteOnDelete(verdict: Readiness, outdated: number): Readiness {
+  if (outdated <= 0) return verdict;
+  const note = `it updates OnDelete, so old Pods stay until they are deleted: ${outdated}`;
+  return verdict.state === "ready" ? readyBut(note) : waiting(`${verdict.why}, and ${note}`);
+}
+
 export function deployment(object: KubeObject): Readiness {
+  const verdict = unpausedDeployment(object);
+  if (verdict.state !== "waiting" || valueAt(object, "spec", "paused") !== true) return verdict;
+  // While paused it still scales the ReplicaSets that it has, but never makes or favours one.
+  const available = conditionOf(object, "Available");
+  if (count(object, "replicas") > 0 && available?.status === "False") {
+    return waiting(`it is paused, and ${describeCondition(available)}`);
+  }
+  const updated = `${count(object, "updatedReplicas")} of ${wantedReplicas(object)}`;
+  return unseen(object) ?? readyBut(`it is paused, with ${updated} Pods up to date`);
+}
+
+function unpausedDeployment(object: KubeObject): Readiness {
   const progress = conditionOf(object, "Progressing");
   if (progress?.reason === "ProgressDeadlineExceeded") return failed(describeCondition(progress));
   const counters = {
@@ -44,64 +81,46 @@ export function deployment(object: KubeObject): Readiness {
     return waiting("its new ReplicaSet is not available yet");
   }
   const isAvailable = conditionOf(object, "Available")?.status === "True";
-  return isAvailable ? READY : waiting("it is not available yet");
+  return isAvailable ? rolledOut(object) : waiting("it is not available yet");
 }
 
 export function statefulSet(object: KubeObject): Readiness {
-  const strategy = valueAt(object, "spec", "updateStrategy");
-  if (valueAt(strategy, "type") === "OnDelete") return READY;
   const wanted = wantedReplicas(object);
-  const unmet = shortfall(object, wanted, { readyReplicas: "ready" }) ?? surplus(object);
+  const counters: Record<string, string> = { readyReplicas: "ready" };
+  if (valueAt(object, "spec", "minReadySeconds")) counters.availableReplicas = "available";
+  const unmet = shortfall(object, wanted, counters) ?? surplus(object);
+  const outdated = count(object, "replicas") - count(object, "updatedReplicas");
+  if (updatesOnDelete(object)) return despiteOnDelete(unmet ?? rolledOut(object), outdated);
   if (unmet) return unmet;
-  const partition = valueAt(strategy, "rollingUpdate", "partition");
+
+  const partition = valueAt(object, "spec", "updateStrategy", "rollingUpdate", "partition");
   if (typeof partition === "number") {
-    return shortfall(object, wanted - partition, { updatedReplicas: "up to date" }) ?? READY;
+    const note = `its partition is ${partition}, so old Pods stay: ${outdated}`;
+    const done = outdated > 0 ? readyBut(note) : rolledOut(object);
+    return shortfall(object, wanted - partition, { updatedReplicas: "up to date" }) ?? done;
   }
   const revision = (name: string) => valueAt(object, "status", name);
   const isRolledOut = revision("currentRevision") === revision("updateRevision");
-  return isRolledOut ? READY : waiting("its Pods are still being updated");
+  return isRolledOut ? rolledOut(object) : waiting("its Pods are still being updated");
 }
 
 export function daemonSet(object: KubeObject): Readiness {
+  const wanted = count(object, "desiredNumberScheduled");
   const counters = {
     currentNumberScheduled: "scheduled",
-    updatedNumberScheduled: "up to date",
+    ...(!updatesOnDelete(object) && { updatedNumberScheduled: "up to date" }),
     numberReady: "ready",
     numberAvailable: "available",
   };
-  return shortfall(object, count(object, "desiredNumberScheduled"), counters) ?? READY;
+  const done = wanted === 0 ? readyBut("no Node is eligible to run it") : READY;
+  const verdict = shortfall(object, wanted, counters) ?? done;
+  if (!updatesOnDelete(object)) return verdict;
+  const updated = count(object, "updatedNumberScheduled");
+  return despiteOnDelete(verdict, count(object, "currentNumberScheduled") - updated);
 }
 
 export function replicaSet(object: KubeObject): Readiness {
   const counters = { readyReplicas: "ready", availableReplicas: "available" };
   const unmet = shortfall(object, wantedReplicas(object), counters) ?? surplus(object);
-  return replicaFailure(object) ?? unmet ?? READY;
-}
-
-export function job(object: KubeObject, isPrerequisite: boolean): Readiness {
-  const failure = conditionOf(object, "Failed");
-  if (failure?.status === "True") return failed(describeCondition(failure));
-  if (conditionOf(object, "Complete")?.status === "True") return READY;
-  if (valueAt(object, "spec", "suspend") === true) {
-    return isPrerequisite ? waiting("it is suspended") : READY;
-  }
-  if (!valueAt(object, "status", "startTime")) return waiting("it has not started");
-  const pods = `${count(object, "active")} active, ${count(object, "failed")} failed`;
-  return isPrerequisite ? waiting(`it has not completed (Pods: ${pods})`) : READY;
-}
-
-export function pod(object: KubeObject, now: number): Readiness {
-  const phase = valueAt(object, "status", "phase") ?? "Pending";
-  if (phase === "Succeeded" || phase === "Failed") return READY;
-  if (conditionOf(object, "Ready")?.status === "True") return READY;
-  const containers = valueAt(object, "status", "containerStatuses");
-  for (const container of Array.isArray(containers) ? containers : []) {
-    if (valueAt(container, "state", "waiting", "reason") === "CrashLoopBackOff") {
-      return failed(`its container ${valueAt(container, "name")} keeps crashing`);
-    }
-  }
-  const scheduled = conditionOf(object, "PodScheduled");
-  if (scheduled?.reason !== "Unschedulable") return waiting(`it is ${phase}, and not ready`);
-  const ageMs = now - Date.parse(object.metadata.creationTimestamp ?? "");
-  return (ageMs > SCHEDULING_PATIENCE_MS ? failed : waiting)(describeCondition(scheduled));
+  return replicaFailure(object) ?? unmet ?? rolledOut(object);
 }

@@ -1,21 +1,23 @@
+import type { KubeObject, Resource } from "@slipway/client";
+import { StorageClass } from "@slipway/client/kinds";
 import { SlipwayError } from "@slipway/core";
-import { type KubeObject, valueAt } from "../../cluster/object.js";
-import type { Resource } from "../../cluster/resource.js";
+import { isSecret } from "../../conventions/secrets.js";
+import { valueAt } from "../../conventions/value-at.js";
+import { endOfJob } from "../../kinds/readiness/job.js";
 import { type ReadinessRule, readinessOf } from "../../kinds/readiness/readiness.js";
-import { failed, READY, type Readiness } from "../../kinds/readiness/verdict.js";
+import { failed, type Readiness, readyBut } from "../../kinds/readiness/verdict.js";
 import { textAt } from "../objects/fields.js";
 import { CLAIM, failure, type Item, JOB } from "../objects/member.js";
 import type { Verdict } from "../report.js";
 import { unlessDenied } from "../target/schema-sources.js";
 import type { WaitContext } from "./context.js";
+import { Diagnoses, Inquiry, type Unready } from "./diagnosis/diagnoses.js";
+import { runsPods } from "./diagnosis/findings.js";
+import { lastStateOf } from "./last-state.js";
+import type { Waiter } from "./waiter.js";
 
-const STORAGE_CLASSES: Resource = {
-  group: "storage.k8s.io",
-  version: "v1",
-  kind: "StorageClass",
-  plural: "storageclasses",
-  namespaced: false,
-};
+/** The waits that share a waiter, which is to say a run, also share their diagnoses. */
+const diagnosesByWaiter = new WeakMap<Waiter, Diagnoses>();
 
 export type Wait = Readonly<{
   item: Item;
@@ -33,40 +35,80 @@ export async function untilReady(
   context: WaitContext,
 ): Promise<Readiness> {
   const { item, resource, isPrerequisite, reconsider, rule } = wait;
-  let object = applied;
-  for (let round = 0; ; round++) {
-    let readiness = readinessOf(object, { now: context.clock.now(), isPrerequisite, rule });
-    try {
-      if (readiness.state === "failed") readiness = (await reconsider?.(object)) ?? readiness;
-      if (readiness.state !== "waiting") return readiness;
-      const isClaim = item.type === CLAIM && !rule;
-      if (round === 0 && isClaim && (await waitsForConsumer(object, context))) return READY;
-      context.journal.waiting(item, readiness.why);
-      const next = await context.waiter.next(resource, object, round);
-      if (!next) return deletesItself(item) ? READY : failed("it was deleted before it was ready");
-      object = next;
-    } catch (error) {
-      if (context.signal.aborted) return readiness;
-      throw error;
-    }
+  const { clock, signal, waiter, journal } = context;
+  const judge = (object: KubeObject) =>
+    readinessOf(object, { now: clock.now(), isPrerequisite, rule });
+  let readiness = judge(applied);
+  if (readiness.state === "ready") return readiness;
+
+  const diagnoses = diagnosesByWaiter.get(waiter) ?? new Diagnoses(context);
+  diagnosesByWaiter.set(waiter, diagnoses);
+  /** What the user was last told, for as long as the wait goes on. */
+  let shown: Unready | undefined;
+  const inquiry = new Inquiry(applied, show);
+  // An Event about a Secret may quote it.
+  const isLookedInto = !isSecret(item.ref);
+
+  function show(): void {
+    if (!shown) return;
+    const { why, logs } = inquiry.explain(shown);
+    journal.waiting(item, why, logs);
   }
+
+  try {
+    for (let round = 0; ; round++) {
+      const { object } = inquiry;
+      if (readiness.state === "failed") readiness = (await reconsider?.(object)) ?? readiness;
+      if (readiness.state !== "waiting") break;
+      const excuse =
+        round === 0 && item.type === CLAIM && !rule && (await whyUnbound(object, context));
+      if (excuse) return readyBut(excuse);
+      shown = readiness;
+      show();
+      if (isLookedInto) diagnoses.follow(inquiry);
+      const next = await waiter.next(resource, object, round);
+      inquiry.object = next ?? (await lastStateOf(resource, object, context));
+      readiness = next ? judge(next) : verdictOnDeleted(inquiry.object, judge);
+      if (!next) break;
+    }
+  } catch (error) {
+    if (!signal.aborted) throw error;
+  } finally {
+    shown = undefined;
+    diagnoses.drop(inquiry);
+  }
+  if (readiness.state === "ready") return readiness;
+  if (readiness.state === "failed" && runsPods(inquiry.object))
+    await diagnoses.lookOnceMore(inquiry);
+  return inquiry.explain(readiness);
+}
+
+/** Only a Job that was seen to end has an outcome that outlasts it. */
+function verdictOnDeleted(last: KubeObject, judge: (object: KubeObject) => Readiness): Readiness {
+  const verdict = endOfJob(last) && judge(last);
+  if (verdict && verdict.state !== "waiting") return verdict;
+  const isJob = last.kind === "Job";
+  return failed(`it was deleted before it was ${isJob ? "seen to complete" : "ready"}`);
 }
 
 export function deletesItself({ type, object }: Item): boolean {
   return type === JOB && typeof valueAt(object, "spec", "ttlSecondsAfterFinished") === "number";
 }
 
-/** Such a claim is bound only once a Pod uses it. If the class is hidden from us, it may be one. */
-async function waitsForConsumer(
+/** Why it is no use waiting for the claim, if it is bound only once a Pod uses it, or may be so. */
+async function whyUnbound(
   claim: KubeObject,
   { cluster, signal }: WaitContext,
-): Promise<boolean> {
+): Promise<string | undefined> {
   const name = textAt(claim, "spec", "storageClassName");
-  if (name === "") return false;
-  return cluster.get(STORAGE_CLASSES, { namespace: "", name }, { signal }).then(
-    (storageClass) => valueAt(storageClass, "volumeBindingMode") === "WaitForFirstConsumer",
-    (error) => unlessDenied(error) ?? true,
-  );
+  if (name === "" || textAt(claim, "spec", "volumeName") !== "") return undefined;
+  try {
+    const storageClass = await cluster.get(StorageClass, name, { signal });
+    const isLazy = storageClass?.volumeBindingMode === "WaitForFirstConsumer";
+    return isLazy ? "it is bound once a Pod uses it" : undefined;
+  } catch (error) {
+    return unlessDenied(error) ?? "it is not bound yet, and its class may wait for a Pod to use it";
+  }
 }
 
 /** The object's verdict, now that the wait for it is over. */
@@ -76,9 +118,12 @@ export function verdictAfterWait(
   readiness: Readiness,
   signal: AbortSignal,
 ): Verdict {
-  if (readiness.state === "ready") return written;
-  const { why } = readiness;
-  const applied = { ...written, ready: false } as const;
+  if (readiness.state === "ready") {
+    if (!readiness.note) return written;
+    return { ...written, message: [written.message, readiness.note].filter(Boolean).join("; ") };
+  }
+  const { why, logs } = readiness;
+  const applied = { ...written, ready: false, ...(logs && { logs }) } as const;
   if (readiness.state === "failed") return { ...applied, ...failure(item, [], why) };
   const hasTimedOut = signal.reason instanceof SlipwayError && signal.reason.code === "TIMED_OUT";
   if (hasTimedOut) return { ...applied, ...failure(item, [], `timed out waiting: ${why}`) };
