@@ -117,6 +117,9 @@ importers:
       '@slipway/client':
         specifier: workspace:^
         version: link:../../packages/client
+      '@slipway/controller':
+        specifier: workspace:^
+        version: link:../../packages/controller
       '@slipway/core':
         specifier: workspace:^
         version: link:../../packages/core
@@ -181,6 +184,9 @@ importers:
       '@types/d3-scale':
         specifier: ^4.0.9
         version: 4.0.9
+      zod:
+        specifier: 4.6.7
+        version: 4.6.7
 
   packages/bimultimap:
     dependencies:
@@ -199,6 +205,31 @@ importers:
       js-yaml:
         specifier: ^5.6.1
         version: 5.6.1
+
+  packages/controller:
+    dependencies:
+      '@slipway/bimultimap':
+        specifier: workspace:^
+        version: link:../bimultimap
+      '@slipway/client':
+        specifier: workspace:^
+        version: link:../client
+      '@slipway/core':
+        specifier: workspace:^
+        version: link:../core
+      '@slipway/fifo':
+        specifier: workspace:^
+        version: link:../fifo
+      '@slipway/smd-merge':
+        specifier: workspace:^
+        version: link:../smd-merge
+      prom-client:
+        specifier: ^15.1.3
+        version: 15.1.3
+    devDependencies:
+      zod:
+        specifier: 4.6.7
+        version: 4.6.7
 
   packages/core: {}
 
@@ -2509,6 +2540,9 @@ packages:
     resolution: {integrity: sha512-Nt9ZJjXTv5R8MHbqby/wXQ6Gi0Bb3TcYZkR1bzuL4yB2OxWPkXknz513gEF0GoA6tn00UpbPvERW8rzCuWCA6w==}
     engines: {node: '>=10'}
 
+  zod@4.6.7:
+    resolution: {integrity: sha512-g8W2D2kU6a8untc053fX1uVBKzM7yqAxW/3zwk83+6RyF2+SKOuV+c0wBDhUwzV1PaGapmZH+rmcUzPf+3CGwg==}
+
 snapshots:
 
   '@andrewbranch/untar.js@1.0.4': {}
@@ -4471,3 +4505,5 @@ snapshots:
       string-width: 4.2.3
       y18n: 5.0.8
       yargs-parser: 20.2.9
+
+  zod@4.6.7: {}

@@ -1,0 +1,18 @@
+export type { Change } from "./cache/feed.js";
+export { type Cached, Informer, type InformerOptions } from "./cache/informer.js";
+export type { Cache } from "./cache/shared-cache.js";
+export type { Duration } from "./duration.js";
+export { DefinitionError, FinalError } from "./errors.js";
+export { type DefinedKind, defineKind } from "./kinds/define-kind.js";
+export type { LogEntry } from "./log.js";
+export type { KeyedContext } from "./loop/context.js";
+export { type KeyedControllerOptions, keyedController } from "./loop/keyed-controller.js";
+export { type SetupContext, watch } from "./loop/loop-options.js";
+export { type ManifestOptions, manifestsFor } from "./manifests/manifests-for.js";
+export { controller } from "./objects/controller.js";
+export type { ConditionInput } from "./objects/status.js";
+export type { Context, ControllerOptions, Result } from "./objects/types.js";
+export type { Controller } from "./plan.js";
+export { type Running, run, start } from "./run/run.js";
+export type { RunOptions } from "./run/run-options.js";
+export { type AdmissionContext, admission, type Problem } from "./webhooks/admission.js";

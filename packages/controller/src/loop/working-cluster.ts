@@ -1,0 +1,103 @@
+import type { CallOptions, Cluster, ObjectRef, Resource } from "@slipway/client";
+import { SlipwayError } from "@slipway/core";
+import type { SharedCache } from "../cache/shared-cache.js";
+import { copyOf, type Live } from "../resources.js";
+
+/** After a few seconds the queue's backoff takes over, and the failure shows on the object. */
+const RETRIES_IN_CLIENT = 5;
+
+type Method = Exclude<keyof Cluster, "namespace">;
+
+/** How many arguments each method takes before its options. */
+const OPTIONS_AT: Readonly<Record<Method, number>> = {
+  discover: 0,
+  openApi: 1,
+  get: 2,
+  list: 1,
+  pages: 1,
+  watch: 1,
+  logs: 1,
+  create: 2,
+  replace: 2,
+  apply: 2,
+  patch: 3,
+  delete: 2,
+  deleteCollection: 1,
+};
+
+export type WorkingOptions = Readonly<{
+  cache: SharedCache;
+  /** Aborts when the run may no longer write. */
+  signal: AbortSignal;
+  /** Aborts that signal if its time has come, as it may have while the process was paused. */
+  checkLease: () => void;
+}>;
+
+/** The client as controllers get it: its calls end with the run, and the cache shows their effect. */
+export function workingCluster(cluster: Cluster, options: WorkingOptions): Cluster {
+  const { cache } = options;
+  const bound = boundToRun(cluster, options);
+
+  async function shown<Reply>(kind: Resource, reply: Promise<Reply>, dryRun?: boolean) {
+    const object = await reply;
+    // The caller may change its reply, so the cache gets a copy.
+    if (!dryRun) cache.find(kind)?.accept(copyOf(object as Live));
+    return object;
+  }
+
+  return {
+    ...bound,
+    create: (kind, object, call) => shown(kind, bound.create(kind, object, call), call?.dryRun),
+    replace: (kind, object, call) => shown(kind, bound.replace(kind, object, call), call?.dryRun),
+    apply: (kind, object, call) => shown(kind, bound.apply(kind, object, call), call?.dryRun),
+    patch: (kind, name, patch, call) =>
+      shown(kind, bound.patch(kind, name, patch, call), call?.dryRun),
+
+    async get(kind, name, call) {
+      const informer = cache.find(kind);
+      const cached = informer?.get(inFull(kind, name, cluster.namespace));
+      const object = await bound.get(kind, name, call);
+      if (object) informer?.accept(copyOf(object));
+      else if (cached) informer?.acceptGone(cached);
+      return object;
+    },
+
+    async delete(kind, name, call) {
+      await bound.delete(kind, name, call);
+      // The reply does not say whether a finalizer has kept the object. If this read fails, the
+      // watch will tell.
+      const isCached = cache.find(kind)?.get(inFull(kind, name, cluster.namespace));
+      if (isCached && !call?.dryRun) await this.get(kind, name).catch(() => {});
+    },
+  };
+}
+
+function boundToRun(cluster: Cluster, { signal, checkLease }: WorkingOptions): Cluster {
+  const methods = Object.entries(OPTIONS_AT).map(([name, position]) => {
+    const method = (...args: unknown[]): unknown => {
+      checkLease();
+      const own = (args[position] ?? {}) as CallOptions;
+      args[position] = own.signal
+        ? { ...own, signal: own.signal === signal ? signal : AbortSignal.any([own.signal, signal]) }
+        : { ...own, signal, onRetry: fewRetries(own.onRetry) };
+      return Reflect.apply(cluster[name as Method], cluster, args);
+    };
+    return [name, method];
+  });
+  return { namespace: cluster.namespace, ...Object.fromEntries(methods) };
+}
+
+function fewRetries(onRetry: CallOptions["onRetry"]): (why: string) => void {
+  let retries = 0;
+  return (why) => {
+    if (++retries > RETRIES_IN_CLIENT) throw new SlipwayError("UNAVAILABLE", why);
+    onRetry?.(why);
+  };
+}
+
+/** The namespace and name that a reference stands for. */
+export function inFull(kind: Resource, reference: ObjectRef, fallback: string) {
+  const { name, namespace } =
+    typeof reference === "string" ? { name: reference, namespace: undefined } : reference;
+  return { namespace: kind.namespaced ? namespace || fallback : "", name };
+}
