@@ -1,58 +1,27 @@
 import { BiMultimap, type Key, type Labels, type Selector } from "@slipway/bimultimap";
 import type { JsonValue } from "@slipway/core";
 import { valueAt } from "../../cluster/object.js";
-import { labelsAt, listAt, selectorOf, textAt } from "./fields.js";
+import { labelsAt, selectorOf } from "./fields.js";
 import { JOB, type Member } from "./member.js";
+import { templateOf } from "./pod-template.js";
+import { objectsNamedBy } from "./references.js";
 
-const IN_SPEC = ["spec", "template"];
-const TEMPLATE_PATHS = new Map([
-  ["Pod", []],
-  ["CronJob.batch", ["spec", "jobTemplate", ...IN_SPEC]],
-]);
+const MOUNTED = ["ConfigMap", "Secret", "ServiceAccount"] as const;
 
 /** Something that a Pod names in its own namespace. */
 export type Reference = Readonly<{
-  kind: "ConfigMap" | "Secret" | "ServiceAccount";
+  kind: (typeof MOUNTED)[number];
   name: string;
   isOptional: boolean;
 }>;
 
-/** Custom workloads, such as Argo's Rollout, keep theirs where a Deployment does. */
-function templateOf({ type, object }: Member): JsonValue | undefined {
-  const template = valueAt(object, ...(TEMPLATE_PATHS.get(type) ?? IN_SPEC));
-  return valueAt(template, "spec", "containers") ? template : undefined;
-}
-
+/** The settings and the account that the member's Pods use. */
 export function referencesOf(member: Member): Reference[] {
-  const pod = valueAt(templateOf(member), "spec");
-  if (!pod) return [];
-  const references: Reference[] = [];
-  function add(kind: Reference["kind"], source: JsonValue | undefined, field = "name"): void {
-    const name = textAt(source, field);
-    if (name) references.push({ kind, name, isOptional: valueAt(source, "optional") === true });
-  }
-
-  const hasNewName = textAt(pod, "serviceAccountName") !== "";
-  add("ServiceAccount", pod, hasNewName ? "serviceAccountName" : "serviceAccount");
-  for (const secret of listAt(pod, "imagePullSecrets")) add("Secret", secret);
-  for (const volume of listAt(pod, "volumes")) {
-    add("Secret", valueAt(volume, "secret"), "secretName");
-    for (const source of [volume, ...listAt(volume, "projected", "sources")]) {
-      add("ConfigMap", valueAt(source, "configMap"));
-      add("Secret", valueAt(source, "secret"));
-    }
-  }
-  for (const container of [...listAt(pod, "initContainers"), ...listAt(pod, "containers")]) {
-    for (const source of listAt(container, "envFrom")) {
-      add("ConfigMap", valueAt(source, "configMapRef"));
-      add("Secret", valueAt(source, "secretRef"));
-    }
-    for (const variable of listAt(container, "env")) {
-      add("ConfigMap", valueAt(variable, "valueFrom", "configMapKeyRef"));
-      add("Secret", valueAt(variable, "valueFrom", "secretKeyRef"));
-    }
-  }
-  return references;
+  if (!templateOf(member)) return [];
+  return objectsNamedBy(member).flatMap(({ group, kind: named, name, isOptional }) => {
+    const kind = MOUNTED.find((it) => it === named && group === "");
+    return kind ? { kind, name, isOptional } : [];
+  });
 }
 
 /** What a Service, disruption budget or network policy selects, unless that is every Pod or none. */

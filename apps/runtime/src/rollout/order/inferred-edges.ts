@@ -1,5 +1,5 @@
 import type { JsonValue } from "@slipway/core";
-import { splitApiVersion, valueAt } from "../../cluster/object.js";
+import { valueAt } from "../../conventions/value-at.js";
 import type { Edge, EdgeReason } from "../objects/edge.js";
 import { listAt, textAt } from "../objects/fields.js";
 import {
@@ -11,73 +11,49 @@ import {
   namespaceId,
   servedVersion,
 } from "../objects/member.js";
-import { podLabelsOf, podSelectorOf, referencesOf, selectAmong } from "../objects/pods.js";
+import { podLabelsOf, podSelectorOf, selectAmong } from "../objects/pods.js";
+import { objectsNamedBy } from "../objects/references.js";
 import { edgesOfKinds } from "../traits/traits.js";
+import { isWebhookConfiguration } from "./webhooks.js";
 
-const RBAC = "rbac.authorization.k8s.io";
-const WEBHOOKS = /^(Mutating|Validating)WebhookConfiguration\.admissionregistration\.k8s\.io$/;
-
-/** The order that the objects themselves imply. Where two edges contradict, the earlier counts. */
+/** The order that single objects imply. Where two edges contradict, the earlier counts. */
 export function inferEdges<M extends Member>(members: ReadonlyMap<string, M>): Edge<M>[] {
   const all = [...members.values()];
   const edges: Edge<M>[] = [];
   function add(dependent: M, prerequisite: M | undefined, reason: EdgeReason): void {
     if (prerequisite) edges.push({ dependent, prerequisite, reason });
   }
-  const find = (group: string, kind: string, namespace: string, name: string) =>
-    members.get(idOf({ group, kind, namespace, name }));
-  const crds = new Map(all.filter(({ type }) => type === CRD).map((it) => [definedType(it), it]));
+  const ofType = (wanted: string) => all.filter(({ type }) => type === wanted);
+  const crds = new Map(ofType(CRD).map((it) => [definedType(it), it]));
+  const apiServices = new Map(ofType(API_SERVICE).map((it) => [servedVersion(it), it]));
   const ownEdges = edgesOfKinds(members);
 
   for (const member of all) {
-    const { object, type, ref } = member;
-    add(member, members.get(namespaceId(ref.namespace)), "namespace");
-    add(member, crds.get(type), "definition");
-    if (type.endsWith(`Binding.${RBAC}`)) {
-      const kind = textAt(object, "roleRef", "kind");
-      const namespace = kind === "Role" ? ref.namespace : "";
-      add(member, find(RBAC, kind, namespace, textAt(object, "roleRef", "name")), "role");
-    }
-    for (const { kind, name } of referencesOf(member)) {
-      add(member, find("", kind, ref.namespace, name), "reference");
+    add(member, members.get(namespaceId(member.ref.namespace)), "namespace");
+    add(member, crds.get(member.type), "definition");
+    for (const named of objectsNamedBy(member)) {
+      const found = members.get(idOf(named)) ?? members.get(idOf({ ...named, namespace: "" }));
+      const isRole = named.kind === "Role" || named.kind === "ClusterRole";
+      add(member, found, isRole ? "role" : "reference");
     }
     for (const edge of ownEdges(member)) edges.push(edge);
   }
 
-  const extensions = all.filter(({ type }) => type === API_SERVICE || WEBHOOKS.test(type));
+  const extensions = all.filter((it) => it.type === API_SERVICE || isWebhookConfiguration(it));
   const selectPods = selectAmong(extensions.length > 0 ? all : [], podLabelsOf);
   for (const extension of extensions) {
     for (const backend of backendsOf(extension)) {
-      const namespace = textAt(backend, "namespace");
-      const service = find("", "Service", namespace, textAt(backend, "name"));
+      const [namespace, name] = [textAt(backend, "namespace"), textAt(backend, "name")];
+      const service = members.get(idOf({ group: "", kind: "Service", namespace, name }));
       const workloads = selectPods(service && podSelectorOf(service), namespace);
       for (const prerequisite of [service, ...workloads]) add(extension, prerequisite, "backend");
     }
   }
-  for (const extension of extensions) {
-    const rules = listAt(extension.object, "webhooks").flatMap((it) => listAt(it, "rules"));
-    const served = extension.type === API_SERVICE && servedVersion(extension);
-    for (const member of all) {
-      if (member.ref.apiVersion === served) add(member, extension, "backend");
-      // Until its backend is up, a webhook would turn these objects away.
-      if (rules.some((rule) => matchesRule(rule, member))) add(extension, member, "webhook");
-    }
-  }
+  for (const member of all) add(member, apiServices.get(member.ref.apiVersion), "backend");
   return edges;
 }
 
 function backendsOf({ object }: Member): (JsonValue | undefined)[] {
   const hooks = listAt(object, "webhooks").map((it) => valueAt(it, "clientConfig", "service"));
   return [valueAt(object, "spec", "service"), ...hooks];
-}
-
-function matchesRule(rule: JsonValue, { type, ref, resource }: Member): boolean {
-  // A server never asks a webhook about a webhook configuration.
-  if (WEBHOOKS.test(type)) return false;
-  const lists = (field: string, ...accepted: string[]) =>
-    listAt(rule, field).some((entry) => entry === "*" || accepted.includes(String(entry)));
-  return (
-    lists("apiGroups", splitApiVersion(ref.apiVersion).group) &&
-    lists("resources", "*/*", resource?.plural ?? "*")
-  );
 }

@@ -8,7 +8,11 @@ import {
 } from "../objects/annotations.js";
 import type { Edge } from "../objects/edge.js";
 import { idOf, type Member, placeOf } from "../objects/member.js";
+import { edgesOfFans, type Fan } from "./fans.js";
+import { governorFans } from "./governors.js";
 import { inferEdges } from "./inferred-edges.js";
+import { operatorFan } from "./operators.js";
+import { webhookFans } from "./webhooks.js";
 
 const DEPENDS_ON_FORMS = "GROUP/namespaces/NAMESPACE/Kind/NAME or GROUP/Kind/NAME";
 
@@ -28,9 +32,8 @@ export function applyOrder<M extends Member>(
 ): Order<M> {
   const { stated, inferred, problems } = readEdges(members, elsewhere);
   if (problems.length > 0) throw new ManifestError(problems);
-  const edges = [...stated, ...inferred];
   try {
-    return { graph: build(members, edges, groupsOf(members, inferred)), edges };
+    return orderOf(members, [...stated, ...inferred], groupsOf(members, inferred));
   } catch (error) {
     if (!(error instanceof DependencyCycleError)) throw error;
     throw new ManifestError([`${placeOf(error.cycle[0] as M)}: ${error.message}`]);
@@ -38,16 +41,19 @@ export function applyOrder<M extends Member>(
 }
 
 /**
- * The reverse order. Objects that are left over from several runs may name others that are not
- * among them, or even contradict each other, and must be removable all the same.
+ * The reverse order, with custom resources before their operators. Objects that are left over from
+ * several runs may name others that are not among them, or even contradict each other, and must be
+ * removable all the same.
  */
 export function removalOrder<M extends Member>(members: readonly M[]): DependencyGraph<M> {
   const { stated, inferred } = readEdges(members);
+  const operators = [operatorFan(members)];
   try {
-    return build(members, [...stated, ...inferred], groupsOf(members, inferred)).reversed();
+    const groups = groupsOf(members, inferred);
+    return orderOf(members, [...stated, ...inferred], groups, operators).graph.reversed();
   } catch (error) {
     if (!(error instanceof DependencyCycleError)) throw error;
-    return build(members, inferred, new Map()).reversed();
+    return orderOf(members, inferred, new Map(), operators).graph.reversed();
   }
 }
 
@@ -71,6 +77,20 @@ export function restrict<M extends Member>(graph: DependencyGraph<M>, kept: Read
 /** Whether the dependent cannot even be stored without the prerequisite. */
 function isEssential({ reason }: Edge<Member>): boolean {
   return reason === "namespace" || reason === "definition";
+}
+
+/** Adds the fans to single edges. `lastFans` give way to all the rest. */
+function orderOf<M extends Member>(
+  members: readonly M[],
+  singles: readonly Edge<M>[],
+  groups: ReadonlyMap<M, number>,
+  lastFans: readonly Fan<M>[] = [],
+): Order<M> {
+  let edges = singles;
+  for (const fans of [[...governorFans(members), ...webhookFans(members)], lastFans]) {
+    edges = edges.concat(edgesOfFans(fans, () => build(members, edges, groups)));
+  }
+  return { graph: build(members, edges, groups), edges };
 }
 
 function build<M extends Member>(
