@@ -15,6 +15,12 @@ export interface CallOptions {
   onWarning?: (text: string) => void;
 }
 
+export interface ChangeOptions extends CallOptions {
+  dryRun?: boolean;
+  /** Awaited before each attempt, as to check that a lock is still held. If it rejects, so does the call. */
+  beforeAttempt?: () => void | Promise<void>;
+}
+
 export interface ListOptions extends CallOptions {
   /** Absent or "": all namespaces. */
   namespace?: string;
@@ -35,10 +41,9 @@ export interface WatchOptions extends ListOptions {
   resourceVersion?: string;
 }
 
-export interface WriteOptions extends CallOptions {
+export interface WriteOptions extends ChangeOptions {
   /** Who owns the fields that are written. `slipway-client` by default. */
   fieldManager?: string;
-  dryRun?: boolean;
   /** A part of the object that has a path of its own. */
   subresource?: "status" | "finalize" | "approval" | "ephemeralcontainers" | "resize";
 }
@@ -48,8 +53,7 @@ export interface ApplyOptions extends WriteOptions {
   force?: boolean;
 }
 
-export interface DeleteOptions extends CallOptions {
-  dryRun?: boolean;
+export interface DeleteOptions extends ChangeOptions {
   /** `Background` by default, as with kubectl. */
   propagation?: "Background" | "Foreground" | "Orphan";
   gracePeriodSeconds?: number;

@@ -21,6 +21,8 @@ export type Target = Readonly<{
   cluster: Cluster;
   /** For objects that name none, unless `-n` says otherwise. */
   namespace: string;
+  /** It is a state folder that this process has opened, so no other run can be under way. */
+  isSoleClient?: true;
   close(): Promise<void>;
 }>;
 
@@ -134,5 +136,5 @@ async function openFolder(
   });
   const caveat = isOwner ? ". Workloads are simulated: nothing really runs." : "";
   const description = `the embedded control plane in ${folder}${caveat}`;
-  return { description, cluster, namespace: "default", close };
+  return { description, cluster, namespace: "default", isSoleClient: true, close };
 }

@@ -1,7 +1,7 @@
 import type { KubeObject } from "@slipway/client";
 import { isJsonObject, type JsonValue } from "@slipway/core";
 
-const MASK = "(hidden)";
+export const MASK = "(hidden)";
 
 /** Client-side `kubectl apply` and kapp keep a whole copy of the object in these, values included. */
 const COPIES = ["kubectl.kubernetes.io/last-applied-configuration", "kapp.k14s.io/original"];

@@ -149,11 +149,13 @@ export class EmbeddedCluster implements Cluster {
   }
 
   async delete(kind: Resource, name: ObjectRef, options: DeleteOptions = {}): Promise<void> {
+    if (options.beforeAttempt) await options.beforeAttempt();
     const request = { ...deletion(options), ...this.#resolve(kind, name) };
     await this.#engine.write(this.#endpoint(kind, options), request, { signal: options.signal });
   }
 
   async deleteCollection(kind: Resource, options: DeleteCollectionOptions = {}): Promise<void> {
+    await options.beforeAttempt?.();
     const endpoint = this.#endpoint(kind, options);
     if (!endpoint.resource.verbs.includes("deletecollection")) throw methodNotAllowed();
     const { namespace } = this.#resolve(kind, { namespace: options.namespace, name: "" });
@@ -169,6 +171,7 @@ export class EmbeddedCluster implements Cluster {
     content: unknown,
     options: WriteOptions = {},
   ): Promise<Stored<T>> {
+    if (options.beforeAttempt) await options.beforeAttempt();
     const { fieldManager: manager = "slipway-client", dryRun, signal, onWarning } = options;
     const endpoint = this.#endpoint(kind, options);
     if (endpoint.resource.warning) onWarning?.(endpoint.resource.warning);

@@ -4,7 +4,7 @@ import { SlipwayError } from "@slipway/core";
 /** Map keys and list positions, from the top of an object. */
 export type FieldPath = readonly (string | number)[];
 
-/** An object as the user wrote it. It has an `apiVersion`, a `kind` and a `metadata.name`. */
+/** An object as the user wrote it. It has an `apiVersion`, a `kind` and a name or `generateName`. */
 export interface Manifest {
   readonly object: KubeObject;
   /** As the user named it, or `<stdin>`. */

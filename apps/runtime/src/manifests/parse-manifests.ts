@@ -12,6 +12,9 @@ import { readYaml, type YamlDocument, type YamlNotice } from "./yaml/read-yaml.j
 /** Each problem and warning starts with its file and line. */
 export type ParsedFile = { manifests: Manifest[]; problems: string[]; warnings: string[] };
 
+/** A hook is made anew for each run, so it alone may have a generated name. */
+const HOOK_KEYS = ["helm.sh/hook", "argocd.argoproj.io/hook"];
+
 const NOTICES: Record<YamlNotice["type"], (text: string) => string> = {
   "duplicate-key": (key) => `the key ${JSON.stringify(key)} is repeated, and only the last counts`,
   "changed-key": (key) => `the key ${key} is read as a boolean or number. Quote it to keep it`,
@@ -127,11 +130,15 @@ function faultIn(value: JsonValue): { path: FieldPath; message: string } | undef
   if (String(value.apiVersion).startsWith("kustomize.config.k8s.io/")) {
     return whole(`this is a kustomization, not an object. ${KUSTOMIZE_ADVICE}`);
   }
-  if (valueAt(value, "metadata", "generateName") && !valueAt(value, "metadata", "name")) {
+  const isGenerated =
+    valueAt(value, "metadata", "generateName") && !valueAt(value, "metadata", "name");
+  const isHook = HOOK_KEYS.some((key) => valueAt(value, "metadata", "annotations", key));
+  if (isGenerated && !isHook) {
     const message = "generateName cannot be applied, since no later run could find the object";
     return { path: ["metadata", "generateName"], message: `${message}. Set metadata.name` };
   }
-  for (const path of [["apiVersion"], ["kind"], ["metadata", "name"], ["metadata", "namespace"]]) {
+  const name = ["metadata", isGenerated ? "generateName" : "name"];
+  for (const path of [["apiVersion"], ["kind"], name, ["metadata", "namespace"]]) {
     const field = valueAt(value, ...path) ?? "";
     if (typeof field !== "string") {
       return { path, message: `${path.join(".")} must be a string. Put it in quotes` };

@@ -1,5 +1,5 @@
 import { html } from "hono/html";
-import type { Plan } from "../rollout/plan/plan-data.js";
+import { headingsOf, type Plan } from "../rollout/plan/plan-data.js";
 import { counted, groupBy, type Html, type PageOptions, page } from "./page/page.js";
 import { type Entry, entriesOf, mostPressingFirst, OUTCOMES, SIGNS } from "./plan/entries.js";
 import { type CardContext, objectCard } from "./plan/object-card.js";
@@ -75,12 +75,11 @@ function warningsSection(warnings: readonly string[]): Html | undefined {
 
 function objectsSection(plan: Plan, entries: readonly Entry[], context: CardContext) {
   if (entries.length === 0) return undefined;
-  const applied = new Set(plan.order.groups.flatMap(({ ids }) => ids));
-  const lists = groupBy(entries, ({ id, group }) =>
-    applied.has(id) ? `Group ${group}` : "Pruned",
-  );
+  const lists = groupBy(entries, headingsOf(plan));
   const sections = [...lists].map(([heading, members]) => {
-    const cards = mostPressingFirst(members).map((entry) => objectCard(entry, context));
+    // Hooks run in the order shown.
+    const shown = members.every(({ hook }) => hook) ? members : mostPressingFirst(members);
+    const cards = shown.map((entry) => objectCard(entry, context));
     return html`<section class="list"><h3>${heading}</h3>${cards}</section>`;
   });
   return html`<section class="list"><h2>Objects</h2>${sections}</section>`;

@@ -1,17 +1,14 @@
 import { SlipwayError } from "@slipway/core";
-import type { KubeObject } from "../cluster/object.js";
 import type { Manifest } from "../manifests/manifest.js";
-import { prepareRollout } from "./input/rollout.js";
-import type { Item } from "./objects/member.js";
+import { deciderOf } from "./intent/intent.js";
 import type { RolloutOptions } from "./options.js";
-import { RolloutRecord } from "./record/record.js";
-import { prune } from "./removal/prune.js";
+import { runPipeline } from "./pipeline/pipeline.js";
 import { isFailure, type Report, succeeded, titleOf } from "./report.js";
 import { withRun } from "./run.js";
-import { applyPass } from "./write/apply-pass.js";
+import { writer } from "./write/writer.js";
 
 /**
- * Applies manifests in dependency order, waits for them, and prunes if asked to. It rejects only
+ * Applies manifests in dependency order with their hooks, waits for them, and prunes if asked to. It rejects only
  * before any object has a result: with a `ManifestError`, or if the target cannot be used.
  */
 export function applyRollout(
@@ -19,12 +16,7 @@ export function applyRollout(
   options: RolloutOptions,
 ): Promise<Report> {
   return withRun(options, async (run) => {
-    const rollout = await prepareRollout(manifests, run);
-    const record = await RolloutRecord.read(run, rollout.items);
-    const uids = new Set<string | undefined>();
-    const onApplied = (_: Item, { metadata }: KubeObject) => uids.add(metadata.uid);
-    await applyPass({ rollout, graph: rollout.graph, record, onApplied }, run);
-    if (record) await prune(record, { items: rollout.items, uids }, run);
+    await runPipeline({ decide: await deciderOf(manifests, run), executor: writer }, run);
   });
 }
 

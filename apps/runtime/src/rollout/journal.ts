@@ -1,6 +1,6 @@
-import type { CallOptions } from "../cluster/cluster.js";
+import type { CallOptions, KubeObject } from "@slipway/client";
 import type { Member } from "./objects/member.js";
-import { safeText } from "./objects/secret-text.js";
+import { concealerOf, safeText } from "./objects/secret-text.js";
 import type { ObjectResult, Progress, Verdict } from "./report.js";
 
 /** Collects the results of one run, and passes its progress on as it happens. */
@@ -8,9 +8,15 @@ export class Journal {
   readonly results: ObjectResult[] = [];
   readonly #warnings = new Set<string>();
   readonly #onProgress: (progress: Progress) => void;
+  #conceal = (line: string): string => line;
 
   constructor(onProgress: (progress: Progress) => void = () => {}) {
     this.#onProgress = onProgress;
+  }
+
+  /** From now on, the values of these Secrets are taken out of what workloads have logged. */
+  conceal(objects: readonly KubeObject[]): void {
+    this.#conceal = concealerOf(objects);
   }
 
   tell(progress: Progress): void {
@@ -18,7 +24,13 @@ export class Journal {
   }
 
   waiting({ id, ref }: Pick<Member, "id" | "ref">, why: string, logs?: readonly string[]): void {
-    this.tell({ type: "waiting", id, object: ref, why, ...(logs && { logs }) });
+    this.tell({
+      type: "waiting",
+      id,
+      object: ref,
+      why,
+      ...(logs && { logs: logs.map(this.#conceal) }),
+    });
   }
 
   /** Says each thing once. */
@@ -28,11 +40,37 @@ export class Journal {
     this.tell({ type: "warning", text });
   }
 
-  finish({ id, ref }: Member, group: number, verdict: Verdict): void {
-    const result = { ...ref, ...verdict, id, group };
+  note(text: string): void {
+    this.tell({ type: "note", text });
+  }
+
+  /** Says which members are next, each with its group. */
+  begin(members: readonly (readonly [Member, number])[]): void {
+    this.tell({ type: "begun", objects: members.map(([member, group]) => turnOf(member, group)) });
+  }
+
+  finish(member: Member, group: number, verdict: Verdict): void {
+    const logs = verdict.logs?.map(this.#conceal);
+    const outcome = member.hook && verdict.outcome === "blocked" ? "skipped" : verdict.outcome;
+    const result = {
+      ...member.ref,
+      ...verdict,
+      ...(logs && { logs }),
+      outcome,
+      ...turnOf(member, group),
+    };
     this.results.push(result);
     this.tell({ type: "finished", result });
   }
+}
+
+/** What tells one result from another: a hook may run in two phases. */
+export function turnOf(
+  { id, hook }: Member,
+  group = 0,
+): Pick<ObjectResult, "id" | "group" | "hook"> {
+  if (!hook) return { id, group };
+  return { id, group: hook.weight, hook: hook.phases.map(({ name }) => name).join(",") };
 }
 
 /** Options for a call about one object, whose retries and warnings are reported under its name. */

@@ -10,7 +10,15 @@ export type ObjectRef = Readonly<{
 }>;
 
 export type Outcome =
-  "created" | "changed" | "unchanged" | "deleted" | "kept" | "conflict" | "failed" | "blocked";
+  | "created"
+  | "changed"
+  | "unchanged"
+  | "deleted"
+  | "kept"
+  | "conflict"
+  | "failed"
+  | "blocked"
+  | "skipped";
 
 export type ConflictPolicy = "fail" | "force" | "yield";
 
@@ -26,7 +34,7 @@ export type Conflict = Readonly<{
 /** What became of one object. */
 export type Verdict = Readonly<{
   outcome: Outcome;
-  /** Why it failed, is blocked, was kept or was replaced. */
+  /** Why it failed, is blocked, was skipped, was kept or was replaced. */
   message?: string;
   /** The place in the input that a failure or conflict is about. */
   file?: string;
@@ -45,7 +53,10 @@ export type ObjectResult = ObjectRef &
   Readonly<{
     /** `group/Kind/namespace/name`. */
     id: string;
+    /** Of a hook: its weight or wave. */
     group: number;
+    /** The phase that a hook was due in, such as `pre-upgrade`, or all of its phases if in none. */
+    hook?: string;
   }>;
 
 export type Report = Readonly<{
@@ -56,10 +67,10 @@ export type Report = Readonly<{
 }>;
 
 export type Progress = Readonly<
-  | { type: "begun"; objects: readonly Readonly<{ id: string; group: number }>[] }
+  | { type: "begun"; objects: readonly Pick<ObjectResult, "id" | "group" | "hook">[] }
   | { type: "waiting"; id: string; object: ObjectRef; why: string; logs?: readonly string[] }
   | { type: "finished"; result: ObjectResult }
-  | { type: "warning"; text: string }
+  | { type: "warning" | "note"; text: string }
 >;
 
 export function isFailure({ outcome }: Verdict): boolean {

@@ -1,73 +1,85 @@
 import { setMaxListeners } from "node:events";
-import { type Clock, SlipwayError, systemClock } from "@slipway/core";
-import { messageOf } from "../cluster/api-error.js";
-import type { Cluster } from "../cluster/cluster.js";
-import type { Tasks } from "../pool/pool.js";
+import type { CallOptions, Cluster } from "@slipway/client";
+import { type Clock, messageOf, SlipwayError } from "@slipway/core";
 import { Journal } from "./journal.js";
-import type { RolloutOptions } from "./options.js";
+import { type RolloutOptions, type Settings, withDefaults } from "./options.js";
 import type { Report } from "./report.js";
 import { Catalog } from "./target/catalog.js";
-import { LiveReader } from "./target/live-reader.js";
+import { Merger } from "./target/merger.js";
 import { SchemaSources } from "./target/schema-sources.js";
-import type * as tasks from "./tasks.js";
+import { Diagnoses } from "./wait/diagnosis/diagnoses.js";
 import { Waiter } from "./wait/waiter.js";
 
-const DEFAULT_TIMEOUT_MS = 5 * 60_000;
-
-/** What the steps of one plan, apply, delete or repair pass share. It ends with its deadline. */
-export class Run {
-  readonly options: RolloutOptions;
-  readonly cluster: Cluster;
-  readonly clock: Clock;
-  readonly signal: AbortSignal;
-  readonly manager: string;
-  readonly tasks: Tasks<typeof tasks>;
-  readonly catalog: Catalog;
-  readonly reader: LiveReader;
-  readonly schemas: SchemaSources;
-  readonly waiter: Waiter;
-  readonly journal: Journal;
-
-  constructor(options: RolloutOptions, signal: AbortSignal) {
-    const { cluster, clock = systemClock } = options;
-    this.journal = new Journal(options.onProgress);
-    const calls = { signal, onRetry: (why: string) => this.journal.warn(`Trying again: ${why}`) };
-    this.options = options;
-    this.cluster = cluster;
-    this.clock = clock;
-    this.signal = signal;
-    this.manager = options.fieldManager ?? "slipway";
-    this.tasks = options.pool.tasks("rollout");
-    this.catalog = new Catalog(cluster, calls);
-    this.reader = new LiveReader(cluster, clock, calls);
-    this.schemas = new SchemaSources(cluster, calls);
-    this.waiter = new Waiter(cluster, clock, signal);
-  }
-}
+/**
+ * What one plan, apply, delete or repair pass has to work with. Only the files that drive a run know
+ * this type. The folders below each name the few parts of it that they use.
+ */
+export type Run = Readonly<{
+  settings: Settings;
+  cluster: Cluster;
+  clock: Clock;
+  /** Aborts at the deadline, on an interrupt, and when the run is over. */
+  signal: AbortSignal;
+  abort(reason: unknown): void;
+  /** For calls that are about no one object. */
+  calls: CallOptions;
+  journal: Journal;
+  catalog: Catalog;
+  schemas: SchemaSources;
+  merger: Merger;
+  waiter: Waiter;
+  diagnoses: Diagnoses;
+}>;
 
 /** Rejects only if no object has a result yet. After that, an error is part of the report. */
 export async function withRun(
   options: RolloutOptions,
-  work: (run: Run) => Promise<void>,
+  work: (run: Run) => Promise<unknown>,
 ): Promise<Report> {
-  const { clock = systemClock, timeoutMs = DEFAULT_TIMEOUT_MS, signal: outer } = options;
+  const journal = new Journal(options.onProgress);
+  try {
+    await withinDeadline(withDefaults(options), journal, work);
+    return { objects: journal.results };
+  } catch (error) {
+    if (journal.results.length === 0) throw error;
+    return { objects: journal.results, error: messageOf(error) };
+  }
+}
+
+/** Gives `work` a run that reports to this journal, and ends it afterwards. */
+export async function withinDeadline(
+  settings: Settings,
+  journal: Journal,
+  work: (run: Run) => Promise<unknown>,
+): Promise<void> {
+  const { cluster, clock, timeoutMs, signal: outer } = settings;
   outer?.throwIfAborted();
   const ending = new AbortController();
-  setMaxListeners(0, ending.signal);
+  const { signal } = ending;
+  setMaxListeners(0, signal);
   const interrupt = (): void => ending.abort(outer?.reason);
   outer?.addEventListener("abort", interrupt);
   const cancelTimer = clock.setTimer(timeoutMs, () => {
     ending.abort(new SlipwayError("TIMED_OUT", `Timed out after ${timeoutMs / 1000}s.`));
   });
 
-  const run = new Run(options, ending.signal);
+  const calls = { signal, onRetry: (why: string) => journal.warn(`Trying again: ${why}`) };
+  const schemas = new SchemaSources(cluster, calls);
   try {
-    await work(run);
-    ending.signal.throwIfAborted();
-    return { objects: run.journal.results };
-  } catch (error) {
-    if (run.journal.results.length === 0) throw error;
-    return { objects: run.journal.results, error: messageOf(error) };
+    await work({
+      settings,
+      cluster,
+      clock,
+      signal,
+      abort: (reason) => ending.abort(reason),
+      calls,
+      journal,
+      catalog: new Catalog(cluster, calls),
+      schemas,
+      merger: new Merger(settings.pool, schemas),
+      waiter: new Waiter(cluster, clock, signal),
+      diagnoses: new Diagnoses({ cluster, clock, signal }),
+    });
   } finally {
     cancelTimer();
     outer?.removeEventListener("abort", interrupt);

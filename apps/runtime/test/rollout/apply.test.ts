@@ -1,5 +1,5 @@
+import { ApiError } from "@slipway/client";
 import { expect, test } from "vitest";
-import { ApiError } from "../../dist/cluster/api-error.js";
 import { denied, onEveryTarget, outcomes, resultFor } from "./harness.ts";
 import * as o from "./objects.ts";
 

@@ -44,6 +44,9 @@ test.each([
   ["apply -f absent.yaml", /no such file/],
   ["plan -f - --live x --context y", /cannot be used with/],
   ["delete", /--name or -f/],
+  ["apply -f - --annotate ConfigMap/a", /ConfigMap\/a.*KIND\/NAME:KEY=VALUE/],
+  ["apply -f - --annotate ConfigMap/a:not/a/key=1", /KIND\/NAME:KEY=VALUE/],
+  ["apply -f - --max-deletes -1", /whole number/],
 ])("slipway %s exits with 2 and leaves no trace", async (line, stderr) => {
   const cwd = tempFolder();
   const input = yamlOf([o.configMap("a")]);
@@ -80,6 +83,33 @@ test("a plan from an export shows a diff of lines and a conflict, with users' te
   expect(code).toBe(1);
   expect(stdout).toContain('.data.size is owned by tuner: it is "2", and the manifest has "1"');
   expect(stdout).toMatch(/- echo old\n +\+ echo \\u001b\[2J/);
+});
+
+test("the flags for charts reach the rollout", async () => {
+  const cwd = tempFolder();
+  const hook = o.helmHook("pre-install,pre-upgrade", o.configMap("hook"));
+  const run = (line, objects = []) =>
+    slipway([...line.split(" "), "-n", "shop", "--name", "app", "-o", "json"], {
+      cwd,
+      input: yamlOf(objects),
+    });
+  const createOnly = "--annotate secret/*:slipway.dev/create-only=true";
+  const first = await run(
+    `apply -f - --create-namespace --no-hooks --message hello ${createOnly}`,
+    [hook, o.secret("key", { a: "1" })],
+  );
+  expect(outcomesIn(first)).toEqual({ hook: "skipped", shop: "created", key: "created" });
+  const again = await run(`plan -f - --exit-code --adopt one two ${createOnly}`, [
+    hook,
+    o.secret("key", { a: "2" }),
+  ]);
+  expect([again.code, outcomesIn(again)]).toEqual([0, { hook: "skipped", key: "unchanged" }]);
+  expect(await run("apply -f - --prune --max-deletes 0", [hook])).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/allows 0: Secret shop\/key/),
+  });
+  expect(JSON.parse((await run("delete --dry-run")).stdout).dryRun).toBe(true);
+  expect(outcomesIn(await run("delete"))).toEqual({ key: "deleted" });
 });
 
 test("after kill -9 on a state folder, running it again finishes the job", async () => {

@@ -1,13 +1,14 @@
 import { randomUUID } from "node:crypto";
+import { ApiError } from "@slipway/client";
 import { dump } from "js-yaml";
 import { describe, onTestFinished } from "vitest";
-import { ApiError } from "../../dist/cluster/api-error.js";
 import { openScratch } from "../../dist/control-plane/scratch.js";
 import { sharedPool } from "../../dist/control-plane/shared-pool.js";
 import { parseManifests } from "../../dist/manifests/parse-manifests.js";
 import { applyRollout } from "../../dist/rollout/apply.js";
 import { deleteManifests, deleteRollout } from "../../dist/rollout/delete.js";
 import { planRollout } from "../../dist/rollout/plan/plan.js";
+import { decodeRecord } from "../../dist/rollout/record/record-format.js";
 import { connect, startPlane } from "../support/plane.ts";
 
 const REAL = process.env.SLIPWAY_TEST_KUBECONFIG;
@@ -70,13 +71,22 @@ function resourceOf({ apiVersion, kind }) {
 
 /** Notes each call, and lets `intercept` act before it, or answer in its place. */
 function spyOn(cluster, spy) {
-  const spied = { watch: (...args) => (spy.watch ?? cluster.watch).apply(cluster, args) };
-  for (const method of ["discover", "openApi", "get", "list", ...WRITES]) {
+  const spied = {
+    namespace: cluster.namespace,
+    watch: (...args) => (spy.watch ?? cluster.watch).apply(cluster, args),
+    async *pages(...args) {
+      await spy.intercept?.({ method: "list", kind: args[0].kind, args });
+      yield* cluster.pages(...args);
+    },
+  };
+  for (const method of ["discover", "openApi", "get", "list", "logs", ...WRITES]) {
     spied[method] = async (...args) => {
       const { kind } = args[0] ?? {};
       const name = args[1]?.metadata?.name ?? args[1]?.name;
       const call = { method, kind, name, args, isDry: args.at(-1)?.dryRun === true };
-      if (WRITES.includes(method) && !call.isDry) spy.writes.push(`${method} ${name}`);
+      const isWrite = WRITES.includes(method) && !call.isDry && kind !== "SelfSubjectReview";
+      const log = name?.startsWith("slipway-") ? spy.bookkeeping : spy.writes;
+      if (isWrite) log.push(`${method} ${name}`);
       return (await spy.intercept?.(call)) ?? cluster[method](...args);
     };
   }
@@ -95,6 +105,8 @@ async function harnessOn({ cluster, kubeconfigFile }) {
     namespace,
     /** What rollouts have tried to store, such as `apply web`. */
     writes: [],
+    /** The same for their records and revisions. */
+    bookkeeping: [],
     progress: [],
     intercept: undefined,
     options: (more) => ({
@@ -114,6 +126,20 @@ async function harnessOn({ cluster, kubeconfigFile }) {
     warnings: () => it.progress.flatMap(({ type, text }) => (type === "warning" ? text : [])),
     waits: () =>
       it.progress.flatMap((p) => (p.type === "waiting" ? `${p.object.name}: ${p.why}` : [])),
+
+    /** What the record of a rollout says. */
+    async record(name = "app") {
+      const stored = await it.get({
+        apiVersion: "v1",
+        kind: "ConfigMap",
+        metadata: { name: `slipway-${name}` },
+      });
+      return stored && decodeRecord(stored);
+    },
+    names: async (apiVersion, kind) =>
+      (await cluster.list(resourceOf({ apiVersion, kind }), { namespace })).items
+        .map(({ metadata }) => metadata.name)
+        .filter((name) => name !== "kube-root-ca.crt"),
 
     // What others do to the cluster.
     get: (object) => cluster.get(resourceOf(object), address(object)),

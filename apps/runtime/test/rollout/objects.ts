@@ -110,3 +110,20 @@ export function binding(name, roleName) {
     subjects: [{ apiGroup: "rbac.authorization.k8s.io", kind: "User", name: "someone" }],
   });
 }
+
+/** `more` has further annotations of Helm's, without their prefix. */
+export function helmHook(phases, base, more = {}) {
+  const annotations = Object.entries({ hook: phases, ...more });
+  return annotated(
+    base,
+    Object.fromEntries(annotations.map(([key, it]) => [`helm.sh/${key}`, it])),
+  );
+}
+
+export function argoHook(phases, base, more = {}) {
+  const annotations = Object.entries({ hook: phases, ...more });
+  return annotated(
+    base,
+    Object.fromEntries(annotations.map(([key, it]) => [`argocd.argoproj.io/${key}`, it])),
+  );
+}

@@ -1,6 +1,6 @@
+import { ConfigMap } from "@slipway/client/kinds";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { CONFIG_MAPS } from "../../dist/cluster/resource.js";
 import { planFromExport } from "../../dist/rollout/plan/from-export.js";
 import { manifestsOf, onEveryTarget, outcomes, resultFor } from "./harness.ts";
 import * as o from "./objects.ts";
@@ -107,11 +107,11 @@ onEveryTarget((open, target) => {
       { name: "app" },
     );
     await t.edit(o.configMap("owned"), { data: { a: "theirs" } });
-    const { items } = await t.cluster.list(CONFIG_MAPS, { namespace: t.namespace });
+    const { items } = await t.cluster.list(ConfigMap, { namespace: t.namespace });
     const input = [o.configMap("edited", { b: "2" }), o.configMap("owned"), o.configMap("new")];
-    const annotate = async (objects) =>
+    const annotator = async (objects) =>
       new Map(objects.map(({ id, live }) => [id, [live ? "old" : "new"]]));
-    const options = t.options({ name: "app", prune: true, onConflict: "force", annotate });
+    const options = t.options({ name: "app", prune: true, onConflict: "force", annotator });
 
     const stage = await options.openScratch();
     const offline = await planFromExport(manifestsOf(input), manifestsOf(items), stage, {

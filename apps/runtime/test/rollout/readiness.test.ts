@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { compile } from "../../dist/kinds/cel/program.js";
 import { expressionRule } from "../../dist/kinds/readiness/expression.js";
-import { readinessOf, runsToCompletion } from "../../dist/kinds/readiness/readiness.js";
+import { hookReadiness, readinessOf } from "../../dist/kinds/readiness/readiness.js";
 import * as o from "./objects.ts";
 
 const condition = (type, status, more) => ({ type, status, ...more });
@@ -237,7 +237,7 @@ test.each([
   [POD, {}, running, /^failed: it can never complete/],
   ["v1 ConfigMap", {}, undefined, /^ready/],
 ])("as a hook, %s with %j and %j is %s", (type, spec, status, expected) => {
-  expect(verdict(type, spec, status, { rule: runsToCompletion })).toMatch(expected);
+  expect(verdict(type, spec, status, { rule: hookReadiness })).toMatch(expected);
 });
 
 describe("Eno's expressions", () => {

@@ -10,14 +10,18 @@ const PRUNE = { name: "app", prune: true };
 const RECORD = o.configMap("slipway-app");
 const [stays, stale] = [o.configMap("stays"), o.configMap("stale")];
 const recorded = async (t) =>
-  [...decodeRecord(await t.get(RECORD))].map((id) => id.split("/").at(-1));
+  [...decodeRecord(await t.get(RECORD)).content.ids].map((id) => id.split("/").at(-1));
 const deletions = (t) => t.writes.filter((write) => write.startsWith("delete "));
 
 onEveryTarget((open) => {
   test("the record is written first, keeps old keys, and is never a result", async () => {
     const t = await open();
+    let listedFirst;
+    t.intercept = async ({ method, name }) => {
+      if (method === "apply" && name === "stale") listedFirst = await recorded(t);
+    };
     await t.apply([stale], APP);
-    expect(t.writes).toEqual(["create slipway-app", "apply stale"]);
+    expect([t.writes, listedFirst]).toEqual([["apply stale"], ["stale"]]);
     expect((await t.get(stale)).metadata.annotations).toEqual({
       "slipway.dev/rollout": `${t.namespace}/app`,
     });
@@ -37,13 +41,13 @@ onEveryTarget((open) => {
     await expect(t.apply([stays], homeless)).rejects.toThrow(/Cannot write the record/);
     await t.create(RECORD);
     await expect(t.apply([stays], APP)).rejects.toThrow(/not a rollout's record/);
-    await t.edit(RECORD, { data: { version: "2" } });
-    await expect(t.apply([stays], APP)).rejects.toThrow(/version 2, which is newer/);
+    await t.edit(RECORD, { data: { version: "3" } });
+    await expect(t.apply([stays], APP)).rejects.toThrow(/version 3, which is newer/);
     await expect(t.deleteNamed("app")).rejects.toThrow(/newer/);
     expect(await t.get(stays)).toBeUndefined();
   });
 
-  test("two runs at once lose none of each other's keys", async () => {
+  test("a run that gets in between the reads and the lock of another is not overlooked", async () => {
     const t = await open();
     await t.apply([stays], APP);
     t.intercept = async ({ method }) => {
@@ -212,11 +216,15 @@ onEveryTarget((open) => {
       "helm.sh/resource-policy": "keep",
       "argocd.argoproj.io/sync-options": "Validate=false, Prune=false",
       "kustomize.toolkit.fluxcd.io/prune": "disabled",
+      "kustomize.toolkit.fluxcd.io/reconcile": "disabled",
+      "kustomize.toolkit.fluxcd.io/ssa": "Ignore",
       "kapp.k14s.io/delete-strategy": "orphan",
       "eno.azure.io/deletion-strategy": "orphan",
       "cli-utils.sigs.k8s.io/on-remove": "keep",
       "client.lifecycle.config.k8s.io/deletion": "detach",
     }).map(([key, value], index) => o.annotated(o.configMap(`kept-${index}`), { [key]: value }));
+    const labels = { "kustomize.toolkit.fluxcd.io/prune": "Disabled" };
+    input.push(o.withMetadata(o.configMap("labelled"), { labels }));
     await t.apply([...input, o.annotated(stale, { "slipway.dev/keep": "false" })], APP);
     await t.deleteNamed("app", { deleteData: true });
     await t.deleteListed(input, { deleteData: true });
@@ -273,12 +281,143 @@ onEveryTarget((open) => {
     expect(t.warnings()).toEqual([expect.stringContaining("no rollout typo")]);
   });
 
+  test("a delete in the wrong namespace names the right one", async () => {
+    const t = await open();
+    const name = unique();
+    await t.apply([stays], { name });
+    await t.deleteNamed(name, { namespace: "default" });
+    expect(t.warnings()).toEqual([expect.stringContaining(`There is one in ${t.namespace}`)]);
+  });
+
+  test("a dry run of a delete says the same as the delete, and writes nothing", async () => {
+    const t = await open();
+    await t.apply([stays, o.claim("disk")], APP);
+    const before = [t.writes.length, t.bookkeeping.length];
+    const expected = { stays: "deleted", disk: "kept" };
+    expect(outcomes(await t.deleteNamed("app", { dryRun: true }))).toEqual(expected);
+    expect(outcomes(await t.deleteListed([stays, o.claim("disk")], { dryRun: true }))).toEqual(
+      expected,
+    );
+    expect([t.writes.length, t.bookkeeping.length]).toEqual(before);
+    expect(outcomes(await t.deleteNamed("app"))).toEqual(expected);
+  });
+
+  test("beyond --max-deletes nothing is written, and what is kept or gone does not count", async () => {
+    const t = await open();
+    await t.apply([stays, stale, o.configMap("more"), o.configMap("gone"), o.claim("disk")], APP);
+    await t.remove(o.configMap("gone"));
+    const before = [t.writes.length, t.bookkeeping.length];
+    const changed = [o.configMap("stays", { a: "2" })];
+    const message =
+      /would delete 2, and --max-deletes allows 1: ConfigMap \S+more, ConfigMap \S+stale/;
+    await expect(t.apply(changed, { ...PRUNE, maxDeletes: 1 })).rejects.toThrow(message);
+    const plan = await t.plan(changed, { ...PRUNE, maxDeletes: 1 });
+    expect([plan.error, outcomes(plan).stale]).toEqual([expect.stringMatching(message), "deleted"]);
+    expect([t.writes.length, t.bookkeeping.length]).toEqual(before);
+    expect(outcomes(await t.apply(changed, { ...PRUNE, maxDeletes: 2 })).stale).toBe("deleted");
+  });
+
+  test("--create-namespace makes a Namespace that is no part of the rollout", async () => {
+    const t = await open();
+    const home = o.namespace();
+    const where = {
+      ...PRUNE,
+      namespace: home.metadata.name,
+      createNamespace: true,
+      deleteData: true,
+    };
+    const expected = { [home.metadata.name]: "created", stays: "created" };
+    expect(outcomes(await t.plan([stays], where))).toEqual(expected);
+    expect(outcomes(await t.apply([stays], where))).toEqual(expected);
+    expect(outcomes(await t.apply([stays], where))).toEqual({ stays: "unchanged" });
+    expect(outcomes(await t.deleteNamed("app", where))).toEqual({ stays: "deleted" });
+    expect((await t.get(home)).metadata.annotations).toBeUndefined();
+  });
+
+  test("a repeat keeps the Namespace that the first delete kept for another rollout's object", async () => {
+    const t = await open();
+    const home = o.namespace();
+    const shared = o.inNamespace(home.metadata.name, stays);
+    await t.apply([home, shared], APP);
+    await t.apply([shared], { name: "other", onConflict: "force" });
+    for (const deleteData of [false, true, true]) await t.deleteNamed("app", { deleteData });
+    expect(deletions(t)).toEqual([]);
+    await t.deleteNamed("other");
+    await t.deleteNamed("app", { deleteData: true });
+    expect([await t.get(home), await t.get(RECORD)]).toEqual([undefined, undefined]);
+  });
+
+  test("a kind whose CRD serves no version is not gone, and one whose CRD is gone is", async () => {
+    const t = await open();
+    const { crd, widget, group } = o.widgets();
+    const served = (isServed) =>
+      eventually(async () => {
+        expect((await t.cluster.discover()).resources.some((it) => it.group === group)).toBe(
+          isServed,
+        );
+      });
+    await t.apply([crd()]);
+    await served(true);
+    await t.apply([widget("blue")], APP);
+    await t.edit(crd(), { spec: { versions: [{ ...crd().spec.versions[0], served: false }] } });
+    await served(false);
+    await eventually(async () =>
+      expect((await t.deleteNamed("app")).objects[0].message).toMatch(/serves no version/),
+    );
+    t.intercept = ({ method }) => (method === "list" ? Promise.reject(denied()) : undefined);
+    expect(outcomes(await t.deleteNamed("app"))).toEqual({ blue: "kept" });
+    expect(await recorded(t)).toEqual(["blue"]);
+
+    t.intercept = undefined;
+    await t.edit(crd(), { spec: { versions: crd().spec.versions } });
+    await t.remove(crd());
+    await eventually(async () => expect(await t.get(crd())).toBeUndefined());
+    await served(false);
+    expect([await t.deleteNamed("app"), await t.get(RECORD)]).toEqual([{ objects: [] }, undefined]);
+  });
+
+  test("what old Pods may use outlasts a prune until their workload has rolled", async () => {
+    const t = await open();
+    const input = (version) => {
+      const pod = { volumes: [{ name: "v", configMap: { name: `settings-${version}` } }] };
+      const spec = { ...o.deployment("web", { pod }).spec, replicas: 1 };
+      // No controller knows this kind, so the test alone says how far it has rolled.
+      return [o.configMap(`settings-${version}`), widget("web", spec)];
+    };
+    const { crd, widget } = o.widgets();
+    const anything = { type: "object", "x-kubernetes-preserve-unknown-fields": true };
+    await t.apply([crd({ selector: anything, template: anything, replicas: { type: "integer" } })]);
+    await t.apply([...input(1), o.role("old")], PRUNE);
+    await t.setStatus(widget("web"), { observedGeneration: 1 });
+    expect(outcomes(await t.apply(input(2), PRUNE))).toMatchObject({
+      "settings-1": "kept",
+      old: "deleted",
+    });
+    expect(await recorded(t)).toContain("settings-1");
+    await t.setStatus(widget("web"), { observedGeneration: 2 });
+    expect(outcomes(await t.apply(input(2), PRUNE))["settings-1"]).toBe("deleted");
+  });
+
+  test("an object that is deleted while an earlier group waits is created, though it was listed", async () => {
+    const t = await open();
+    const maps = Array.from({ length: 9 }, (_, index) => o.inGroup(1, o.configMap(`map-${index}`)));
+    await t.apply(maps);
+    const applying = t.apply([o.gate("gate"), ...maps]);
+    await eventually(() => expect(t.waits()).not.toEqual([]));
+    await t.remove(maps[3]);
+    await t.edit(o.gate("gate"), { data: { open: "yes" } });
+    expect(outcomes(await applying)).toMatchObject({ "map-2": "unchanged", "map-3": "created" });
+  });
+
   test("a record of 20,000 long names fits in a ConfigMap", async () => {
     const t = await open();
     const ids = new Set(
       Array.from({ length: 20_000 }, () => `apps/Deployment/shop/${"web-".repeat(20)}${unique()}`),
     );
-    const stored = await t.create({ ...RECORD, ...encodeRecord(ids) });
-    expect([...decodeRecord(stored)]).toEqual([...ids].sort());
+    const stored = await t.create({
+      ...RECORD,
+      ...encodeRecord({ ids, state: { stage: "installed", revisions: [] } }),
+    });
+    expect([...decodeRecord(stored).content.ids]).toEqual([...ids].sort());
   });
 });

@@ -1,3 +1,4 @@
+import { setTimeout } from "node:timers/promises";
 import { ManualClock } from "@slipway/core";
 import { expect, test } from "vitest";
 import { eventually } from "../support/cli.ts";
@@ -166,4 +167,31 @@ test("a reserved Job that has completed holds nothing up", async () => {
   await t.setStatus(training(), o.JOB_STATUS.complete);
   const report = await t.apply([training(), o.inGroup(1, o.configMap("later"))]);
   expect([outcomes(report).later, t.warnings()]).toEqual(["created", []]);
+});
+
+test("the Reservations of a pool are written one at a time in the plan's order, past one that fails", async () => {
+  const t = await openBare();
+  const slots = [0, 1, 2, 3, 4, 5].map((index) =>
+    o.withMetadata(reservation(), { name: `slot-${index}` }),
+  );
+  const input = [...slots.with(2, { ...slots[2], spec: { pool: "gpus" } }), pool];
+  const planned = (await t.plan(input)).objects.map(({ name }) => name);
+  const stored = [];
+  t.intercept = async ({ method, name, args }) => {
+    if (method !== "apply") return undefined;
+    // The earlier a request is sent, the later it would arrive.
+    await setTimeout(30 - 5 * planned.indexOf(name));
+    return t.cluster.apply(...args).finally(() => stored.push(name));
+  };
+  expect(Object.values(outcomes(await t.apply(input))).filter((it) => it !== "created")).toEqual([
+    "failed",
+  ]);
+  expect(stored).toEqual(planned);
+});
+
+test("a pool holds every booking, so it is deleted only with its data", async () => {
+  const t = await openBare();
+  await t.apply([pool], { name: "app" });
+  expect(outcomes(await t.deleteNamed("app"))).toEqual({ gpus: "kept" });
+  expect(outcomes(await t.deleteNamed("app", { deleteData: true }))).toEqual({ gpus: "deleted" });
 });

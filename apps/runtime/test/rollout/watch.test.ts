@@ -1,10 +1,9 @@
 import { once } from "node:events";
-import { setTimeout } from "node:timers/promises";
 import { ManualClock } from "@slipway/core";
 import { expect, onTestFinished, test } from "vitest";
 import { watchRollout } from "../../dist/rollout/repair/watch.js";
 import { eventually } from "../support/cli.ts";
-import { manifestsOf, onEveryTarget, outcomes } from "./harness.ts";
+import { denied, manifestsOf, onEveryTarget, outcomes } from "./harness.ts";
 import * as o from "./objects.ts";
 
 const [settings, marker] = [o.configMap("settings"), o.configMap("marker")];
@@ -14,24 +13,28 @@ async function startWatch(t, input, more) {
   const stop = new AbortController();
   const passes = [];
   let watching;
+  let ended;
   await new Promise((onWatching, reject) => {
     const onPass = (report) => passes.push(outcomes(report));
     const options = t.options({ ...more, signal: stop.signal, onPass, onWatching });
-    watching = watchRollout(manifestsOf([...input, marker]), options).catch(reject);
+    ended = watchRollout(manifestsOf([...input, marker]), options);
+    watching = ended.catch(reject);
   });
   onTestFinished(async () => {
     stop.abort();
     await watching;
   });
-  async function settle() {
-    const seen = passes.length;
-    await setTimeout(150);
-    await t.remove(marker);
-    await eventually(() => expect(passes.slice(seen).some((pass) => pass.marker)).toBe(true));
+  async function settle(rounds = 2) {
+    // The second round outlasts whatever another kind's watch was still to bring during the first.
+    for (let round = 0; round < rounds; round++) {
+      const seen = passes.length;
+      await t.remove(marker);
+      await eventually(() => expect(passes.slice(seen).some((pass) => pass.marker)).toBe(true));
+    }
   }
   const later = (name) => passes.slice(1).flatMap((pass) => pass[name] ?? []);
   t.writes.length = 0;
-  return { passes, later, settle };
+  return { passes, later, settle, ended };
 }
 
 onEveryTarget((open) => {
@@ -41,8 +44,8 @@ onEveryTarget((open) => {
     await t.setStatus(o.job("task"), o.JOB_STATUS.started);
     await t.edit(settings, { data: { theirs: "1" } });
     await settle();
-    expect(t.writes).toEqual(["apply marker"]);
-    expect(passes.slice(1)).toEqual([{ marker: "created" }]);
+    expect(t.writes).toEqual(["apply marker", "apply marker"]);
+    expect(passes.slice(1)).toEqual([{ marker: "created" }, { marker: "created" }]);
   });
 
   test("it takes back what kubectl changed, and recreates what was deleted but for a finished Job", async () => {
@@ -105,17 +108,77 @@ onEveryTarget((open) => {
   test("it backs off from an object that keeps failing", async () => {
     const t = await open();
     const clock = new ManualClock(Date.now());
-    await startWatch(t, [o.invalid("bad")], { clock });
-    const triesAfter = async (ms) => {
-      clock.advance(ms);
-      await setTimeout(100);
-      return t.writes.length;
-    };
-    await eventually(async () => expect(await triesAfter(60_000)).toBeGreaterThan(4));
-    const tries = await triesAfter(0);
-    for (let step = 0; step < 4; step++) await triesAfter(100);
-    // One try may still have been under way.
-    expect(t.writes.length).toBeLessThanOrEqual(tries + 1);
+    const times = [];
+    t.intercept = ({ method, name }) =>
+      void (method === "apply" && name === "bad" && times.push(clock.now()));
+    await startWatch(t, [o.invalid("bad")], { clock, timeoutMs: 1e9 });
+    await eventually(() => {
+      clock.advance(50);
+      expect(times.length).toBeGreaterThan(7);
+    });
+    // The seventh delay is 3.2 s, less its jitter.
+    expect(times[7] - times[6]).toBeGreaterThanOrEqual(1600);
+  });
+
+  test("a first list that fails is tried again", async () => {
+    const t = await open();
+    let failures = 1;
+    t.intercept = ({ method }) =>
+      method === "list" && failures-- > 0 ? Promise.reject(denied()) : undefined;
+    const { later } = await startWatch(t, [settings]);
+    expect(t.warnings()).toEqual([expect.stringMatching(/will keep trying/)]);
+    await t.remove(settings);
+    await eventually(() => expect(later("settings")).toEqual(["created"]));
+  });
+
+  test("a repair runs no hook, is no revision, and holds the lock only while it lasts", async () => {
+    const t = await open();
+    const hook = o.helmHook("pre-install,pre-upgrade", o.configMap("hook"));
+    const { settle } = await startWatch(t, [hook], { name: "app" });
+    await t.remove(hook);
+    await settle();
+    const { content, lock } = await t.record();
+    expect([await t.get(hook), content.state.revisions.length, lock]).toEqual([
+      undefined,
+      1,
+      undefined,
+    ]);
+  });
+
+  test("it does not go on past a hook that failed", async () => {
+    const t = await open();
+    await expect(startWatch(t, [o.helmHook("pre-install", o.invalid("bad"))])).rejects.toThrow(
+      /Not watching/,
+    );
+    expect(await t.get(marker)).toBeUndefined();
+  });
+
+  test.each([
+    [
+      "drifts",
+      /has applied revision 2/,
+      (t) => t.apply([o.configMap("marker", { a: "2" })], { name: "app" }),
+    ],
+    ["only adds", /has applied revision 2/, (t) => t.apply([settings], { name: "app" })],
+    ["deletes", /has been deleted/, (t) => t.deleteNamed("app")],
+  ])("it stops, and undoes nothing, once another run %s", async (_, message, supersede) => {
+    const t = await open();
+    const { ended } = await startWatch(t, [], { name: "app" });
+    await supersede(t);
+    const left = await t.get(marker);
+    await expect(ended).rejects.toThrow(message);
+    expect(await t.get(marker)).toEqual(left);
+  });
+
+  test("it brings back the Namespace of its own record, and the record", async () => {
+    const t = await open();
+    const home = o.namespace();
+    const inHome = (object) => o.inNamespace(home.metadata.name, object);
+    await startWatch(t, [home], { name: "app", namespace: home.metadata.name });
+    const { uid } = (await t.get(inHome(marker))).metadata;
+    await t.remove(home);
+    await eventually(async () => expect((await t.get(inHome(marker))).metadata.uid).not.toBe(uid));
+    expect((await t.get(inHome(o.configMap("slipway-app")))).data.objects).toContain("marker");
   });
 
   test("what a conflict held up goes ahead once it ends, and only then is anything pruned", async () => {

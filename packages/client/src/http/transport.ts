@@ -3,7 +3,7 @@ import https from "node:https";
 import { urlToHttpOptions } from "node:url";
 import { type Clock, messageOf, SlipwayError, sleep } from "@slipway/core";
 import { hasReason } from "../api-error.js";
-import type { CallOptions } from "../cluster.js";
+import type { CallOptions, ChangeOptions } from "../cluster.js";
 import { type Connection, ConnectionError } from "../connection.js";
 import { type Credential, Credentials } from "./credentials.js";
 import { readFailure, readText, warningsOf } from "./responses.js";
@@ -17,7 +17,7 @@ const SILENCE_MS = 70_000;
 const DEFAULT_PATIENCE_MS = 60_000;
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
-export type Call = CallOptions &
+export type Call = Omit<ChangeOptions, "dryRun"> &
   Readonly<{
     method?: string;
     path: string;
@@ -94,6 +94,7 @@ export class Transport {
       signal?.throwIfAborted();
       this.#closing.signal.throwIfAborted();
       const credential = await this.#credentials.get(signal);
+      await call.beforeAttempt?.();
       try {
         return await attempt(credential);
       } catch (error) {

@@ -1,6 +1,7 @@
+import { parseDuration } from "@slipway/core";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { parseDuration } from "../../cluster/duration.js";
-import { examples, outputOption, runs, withTargetOptions } from "../options.js";
+import { type ExtraAnnotation, parseExtraAnnotation } from "../../rollout/input/annotate.js";
+import { examples, outputOption, runs, wholeNumber, withTargetOptions } from "../options.js";
 
 function duration(text: string): number {
   const ms = parseDuration(text);
@@ -25,6 +26,18 @@ const rolloutName = matching(
 );
 const manager = matching(/^\P{C}{1,128}$/u, "Use 1 to 128 printable characters.");
 
+function managers(text: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, manager(text)];
+}
+
+function annotations(text: string, earlier: readonly ExtraAnnotation[] = []): ExtraAnnotation[] {
+  const annotation = parseExtraAnnotation(text);
+  if (annotation) return [...earlier, annotation];
+  throw new InvalidArgumentError(
+    "Write KIND/NAME:KEY=VALUE, such as Secret/db:slipway.dev/create-only=true. NAME may be *.",
+  );
+}
+
 function filesOption(): Option {
   return new Option("-f, --filename <path...>", "files, folders, or - for stdin");
 }
@@ -39,7 +52,8 @@ function withSharedOptions(command: Command): Command {
       rolloutName,
     )
     .option("--record-namespace <name>", "where that record is (default: as for -n)", namespace)
-    .option("--delete-data", "also delete Namespaces, CRDs, PersistentVolumes and claims")
+    .option("--delete-data", "also delete Namespaces, CRDs, volumes, claims and CapacityPools")
+    .option("--no-hooks", "run no hooks of Helm or Argo CD")
     .addOption(timeout.default(duration("5m"), "5m"));
   return withTargetOptions(command);
 }
@@ -49,6 +63,22 @@ function withApplyOptions(command: Command): Command {
   return command
     .addOption(filesOption().makeOptionMandatory())
     .option("--prune", "delete what was applied under --name and is no longer in the input")
+    .option(
+      "--max-deletes <count>",
+      "write nothing if the prune would delete more",
+      wholeNumber(0, Number.MAX_SAFE_INTEGER),
+    )
+    .option("--create-namespace", "create the namespace of -n, and the record's, if absent")
+    .option(
+      "--adopt <manager...>",
+      "take over these managers' fields; for helm, its release too",
+      managers,
+    )
+    .option(
+      "--annotate <kind/name:key=value...>",
+      "as if the manifest had this annotation",
+      annotations,
+    )
     .addOption(onConflict.choices(["fail", "force", "yield"]).default("fail"))
     .option("--field-manager <name>", "who owns the applied fields", manager, "slipway");
 }
@@ -70,6 +100,7 @@ export function addRolloutCommands(program: Command): void {
 
   const apply = withApplyOptions(program.command("apply"))
     .description("apply manifests in dependency order, and wait until they are ready")
+    .option("--message <text>", "store this with the revision")
     .option("--watch", "keep running, and repair drift")
     .option("--no-wait", "wait only for objects that others depend on")
     .addOption(outputOption("json"));
@@ -77,6 +108,7 @@ export function addRolloutCommands(program: Command): void {
     apply,
     "slipway apply -f manifests/",
     "helm template shop chart/ | slipway apply -f - --name shop --prune --context prod",
+    "helm template shop chart/ -n shop | slipway apply -f - -n shop --name shop --adopt helm --prune",
   );
   runs(withSharedOptions(apply), async () => (await import("./apply.js")).apply);
 
@@ -84,6 +116,7 @@ export function addRolloutCommands(program: Command): void {
     .command("delete")
     .description("delete a rollout in reverse order, and wait until it is gone")
     .addOption(filesOption().conflicts("name"))
+    .option("--dry-run", "show what would be deleted and which hooks would run, and change nothing")
     .addOption(outputOption("json"));
   examples(remove, "slipway delete --name shop", "slipway delete -f manifests/ --delete-data");
   runs(withSharedOptions(remove), async () => (await import("./delete.js")).remove);

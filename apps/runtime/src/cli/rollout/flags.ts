@@ -7,11 +7,23 @@ import type { TargetFlags } from "../options.js";
 import type { Target } from "../target.js";
 import { warn } from "../terminal.js";
 
-type SameNamed =
-  "namespace" | "name" | "recordNamespace" | "prune" | "deleteData" | "onConflict" | "fieldManager";
+const SAME_NAMED = [
+  "name",
+  "recordNamespace",
+  "createNamespace",
+  "message",
+  "prune",
+  "maxDeletes",
+  "deleteData",
+  "onConflict",
+  "fieldManager",
+  "adopt",
+  "annotate",
+  "hooks",
+] as const;
 
 export type RolloutFlags = TargetFlags &
-  Pick<RolloutOptions, SameNamed> &
+  Pick<RolloutOptions, "namespace" | (typeof SAME_NAMED)[number]> &
   Readonly<{
     filename?: string[];
     /** Milliseconds. */
@@ -31,21 +43,16 @@ export async function readInput(flags: RolloutFlags, signal: AbortSignal): Promi
 
 export function rolloutOptions(
   flags: RolloutFlags,
-  target: Pick<Target, "cluster" | "namespace">,
+  target: Pick<Target, "cluster" | "namespace" | "isSoleClient">,
   signal: AbortSignal,
 ): RolloutOptions {
-  const { name, recordNamespace, prune, deleteData, onConflict, fieldManager } = flags;
   return {
+    ...Object.fromEntries(SAME_NAMED.map((key) => [key, flags[key]])),
     cluster: target.cluster,
     pool: sharedPool(flags.workers),
     namespace: flags.namespace ?? target.namespace,
     timeoutMs: flags.timeout,
-    name,
-    recordNamespace,
-    prune,
-    deleteData,
-    onConflict,
-    fieldManager,
+    isSoleClient: target.isSoleClient,
     signal,
   };
 }

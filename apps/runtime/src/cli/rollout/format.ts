@@ -15,11 +15,13 @@ const TINTS = {
   conflict: "magenta",
   failed: "red",
   blocked: "red",
+  skipped: "dim",
 } as const;
 
 export const CONFLICT_ADVICE =
   "Remove those fields from the manifests, take them with --on-conflict force, " +
-  "or leave them to their owners with --on-conflict yield.";
+  "or leave them to their owners with --on-conflict yield. " +
+  "To take over from a tool that you are leaving, add --adopt and its name.";
 
 /** Users' text, made safe to stand in one line. */
 export function inline(text: string): string {
@@ -47,10 +49,11 @@ export function placePrefix({ file, line }: ObjectResult): string {
 }
 
 export function resultLine(result: ObjectResult, colors: Colors): string {
-  const { outcome, message, replaced } = result;
+  const { outcome, message, replaced, hook } = result;
   // The cause of a failure goes to stderr.
-  const remark = outcome === "failed" ? undefined : message;
-  const aside = remark ? colors.dim(` (${replaced ? "replaced: " : ""}${inline(remark)})`) : "";
+  const remarks = [hook && `${hook} hook`, replaced && "replaced", outcome !== "failed" && message];
+  const remark = remarks.filter(Boolean).join(": ");
+  const aside = remark ? colors.dim(` (${inline(remark)})`) : "";
   return `${tinted(outcome, outcome.padEnd(9), colors)} ${inline(titleOf(result))}${aside}`;
 }
 
@@ -61,4 +64,9 @@ export function tally(results: readonly ObjectResult[], colors: Colors): string 
     return count > 0 ? tinted(outcome, `${count} ${outcome}`, colors) : [];
   });
   return counts.join(", ") || "No objects";
+}
+
+/** A container's own lines, set apart so that none can pass for ours. */
+export function logLines(logs: readonly string[]): string[] {
+  return logs.map((line) => `    | ${inline(line)}`);
 }

@@ -1,4 +1,9 @@
-import type { Handover, Plan, PlannedObject } from "../../rollout/plan/plan-data.js";
+import {
+  type Handover,
+  headingsOf,
+  type Plan,
+  type PlannedObject,
+} from "../../rollout/plan/plan-data.js";
 import { titleOf } from "../../rollout/report.js";
 import { changeLines } from "./change-text.js";
 import {
@@ -15,7 +20,7 @@ import {
 const MAX_LINES = { created: 12, other: 400 };
 const MAX_NAMED = 3;
 
-/** A plan for a terminal: the groups in order, each object with its diff, and then what is pruned. */
+/** A plan for a terminal: hooks, groups and the prune in their order, each object with its diff. */
 export function formatPlan(plan: Plan, colors: Colors): string {
   const byId = new Map(plan.objects.map((object) => [object.id, object]));
   const prerequisites = new Map<string, string[]>();
@@ -27,18 +32,24 @@ export function formatPlan(plan: Plan, colors: Colors): string {
     prerequisites.get(dependent)?.push(titleOf(object));
   }
 
-  const sections = new Map<string, string[][]>();
-  const applied = new Set(plan.order.groups.flatMap(({ ids }) => ids));
+  // A Namespace that hooks need goes before them, so a group can appear twice.
+  const sections: [heading: string, objects: string[][]][] = [];
+  const headingOf = headingsOf(plan);
   for (const object of plan.objects) {
-    const heading = applied.has(object.id) ? `Group ${object.group}` : "Pruned";
+    const heading = headingOf(object);
     const mark = object.predicted ? colors.dim(" (predicted)") : "";
-    const details = detailsOf(object, prerequisites.get(object.id), plan.fieldManager, colors);
+    const details = detailsOf(
+      object,
+      object.hook ? undefined : prerequisites.get(object.id),
+      plan.fieldManager,
+      colors,
+    );
     const lines = [resultLine(object, colors) + mark, ...details.map((line) => `    ${line}`)];
-    if (!sections.has(heading)) sections.set(heading, []);
-    sections.get(heading)?.push(lines.map((line) => `  ${line}`));
+    if (sections.at(-1)?.[0] !== heading) sections.push([heading, []]);
+    sections.at(-1)?.[1].push(lines.map((line) => `  ${line}`));
   }
 
-  const blocks = [...sections].map(([heading, objects]) =>
+  const blocks = sections.map(([heading, objects]) =>
     [colors.bold(heading), ...objects.flat()].join("\n"),
   );
   if (plan.objects.some(({ outcome }) => outcome === "conflict")) blocks.push(CONFLICT_ADVICE);

@@ -1,10 +1,10 @@
-import type { ScratchCluster } from "../../cluster/cluster.js";
 import { sharedPool } from "../../control-plane/shared-pool.js";
 import type { Manifest } from "../../manifests/manifest.js";
 import { readManifests } from "../../manifests/read-manifests.js";
 import { planFromExport } from "../../rollout/plan/from-export.js";
 import { planRollout } from "../../rollout/plan/plan.js";
 import type { Plan } from "../../rollout/plan/plan-data.js";
+import type { ScratchCluster } from "../../rollout/plan/scratch-cluster.js";
 import { type Progress, succeeded, titleOf } from "../../rollout/report.js";
 import { EXIT, UsageError } from "../exit.js";
 import { interruptSignal } from "../interrupt.js";
@@ -33,7 +33,7 @@ export async function plan(flags: PlanFlags): Promise<number> {
 
   if (!succeeded(result)) return EXIT.failed;
   const hasChanges = result.objects.some(
-    ({ outcome }) => outcome !== "unchanged" && outcome !== "kept",
+    ({ outcome }) => !["unchanged", "kept", "skipped"].includes(outcome),
   );
   return flags.exitCode && hasChanges ? EXIT.changes : EXIT.done;
 }
@@ -51,8 +51,8 @@ async function makePlan(
     object.apiVersion.startsWith("slipway.dev/"),
   );
   const notes = booksCapacity ? await import("../capacity/plan-notes.js") : undefined;
-  const annotate = notes?.bookingNotes(sharedPool(flags.workers));
-  const planning = { openScratch, onProgress, annotate };
+  const annotator = notes?.bookingNotes(sharedPool(flags.workers));
+  const planning = { openScratch, onProgress, annotator };
   if (flags.live === undefined) {
     return withTarget(flags, "read", async (target) => {
       const options = { ...rolloutOptions(flags, target, signal), ...planning };

@@ -13,6 +13,7 @@ import {
   CONFLICT_ADVICE,
   describeConflict,
   inline,
+  logLines,
   placePrefix,
   resultLine,
   tally,
@@ -22,7 +23,7 @@ const REDRAW_MS = 100;
 /** In a pipe, a wait gets a line only if it lasts from one of these ticks to the next. */
 const ANNOUNCE_MS = 250;
 
-type Wait = { text: string; ticks: number };
+type Wait = { text: string; logs: readonly string[]; ticks: number };
 
 /** Shows a run as it goes: a board that is redrawn on a terminal, and plain lines in a pipe. */
 export class Reporter {
@@ -44,11 +45,13 @@ export class Reporter {
       : setInterval(() => this.#announce(), ANNOUNCE_MS).unref();
     if (progress.type === "waiting") {
       const text = inline(`Waiting for ${titleOf(progress.object)}: ${progress.why}`);
-      if (this.#waits.get(progress.id)?.text !== text)
-        this.#waits.set(progress.id, { text, ticks: 0 });
-    } else if (progress.type === "warning") {
+      const { id, logs = [] } = progress;
+      const known = this.#waits.get(id);
+      const isNews = known?.text !== text || (known.logs.length === 0 && logs.length > 0);
+      if (isNews) this.#waits.set(id, { text, logs, ticks: 0 });
+    } else if (progress.type === "warning" || progress.type === "note") {
       this.#display?.clear();
-      warn(progress.text);
+      (progress.type === "warning" ? warn : note)(progress.text);
     } else if (progress.type === "finished") {
       this.#waits.delete(progress.result.id);
       this.#display?.clear();
@@ -57,7 +60,7 @@ export class Reporter {
   };
 
   /** Ends the display of a run or pass, prints its report and gives its exit code. */
-  conclude(report: Report, { indent = 2 } = {}): number {
+  conclude(report: Report & { dryRun?: true }, { indent = 2 } = {}): number {
     this.stop();
     if (this.#isJson) printJson(report, { indent });
     else print(`${tally(report.objects, colorsFor(process.stdout))}.`);
@@ -73,10 +76,11 @@ export class Reporter {
   }
 
   #show(result: ObjectResult): void {
-    const { outcome, message = "", conflicts = [] } = result;
+    const { outcome, message = "", conflicts = [], logs = [] } = result;
     if (!this.#isJson) print(resultLine(result, colorsFor(process.stdout)));
     const subject = inline(placePrefix(result) + titleOf(result));
     if (outcome === "failed") complain(`${subject}: ${inline(message)}`);
+    for (const line of logLines(logs)) note(line);
     for (const conflict of conflicts) {
       const tell = conflict.resolution === "fail" ? complain : note;
       tell(`${subject}: ${describeConflict(conflict)}`);
@@ -84,7 +88,9 @@ export class Reporter {
   }
 
   #announce(): void {
-    for (const wait of this.#waits.values()) if (++wait.ticks === 2) note(wait.text);
+    for (const wait of this.#waits.values()) {
+      if (++wait.ticks === 2) note([wait.text, ...logLines(wait.logs)].join("\n"));
+    }
   }
 
   async #redraw(): Promise<void> {

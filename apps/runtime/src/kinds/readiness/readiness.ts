@@ -42,7 +42,7 @@ export function readinessOf(object: KubeObject, context: ReadinessContext): Read
 }
 
 /** The rule for a hook: a Job or Pod must run to completion, and any other kind must be ready. */
-export const runsToCompletion: ReadinessRule = (object, context) => {
+export const hookReadiness: ReadinessRule = (object, context) => {
   if (typeOf(object) === "Pod" && !isOrderedByArgo(object)) return completedPod(object);
   return ruleOfKind(object, { ...context, isPrerequisite: true });
 };

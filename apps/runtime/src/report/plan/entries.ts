@@ -1,4 +1,4 @@
-import type { Plan, PlannedObject } from "../../rollout/plan/plan-data.js";
+import { keyOfResult, type Plan, type PlannedObject } from "../../rollout/plan/plan-data.js";
 import type { Outcome } from "../../rollout/report.js";
 
 /** Each outcome's sign, so that none is told by colour alone. The most pressing come first. */
@@ -11,6 +11,7 @@ export const SIGNS: Readonly<Record<Outcome, string>> = {
   created: "+",
   kept: "•",
   unchanged: "=",
+  skipped: "›",
 };
 
 export const OUTCOMES = Object.keys(SIGNS) as Outcome[];
@@ -24,14 +25,14 @@ export type Entry = PlannedObject &
     fullName: string;
   }>;
 
-/** By id, in the plan's order. */
+/** By id, with the phase added for a hook, in the plan's order. */
 export type Entries = ReadonlyMap<string, Entry>;
 
 export function entriesOf({ objects }: Plan): Entries {
   return new Map(
     objects.map((object, index) => {
       const fullName = [object.namespace, object.name].filter(Boolean).join("/");
-      return [object.id, { ...object, anchor: `object-${index}`, fullName }];
+      return [keyOfResult(object), { ...object, anchor: `object-${index}`, fullName }];
     }),
   );
 }

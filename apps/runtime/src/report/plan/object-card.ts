@@ -1,5 +1,5 @@
 import { html } from "hono/html";
-import type { PlanEdge } from "../../rollout/plan/plan-data.js";
+import { keyOfResult, type PlanEdge } from "../../rollout/plan/plan-data.js";
 import { counted, type Html } from "../page/page.js";
 import { type Entries, type Entry, SIGNS } from "./entries.js";
 import { fieldTables } from "./fields.js";
@@ -20,10 +20,16 @@ export type CardContext = Readonly<{
 /** One object, folded unless there is something that its manifest would not tell a reviewer. */
 export function objectCard(entry: Entry, context: CardContext): Html {
   const { anchor, outcome, kind, fullName, apiVersion, message, notes, file, line } = entry;
-  const isRoutine = outcome === "created" || outcome === "unchanged";
+  const isRoutine = outcome === "created" || outcome === "unchanged" || outcome === "skipped";
   const isOpen = !isRoutine || notes.length > 0 || Boolean(entry.conflicts?.length);
   const place = file && [file, line].filter(Boolean).join(":");
-  const facts = [apiVersion, place, entry.replaced && "replaced", entry.predicted && "predicted"];
+  const facts = [
+    apiVersion,
+    place,
+    entry.hook && `${entry.hook} hook`,
+    entry.replaced && "replaced",
+    entry.predicted && "predicted",
+  ];
   return html`<details id="${anchor}" class="object ${outcome}" data-outcome="${outcome}" ${isOpen && "open"}>
     <summary>
       <span class="badge">${SIGNS[outcome]} ${outcome}</span>
@@ -38,8 +44,8 @@ export function objectCard(entry: Entry, context: CardContext): Html {
   </details>`;
 }
 
-function prerequisitesOf({ id }: Entry, { entries, edges }: CardContext): Html | undefined {
-  const all = edges.get(id);
+function prerequisitesOf(entry: Entry, { entries, edges }: CardContext): Html | undefined {
+  const all = edges.get(keyOfResult(entry));
   if (!all) return undefined;
   const links = all.slice(0, MAX_PREREQUISITES).map(({ prerequisite, until }, index) => {
     const entry = entries.get(prerequisite);

@@ -5,7 +5,7 @@ html { scroll-padding-top: 72px; }
 .changed { --tint: var(--amber); }
 .created, ins { --tint: var(--green); }
 .kept, .note { --tint: var(--teal); }
-.unchanged, .unowned { --tint: var(--muted); }
+.unchanged, .skipped, .unowned { --tint: var(--muted); }
 
 .toolbar {
   position: sticky;

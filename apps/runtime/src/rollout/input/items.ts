@@ -1,13 +1,22 @@
+import { type KubeObject, splitApiVersion } from "@slipway/client";
 import { isJsonObject, type JsonObject, jsonEqual, setOwn } from "@slipway/core";
-import { messageOf } from "../../cluster/api-error.js";
-import { type KubeObject, splitApiVersion } from "../../cluster/object.js";
-import { isSecret } from "../../cluster/secrets.js";
-import type { ReadinessRule } from "../../kinds/readiness/readiness.js";
-import { READY } from "../../kinds/readiness/verdict.js";
+import { isSecret } from "../../conventions/secrets.js";
 import { type Manifest, ManifestError } from "../../manifests/manifest.js";
-import { annotationOf, annotationPath, ROLLOUT, readinessKeys } from "../objects/annotations.js";
+import type { Journal } from "../journal.js";
+import { annotationOf, annotationPath, ROLLOUT } from "../objects/annotations.js";
 import { type Item, type Member, memberOf, placeOf } from "../objects/member.js";
-import type { Run } from "../run.js";
+import type { Catalog } from "../target/catalog.js";
+import { type ExtraAnnotation, isAbout, withExtras } from "./annotate.js";
+import { readDirectives } from "./directives.js";
+import { generatedName } from "./generated-names.js";
+
+export type InputOptions = Readonly<{
+  /** For objects that name none. */
+  namespace: string;
+  annotations?: readonly ExtraAnnotation[];
+}>;
+
+export type InputContext = Readonly<{ catalog: Catalog; journal: Journal }>;
 
 /** An export has these. In an apply they would be refused, or taken for preconditions. */
 const SERVER_METADATA = [
@@ -20,26 +29,77 @@ const SERVER_METADATA = [
 ] as const;
 
 /** Gives each manifest its place on the target. Rejects with a `ManifestError`. */
-export async function itemsOf(manifests: readonly Manifest[], run: Run): Promise<Item[]> {
-  const { catalog, options } = run;
+export async function itemsOf(
+  manifests: readonly Manifest[],
+  options: InputOptions,
+  { catalog, journal }: InputContext,
+): Promise<Item[]> {
   await catalog.refresh();
   catalog.expect(manifests.map(({ object }) => object));
 
-  const items = new Map<string, Item>();
+  const items: Item[] = [];
   const problems: string[] = [];
+  let generated = 0;
   for (const manifest of manifests) {
-    const { apiVersion, kind, metadata } = manifest.object;
-    const resource = catalog.find(apiVersion, kind) ?? catalog.findPlanned(apiVersion, kind);
-    const scope = resource ?? catalog.findPreferred(splitApiVersion(apiVersion).group, kind);
-    const usual = metadata.namespace || options.namespace || "default";
-    const object = configOf(manifest.object, scope?.namespaced === false ? "" : usual);
-    const member = { ...memberOf(object, resource), manifest };
-    const twin = items.get(member.id);
-    if (twin) problems.push(`${placeOf(member)}: ${member.title} is also at ${placeOf(twin)}`);
-    items.set(member.id, { ...member, readiness: await readinessRule(member, problems) });
+    const { name, generateName = "" } = manifest.object.metadata;
+    const placed = name || generatedName(generateName, placeholder(++generated));
+    const member = placeOnTarget(manifest, placed, options, catalog);
+    const about = (key: string, text: string) =>
+      `${placeOf(member, annotationPath(key))}: ${key} ${text}`;
+    const directives = await readDirectives(
+      member.object,
+      (key, text) => problems.push(about(key, text)),
+      (key, text) => journal.warn(about(key, text)),
+    );
+    if (!name && !directives.hook)
+      problems.push(`${placeOf(member)}: only a hook may do without metadata.name`);
+    items.push({ ...member, ...directives, manifest, ...(!name && { isGenerated: true }) });
   }
+  problems.push(...duplicatesIn(items));
   if (problems.length > 0) throw new ManifestError(problems);
-  return [...items.values()];
+
+  journal.conceal(items.map(({ object }) => object));
+  for (const extra of options.annotations ?? []) {
+    if (items.some(({ manifest, resource }) => isAbout(extra, manifest.object, resource))) continue;
+    journal.warn(`--annotate ${extra.text} matches no object of the input`);
+  }
+  return items;
+}
+
+/** Stands for the random end of a name, so that the same input gives the same plan. */
+function placeholder(count: number): string {
+  return (count === 1 ? "" : String(count)).padStart(5, "x");
+}
+
+function placeOnTarget(
+  manifest: Manifest,
+  name: string,
+  options: InputOptions,
+  catalog: Catalog,
+): Member {
+  const { apiVersion, kind, metadata } = manifest.object;
+  const resource = catalog.find(apiVersion, kind) ?? catalog.findPlanned(apiVersion, kind);
+  const scope = resource ?? catalog.findPreferred(splitApiVersion(apiVersion).group, kind);
+  const namespace = scope?.namespaced === false ? "" : metadata.namespace || options.namespace;
+  const extras = (options.annotations ?? []).filter((it) => isAbout(it, manifest.object, resource));
+  const named = { ...manifest.object, metadata: { ...metadata, name } };
+  const object = configOf(withExtras(named, extras), namespace);
+  const annotatedBy = new Map(extras.map(({ key, text }) => [key, text]));
+  return { ...memberOf(object, resource), manifest, annotatedBy };
+}
+
+/** A chart may define one object several times, as hooks that are never due at the same moment. */
+function duplicatesIn(items: readonly Item[]): string[] {
+  const taken = new Map<string, Item>();
+  return items.flatMap((item) => {
+    const turns = item.hook?.phases.flatMap(({ name, moment, occasions }) => {
+      return moment ? occasions.map((it) => (moment === "during" ? "" : `${moment} ${it}`)) : name;
+    });
+    const keys = (turns ?? [""]).map((turn) => `${item.id}\n${turn}`);
+    const twin = keys.map((key) => taken.get(key)).find(Boolean);
+    for (const key of keys) taken.set(key, item);
+    return twin ? `${placeOf(item)}: ${item.title} is also at ${placeOf(twin)}` : [];
+  });
 }
 
 function configOf(written: KubeObject, namespace: string): KubeObject {
@@ -77,22 +137,4 @@ function withoutStringData(secret: KubeObject): KubeObject {
     setOwn(data, key, Buffer.from(text ?? "").toString("base64"));
   }
   return Object.keys(data).length === 0 ? rest : { ...rest, data };
-}
-
-async function readinessRule(member: Member, problems: string[]) {
-  const keys = readinessKeys(member.object);
-  if (keys.length === 0) return undefined;
-  const { expressionRule } = await import("../../kinds/readiness/expression.js");
-  const rules: ReadinessRule[] = [];
-  for (const key of keys) {
-    try {
-      rules.push(expressionRule(annotationOf(member.object, key)));
-    } catch (error) {
-      const place = placeOf(member, annotationPath(key));
-      problems.push(`${place}: ${key} must be a CEL expression over self: ${messageOf(error)}`);
-    }
-  }
-  const all: ReadinessRule = (object, context) =>
-    rules.map((rule) => rule(object, context)).find(({ state }) => state !== "ready") ?? READY;
-  return all;
 }

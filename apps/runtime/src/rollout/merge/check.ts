@@ -1,6 +1,6 @@
+import type { KubeObject } from "@slipway/client";
 import { ValidationError } from "@slipway/smd-merge";
-import type { KubeObject } from "../../cluster/object.js";
-import { isSecret } from "../../cluster/secrets.js";
+import { isSecret } from "../../conventions/secrets.js";
 import { DecodeError } from "../../kinds/decode-error.js";
 import { printPath } from "../../kinds/structs/decode.js";
 import type { FieldPath } from "../../manifests/manifest.js";

@@ -1,11 +1,33 @@
+import type { KubeObject } from "@slipway/client";
+import type { JsonValue } from "@slipway/core";
 import { formatPath, type Path } from "@slipway/smd-merge";
-import { adopt, diff, type OwnedField, owners } from "@slipway/smd-merge/kubernetes";
-import type { KubeObject } from "../../cluster/object.js";
-import type { Difference, Handover } from "../plan/plan-data.js";
-import { type MergeInput, merge, normalized } from "./forecast.js";
+import { diff, type OwnedField, owners } from "@slipway/smd-merge/kubernetes";
+import { withAdoptedFields } from "./adoption.js";
 import { maskedAt } from "./mask.js";
+import { type MergeInput, merge, normalized } from "./merge.js";
 import { leniently, type Model, modelOf, unlessMisfit } from "./model.js";
 import { contentOf } from "./state.js";
+
+export type Change = Readonly<{
+  /** As Kubernetes prints it: `.spec.containers[name="web"].image`. */
+  path: string;
+  change: "added" | "modified" | "removed";
+  before?: JsonValue;
+  after?: JsonValue;
+  /** The items of a list change places. `before` and `after` then hold only their keys. */
+  reordered?: true;
+  /** The managers that own the field, or anything in it, today. */
+  owners: readonly string[];
+}>;
+
+/** A field whose managers change. */
+export type Handover = Readonly<{ path: string; from: readonly string[]; to: readonly string[] }>;
+
+export type Difference = Readonly<{
+  /** For a new object, each top-level field of its manifest. */
+  changes: readonly Change[];
+  handovers: readonly Handover[];
+}>;
 
 /**
  * How an apply changes a live object. Without `after`, the target's own answer, it shows what the
@@ -30,8 +52,9 @@ export function compare(input: MergeInput & Readonly<{ after?: string }>): Diffe
   return { changes, handovers: handovers(before, owners(after)) };
 }
 
-function forced(live: KubeObject, { config, manager }: MergeInput, model: Model | undefined) {
-  const adopted = adopt(live, { manager }) as KubeObject;
+function forced(live: KubeObject, input: MergeInput, model: Model | undefined) {
+  const { config, manager } = input;
+  const adopted = withAdoptedFields(live, input);
   const merged = leniently(model, (schemas) =>
     merge(adopted, JSON.parse(config), { ...model, schemas }, { manager, force: true }),
   );

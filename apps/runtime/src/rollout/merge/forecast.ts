@@ -1,42 +1,43 @@
+import type { KubeObject, ManagedFieldsEntry } from "@slipway/client";
 import { type JsonValue, jsonEqual } from "@slipway/core";
 import type { Path } from "@slipway/smd-merge";
-import { ApplyConflictError, adopt, apply, omit, owners } from "@slipway/smd-merge/kubernetes";
-import type { KubeObject, ManagedFieldsEntry } from "../../cluster/object.js";
+import { ApplyConflictError, omit, owners } from "@slipway/smd-merge/kubernetes";
+import { covers, type YieldPath } from "../objects/yield-paths.js";
 import type { Conflict, ConflictPolicy } from "../report.js";
+import { withAdoptedFields } from "./adoption.js";
+import { type Leftover, leftoversOf } from "./leftovers.js";
 import { maskedAt } from "./mask.js";
-import { leniently, type Model, modelOf, type SchemaSource, unlessMisfit } from "./model.js";
+import { type MergeInput, merge, normalized, type Ownership } from "./merge.js";
+import { leniently, type Model, modelOf, unlessMisfit } from "./model.js";
+import { valueAtPath, withValueAt } from "./path-values.js";
 import { isSameState } from "./state.js";
 
 /** `kubectl`, `kubectl-edit`, `kubectl-patch` and so on. */
 const KUBECTL = /^kubectl(-|$)/;
 
-/** Objects are JSON text. */
-export type MergeInput = Readonly<{
-  config: string;
-  live: string;
-  manager: string;
-  schema?: SchemaSource;
-}>;
+/** A conflict as the target's 409 names it. */
+export type ReportedConflict = Readonly<{ path: string; manager: string }>;
 
-export type Refusal = Readonly<{ path: string; manager: string }>;
-
-export type ForecastInput = MergeInput &
+export type ForecastRules = Ownership &
   Readonly<{
-    policy: ConflictPolicy;
-    /** Forces the fields that kubectl has changed, whatever the policy. */
+    onConflict: ConflictPolicy;
+    /** These are yielded, whatever the policy. */
+    yields: readonly YieldPath[];
+    /** Forces the other fields that kubectl has changed, whatever the policy. */
     repairs: boolean;
     /** The conflicts that the target has already answered this apply with. */
-    refused: readonly Refusal[];
+    reported: readonly ReportedConflict[];
   }>;
 
 export type Forecast = Readonly<{
   /** False also where only the target can tell. */
   isUnchanged: boolean;
   conflicts: readonly Conflict[];
-  /** The configuration without the fields that were yielded, if any were. */
+  /** The configuration to apply, if it is not the one that was given. */
   config?: string;
-  /** The managed fields to store first, if client-side `kubectl apply` has left any. */
+  /** The managed fields to store first, if some are adopted. */
   adopted?: ManagedFieldsEntry[];
+  leftovers: readonly Leftover[];
 }>;
 
 type Clash = {
@@ -48,68 +49,90 @@ type Clash = {
 };
 
 /** What applying a configuration to a live object would come to, without asking the target. */
-export function forecast(input: ForecastInput): Forecast {
-  const { manager, policy, repairs, refused } = input;
+export function forecast(input: MergeInput & ForecastRules): Forecast {
+  const { manager, reported } = input;
   const written: KubeObject = JSON.parse(input.config);
   const model = modelOf(written, input.schema);
   const read: KubeObject = JSON.parse(input.live);
   // A server that has yet to take up a changed CRD still shows the old defaults and fields.
   const stored = (model?.kind?.isCustom && unlessMisfit(() => normalized(read, model))) || read;
-  const live = adopt(stored, { manager }) as KubeObject;
-  const adopted = live === stored ? undefined : (live.metadata.managedFields ?? []);
+  const live = withAdoptedFields(stored, input);
+  const adopted = live === stored ? undefined : live.metadata.managedFields;
 
-  let { merged, clashes } = attempt(live, written, model, manager);
-  if (clashes.length === 0 && refused.length > 0) clashes = locate(refused, live, written);
-  function resolve({ manager: owner, elements }: Clash): ConflictPolicy {
-    if (repairs && KUBECTL.test(owner)) return "force";
-    // A field that could not be located cannot be left out.
-    return policy === "yield" && elements.length === 0 ? "fail" : policy;
-  }
+  const first = attempt(live, written, model, manager);
+  const found = first.clashes.length === 0 ? locate(reported, live, written) : first.clashes;
+  const forcedMerge = (config: KubeObject) => attempt(live, config, model, manager, true).merged;
+  const equal = found.length > 0 ? equalOnceStored(found, forcedMerge(written), model) : [];
+  const clashes = found.filter((clash) => !equal.includes(clash));
   const conflicts = clashes.map((clash): Conflict => {
     const show = (value: JsonValue | undefined) => maskedAt(written, clash.elements, value);
     const values = { live: show(clash.live), applied: show(clash.applied) };
-    return { path: clash.path, owner: clash.manager, ...values, resolution: resolve(clash) };
+    return { path: clash.path, owner: clash.manager, ...values, resolution: resolve(clash, input) };
   });
 
-  const yielded = clashes.filter((it) => resolve(it) === "yield").map(({ elements }) => elements);
-  let config: KubeObject | undefined;
-  if (yielded.length > 0) {
-    config = leniently(model, (schemas) => omit(written, yielded, { schemas })) as KubeObject;
-    merged = attempt(live, config, model, manager).merged;
-  }
-  const isUnchanged = !adopted && merged !== undefined && settlesTo(live, merged, model, manager);
-  return { isUnchanged, conflicts, config: config && JSON.stringify(config), adopted };
+  const yielded = clashes.filter((clash) => resolve(clash, input) === "yield");
+  const config = amended(written, equal, yielded, model);
+  const merged = found.length === 0 ? first.merged : forcedMerge(config);
+  const takesNothing = yielded.length === clashes.length;
+  const isUnchanged =
+    !adopted && takesNothing && merged !== undefined && settlesTo(live, merged, model, manager);
+  const leftovers =
+    model && merged && unlessMisfit(() => leftoversOf({ live, config, merged, manager }, model));
+  const text = config === written ? undefined : JSON.stringify(config);
+  return { isUnchanged, conflicts, config: text, adopted, leftovers: leftovers ?? [] };
 }
 
-/** A server-side apply, up to where the server would decode and default the result. */
-export function merge(live: KubeObject, config: KubeObject, model: Model, how: MergeOptions) {
-  const { schemas, kind } = model;
-  const { status: _, ...withoutStatus } = config;
-  const applied = kind?.resource.hasStatus ? withoutStatus : config;
-  const empty = live.metadata.managedFields ? undefined : kind?.empty();
-  return apply(live, applied, {
-    ...how,
-    schemas,
-    empty,
-    ignore: kind?.resetFields(),
-  }) as KubeObject;
+function resolve({ manager: owner, elements }: Clash, rules: ForecastRules): ConflictPolicy {
+  // A field that could not be located cannot be left out.
+  const isLocated = elements.length > 0;
+  if (isLocated && rules.yields.some((path) => covers(path, elements))) return "yield";
+  if (rules.repairs && KUBECTL.test(owner)) return "force";
+  return rules.onConflict === "yield" && !isLocated ? "fail" : rules.onConflict;
 }
 
-type MergeOptions = Readonly<{ manager: string; force?: boolean }>;
-
-/** With defaults, canonical quantities and no empty values, as a server stores it. */
-export function normalized(object: KubeObject, { kind }: Model): KubeObject {
-  if (!kind) return object;
-  const decoded = kind.decode(object).object;
-  kind.applyDefaults(decoded);
-  return decoded;
+/**
+ * A server compares before it normalises, so `cpu: 1` clashes with the stored `"1"`, and so does an
+ * atomic list that leaves out a default.
+ */
+function equalOnceStored(
+  clashes: readonly Clash[],
+  forced: KubeObject | undefined,
+  model: Model | undefined,
+): Clash[] {
+  const stored = forced && model && unlessMisfit(() => normalized(forced, model));
+  if (!stored) return [];
+  return clashes.filter(
+    ({ elements, live, applied }) =>
+      live !== undefined && applied !== undefined && jsonEqual(valueAtPath(stored, elements), live),
+  );
 }
 
-function attempt(live: KubeObject, config: KubeObject, model: Model | undefined, manager: string) {
+/** Equal values are spelt as they are stored, which shares them. Yielded ones are left out. */
+function amended(
+  written: KubeObject,
+  equal: readonly Clash[],
+  yielded: readonly Clash[],
+  model: Model | undefined,
+): KubeObject {
+  let config = written;
+  for (const { elements, live = null } of equal)
+    config = withValueAt(config, elements, live) as KubeObject;
+  if (yielded.length === 0) return config;
+  const paths = yielded.map(({ elements }) => elements);
+  return leniently(model, (schemas) => omit(config, paths, { schemas })) as KubeObject;
+}
+
+function attempt(
+  live: KubeObject,
+  config: KubeObject,
+  model: Model | undefined,
+  manager: string,
+  force = false,
+) {
   const outcome: { merged?: KubeObject; clashes: readonly Clash[] } | undefined = unlessMisfit(
     () => {
       try {
-        return { merged: model && merge(live, config, model, { manager }), clashes: [] };
+        return { merged: model && merge(live, config, model, { manager, force }), clashes: [] };
       } catch (error) {
         if (error instanceof ApplyConflictError) return { clashes: error.conflicts };
         throw error;
@@ -132,12 +155,17 @@ function settlesTo(
 }
 
 /** Managed fields lead from a path that a server has printed to its values, with no schema. */
-function locate(refused: readonly Refusal[], live: KubeObject, config: KubeObject): Clash[] {
+function locate(
+  reported: readonly ReportedConflict[],
+  live: KubeObject,
+  config: KubeObject,
+): Clash[] {
+  if (reported.length === 0) return [];
   const { managedFields = [] } = live.metadata;
   const byPath = (object: KubeObject) => new Map(owners(object).map((it) => [it.path, it]));
   const stored = byPath(live);
   const wanted = byPath({ ...config, metadata: { ...config.metadata, managedFields } });
-  return refused.map(({ path, manager }) => {
+  return reported.map(({ path, manager }) => {
     const { elements = [], value } = stored.get(path) ?? {};
     return { path, elements, manager, live: value, applied: wanted.get(path)?.value };
   });

@@ -1,7 +1,8 @@
+import type { KubeObject } from "@slipway/client";
 import type { JsonValue } from "@slipway/core";
 import type { Path } from "@slipway/smd-merge";
-import { type KubeObject, valueAt } from "../../cluster/object.js";
-import { isSecret, masked } from "../../cluster/secrets.js";
+import { isSecret, masked } from "../../conventions/secrets.js";
+import { valueAt } from "../../conventions/value-at.js";
 
 /** A value that `object` has or had at a path, as it may be shown. */
 export function maskedAt(object: KubeObject, path: Path, value: JsonValue | undefined) {

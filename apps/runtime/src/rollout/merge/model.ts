@@ -1,6 +1,6 @@
+import { type KubeObject, splitApiVersion } from "@slipway/client";
 import { SlipwayError } from "@slipway/core";
 import { deducedSchemas, type Schemas, schemasFromOpenApi } from "@slipway/smd-merge/kubernetes";
-import { type KubeObject, splitApiVersion } from "../../cluster/object.js";
 import { builtinKind } from "../../kinds/builtin-kind.js";
 import { customKind } from "../../kinds/custom-kind.js";
 import type { Kind } from "../../kinds/kind.js";

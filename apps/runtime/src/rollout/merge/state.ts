@@ -1,5 +1,6 @@
-import { type JsonObject, jsonEqual } from "@slipway/core";
-import { type KubeObject, valueAt } from "../../cluster/object.js";
+import type { KubeObject, ManagedFieldsEntry } from "@slipway/client";
+import { jsonEqual } from "@slipway/core";
+import { valueAt } from "../../conventions/value-at.js";
 
 /** The object without what changes by itself: its status, version and record of ownership. */
 export function contentOf({ status: _, ...object }: KubeObject): KubeObject {
@@ -7,17 +8,26 @@ export function contentOf({ status: _, ...object }: KubeObject): KubeObject {
   return { ...object, metadata };
 }
 
-function appliedFields({ metadata }: KubeObject, manager: string): JsonObject | undefined {
+/** What the manager has applied, and in which API version. */
+export function appliedEntry(
+  { metadata }: KubeObject,
+  manager: string,
+): ManagedFieldsEntry | undefined {
   return metadata.managedFields?.find(
     (entry) => entry.manager === manager && entry.operation === "Apply" && !entry.subresource,
-  )?.fieldsV1;
+  );
 }
 
-/** Whether two states have the same content, and the manager has applied the same fields of it. */
+/**
+ * Whether two states have the same content, and the manager has applied the same fields of it in the
+ * same version. An entry in an old version would block every apply once that is no longer served.
+ */
 export function isSameState(a: KubeObject, b: KubeObject, manager: string): boolean {
+  const [ofA, ofB] = [appliedEntry(a, manager), appliedEntry(b, manager)];
   return (
+    ofA?.apiVersion === ofB?.apiVersion &&
     jsonEqual(contentOf(a), contentOf(b)) &&
-    jsonEqual(appliedFields(a, manager), appliedFields(b, manager))
+    jsonEqual(ofA?.fieldsV1, ofB?.fieldsV1)
   );
 }
 

@@ -1,7 +1,7 @@
 // Input has not been validated yet, so these read whatever is there and never throw.
 import { fromLabelSelector, type Labels, type Selector } from "@slipway/bimultimap";
 import { isJsonObject, type JsonValue } from "@slipway/core";
-import { valueAt } from "../../cluster/object.js";
+import { valueAt } from "../../conventions/value-at.js";
 
 export function textAt(value: JsonValue | undefined, ...path: string[]): string {
   const found = valueAt(value, ...path);

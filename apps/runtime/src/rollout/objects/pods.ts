@@ -1,6 +1,6 @@
 import { BiMultimap, type Key, type Labels, type Selector } from "@slipway/bimultimap";
 import type { JsonValue } from "@slipway/core";
-import { valueAt } from "../../cluster/object.js";
+import { valueAt } from "../../conventions/value-at.js";
 import { labelsAt, selectorOf } from "./fields.js";
 import { JOB, type Member } from "./member.js";
 import { templateOf } from "./pod-template.js";

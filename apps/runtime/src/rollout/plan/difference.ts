@@ -1,24 +1,27 @@
+import type { KubeObject } from "@slipway/client";
 import type { JsonValue } from "@slipway/core";
-import type { KubeObject } from "../../cluster/object.js";
-import { isSecret, masked } from "../../cluster/secrets.js";
+import { isSecret, masked } from "../../conventions/secrets.js";
+import type { Change, Difference } from "../merge/compare.js";
 import type { Item } from "../objects/member.js";
-import type { Run } from "../run.js";
-import type { Converged } from "../write/converge.js";
-import type { Change, Difference } from "./plan-data.js";
+import type { Merger } from "../target/merger.js";
+import type { Converged, WritePolicy } from "../write/step.js";
 
 const NONE: Difference = { changes: [], handovers: [] };
 
 /** What would change, field by field. For a failure or conflict: what the manifest asks to change. */
-export async function differenceOf(item: Item, tried: Converged, run: Run): Promise<Difference> {
+export async function differenceOf(
+  item: Item,
+  tried: Converged,
+  policy: WritePolicy,
+  merger: Merger,
+): Promise<Difference> {
   const { verdict, config, before, after } = tried;
   if (verdict.outcome === "created") return { ...NONE, changes: additions(config) };
   if (verdict.outcome === "unchanged" || !before || !item.resource) return NONE;
   // In a malformed Secret, values may stand anywhere.
   if (verdict.outcome === "failed" && isSecret(config)) return NONE;
-  const live = JSON.stringify(before);
-  const texts = { live, config: JSON.stringify(config), after: after && JSON.stringify(after) };
-  const schema = await run.schemas.of(item.resource);
-  const difference = run.tasks("compare", { ...texts, manager: run.manager, schema }, live.length);
+  const ownership = { manager: policy.fieldManager, adopts: policy.adopt };
+  const difference = merger.compare(item.resource, { config, live: before, after }, ownership);
   if (verdict.outcome === "changed" && !verdict.replaced) return difference;
   // A manifest that is refused may be too malformed to merge.
   return difference.then(

@@ -1,9 +1,8 @@
-import { hasReason } from "../../cluster/api-error.js";
-import type { ScratchCluster } from "../../cluster/cluster.js";
-import { apiVersionOf } from "../../cluster/resource.js";
+import { apiVersionOf, hasReason } from "@slipway/client";
 import { type Manifest, ManifestError } from "../../manifests/manifest.js";
 import { type PlanOptions, planRollout } from "./plan.js";
 import type { Plan } from "./plan-data.js";
+import type { ScratchCluster } from "./scratch-cluster.js";
 
 /**
  * Plans against `kubectl get -o yaml --show-managed-fields`. `stage` is an empty scratch cluster, and

@@ -1,28 +1,9 @@
 // A plan, as plain data with the values of Secrets masked.
-import type { JsonValue } from "@slipway/core";
+import type { Difference } from "../merge/compare.js";
 import type { EdgeReason } from "../objects/edge.js";
 import type { ObjectResult } from "../report.js";
 
-export type Change = Readonly<{
-  /** As Kubernetes prints it: `.spec.containers[name="web"].image`. */
-  path: string;
-  change: "added" | "modified" | "removed";
-  before?: JsonValue;
-  after?: JsonValue;
-  /** The items of a list change places. `before` and `after` then hold only their keys. */
-  reordered?: true;
-  /** The managers that own the field, or anything in it, today. */
-  owners: readonly string[];
-}>;
-
-/** A field whose managers change. */
-export type Handover = Readonly<{ path: string; from: readonly string[]; to: readonly string[] }>;
-
-export type Difference = Readonly<{
-  /** For a new object, each top-level field of its manifest. */
-  changes: readonly Change[];
-  handovers: readonly Handover[];
-}>;
+export type { Change, Handover } from "../merge/compare.js";
 
 export type PlannedObject = ObjectResult &
   Difference &
@@ -41,10 +22,10 @@ export type PlanEdge = Readonly<{
 }>;
 
 export type Plan = Readonly<{
-  /** In an order in which they could be applied, followed by what would be pruned. */
+  /** In an order in which they could be applied and pruned. Hooks that do not run come last. */
   objects: readonly PlannedObject[];
   order: Readonly<{
-    /** Ascending. Each waits until the one before it is ready. Pruned objects are in none. */
+    /** Ascending. Each waits until the one before it is ready. Hooks and pruned objects are in none. */
     groups: readonly Readonly<{ group: number; ids: readonly string[] }>[];
     edges: readonly PlanEdge[];
   }>;
@@ -53,3 +34,18 @@ export type Plan = Readonly<{
   /** Why planning stopped short, if it did. */
   error?: string;
 }>;
+
+/** Tells a hook from its namesakes: it may run in two phases, and an ordinary object may share its id. */
+export function keyOfResult({ id, hook }: Pick<ObjectResult, "id" | "hook">): string {
+  return hook === undefined ? id : `${id}\n${hook}`;
+}
+
+/** Gives the heading under which each object of the plan is shown. */
+export function headingsOf({ order }: Plan): (object: PlannedObject) => string {
+  const applied = new Set(order.groups.flatMap(({ ids }) => ids));
+  return ({ id, group, hook, outcome }) => {
+    if (hook === undefined) return applied.has(id) ? `Group ${group}` : "Pruned";
+    if (outcome === "skipped") return "Hooks that do not run";
+    return hook === "Sync" ? `Group ${group}` : `Hooks: ${hook}`;
+  };
+}

@@ -1,22 +1,19 @@
-import type { Cluster, ScratchCluster } from "../../cluster/cluster.js";
-import type { KubeObject } from "../../cluster/object.js";
-import { NAMESPACES } from "../../cluster/resource.js";
+import type { Cluster, KubeObject } from "@slipway/client";
 import type { Manifest } from "../../manifests/manifest.js";
-import { prepareRollout, type Rollout } from "../input/rollout.js";
-import { callsAbout } from "../journal.js";
+import type { Agenda, Stage } from "../hooks/agenda.js";
+import type { Rollout } from "../input/rollout.js";
+import { deciderOf, type Intent } from "../intent/intent.js";
+import { turnOf } from "../journal.js";
 import type { EdgeReason } from "../objects/edge.js";
-import { type Item, namespaceId } from "../objects/member.js";
-import type { RolloutOptions } from "../options.js";
-import { prerequisitesIn } from "../order/order.js";
-import { RolloutRecord } from "../record/record.js";
-import { prune } from "../removal/prune.js";
+import type { Item } from "../objects/member.js";
+import { type RolloutOptions, withDefaults } from "../options.js";
+import type { Driver } from "../pipeline/driver.js";
+import { runPipeline } from "../pipeline/pipeline.js";
 import type { Outcome } from "../report.js";
 import { type Run, withRun } from "../run.js";
-import { findReservedJobs } from "../traits/reserved-jobs.js";
-import { warnOfSuspendedPrerequisites } from "../traits/suspended-prerequisites.js";
-import { walk } from "../walk/walk.js";
-import type { Plan, PlannedObject } from "./plan-data.js";
+import { keyOfResult, type Plan, type PlannedObject } from "./plan-data.js";
 import { type Prediction, Predictor } from "./predictor.js";
+import type { ScratchCluster } from "./scratch-cluster.js";
 import { warnOfLooseEnds } from "./warnings.js";
 
 /** An object of the input, unmasked, as the apply would leave it. */
@@ -37,81 +34,110 @@ export type PlanOptions = RolloutOptions &
   Readonly<{
     /** Called at most once, and only if the target cannot be asked about some object. */
     openScratch: () => Promise<ScratchCluster>;
-    annotate?: Annotator;
+    annotator?: Annotator;
   }>;
+
+/** Filled in as planning goes, since a plan that stops short is still shown. */
+type Findings = {
+  intent?: Intent;
+  predictor?: Predictor;
+  notes?: ReadonlyMap<string, readonly string[]>;
+};
 
 /** What `applyRollout` would do with the same arguments. It stores nothing on the target. */
 export async function planRollout(
   manifests: readonly Manifest[],
   options: PlanOptions,
 ): Promise<Plan> {
-  const predictions = new Map<string, Prediction>();
+  const findings: Findings = {};
   const warnings: string[] = [];
-  let notes: ReadonlyMap<string, readonly string[]> | undefined;
-  let rollout: Rollout | undefined;
-
   const onProgress: PlanOptions["onProgress"] = (progress) => {
     if (progress.type === "warning") warnings.push(progress.text);
     options.onProgress?.(progress);
   };
-  const report = await withRun({ ...options, onProgress }, async (run) => {
-    rollout = await prepareRollout(manifests, run);
-    await predictAll(rollout, predictions, options, run);
-    const foreseen = [...rollout.graph].flatMap(({ id }) => {
-      const { verdict, after, config, before: live } = predictions.get(id) ?? {};
-      return verdict && config
-        ? { id, outcome: verdict.outcome, object: after ?? config, live }
-        : [];
-    });
-    notes = await options.annotate?.(foreseen, run);
-  });
+  const report = await withRun({ ...options, onProgress }, (run) =>
+    explore(manifests, options, findings, run),
+  );
 
-  const turns = new Map([...(rollout?.graph ?? [])].map(({ id }, index) => [id, index]));
-  const turnOf = ({ id, group }: PlannedObject) => (turns.has(id) ? group : Number.MAX_VALUE);
+  const { intent, predictor, notes } = findings;
+  const predictions = new Map(
+    [...(predictor?.predictions ?? [])].map(([item, it]) => [keyOf(item), it]),
+  );
   const objects = report.objects.map((result): PlannedObject => {
-    const {
-      changes = [],
-      handovers = [],
-      predicted,
-      notes: own = [],
-    } = predictions.get(result.id) ?? {};
-    const all = [...own, ...(notes?.get(result.id) ?? [])];
+    const key = keyOfResult(result);
+    const { changes = [], handovers = [], predicted, notes: own = [] } = predictions.get(key) ?? {};
+    const all = [...own, ...(notes?.get(key) ?? [])];
     return { ...result, ...(predicted && { predicted }), changes, handovers, notes: all };
   });
-  // Results come in as the target answers. The same input should give the same plan.
-  objects.sort((a, b) => turnOf(a) - turnOf(b) || (turns.get(a.id) ?? 0) - (turns.get(b.id) ?? 0));
-  const fieldManager = options.fieldManager ?? "slipway";
-  return { ...report, objects, order: orderOf(rollout), fieldManager, warnings };
+  const { fieldManager } = withDefaults(options);
+  return {
+    ...report,
+    objects: inOrder(objects, intent?.agenda),
+    order: orderOf(intent?.rollout),
+    fieldManager,
+    warnings,
+  };
 }
 
-async function predictAll(
-  rollout: Rollout,
-  predictions: Map<string, Prediction>,
+const keyOf = (item: Item): string => keyOfResult(turnOf(item));
+
+async function explore(
+  manifests: readonly Manifest[],
   options: PlanOptions,
+  findings: Findings,
   run: Run,
 ): Promise<void> {
-  const { items, graph } = rollout;
-  const record = await RolloutRecord.read(run, items);
-  if (record) await tryRecord(record, items, run);
-  const reserved = await findReservedJobs(items, run);
-  await warnOfSuspendedPrerequisites(prerequisitesIn(graph), reserved, run);
-  const predictor = new Predictor({ rollout, run, reserved, predictions }, options.openScratch);
-  run.reader.expect(items);
-  try {
-    await walk(graph, run, (item) => predictor.predict(item));
-  } finally {
-    await predictor.close();
-  }
-  const uids = new Set([...predictions.values()].map(({ before }) => before?.metadata.uid));
-  if (record) await prune(record, { items, uids }, run, true);
-  await warnOfLooseEnds(items, run);
+  const decide = await deciderOf(manifests, run, { isDryRun: true });
+  const driver: Driver = {
+    isDryRun: true,
+    async decide(found, hasWaited) {
+      findings.intent = await decide(found, hasWaited);
+      return findings.intent;
+    },
+    executor(assignment) {
+      findings.predictor ??= new Predictor(
+        (findings.intent as Intent).rollout,
+        options.openScratch,
+        run,
+      );
+      return findings.predictor.executor(assignment);
+    },
+  };
+  await runPipeline(driver, run).finally(() => findings.predictor?.close());
+
+  const { rollout, objection } = findings.intent as Intent;
+  await warnOfLooseEnds(rollout, run);
+  const foreseen = [...rollout.graph].flatMap((item) =>
+    foresee(item, findings.predictor?.predictions.get(item)),
+  );
+  findings.notes = await options.annotator?.(foreseen, run);
+  if (objection) throw objection;
 }
 
-/** An apply stops at once if it cannot write its record. */
-async function tryRecord(record: RolloutRecord, items: readonly Item[], run: Run): Promise<void> {
-  const home = items.find(({ id }) => id === namespaceId(record.namespace));
-  if (home && !(await run.cluster.get(NAMESPACES, home.ref, callsAbout(home, run)))) return;
-  await record.add(items, { dryRun: true });
+function foresee({ id }: Item, prediction: Prediction | undefined): Foreseen[] {
+  if (!prediction) return [];
+  const { verdict, after, config, before: live } = prediction;
+  return [{ id, outcome: verdict.outcome, object: after ?? config, live }];
+}
+
+/** Results come in as the target answers. The same input should give the same plan. */
+function inOrder(
+  objects: readonly PlannedObject[],
+  agenda: Agenda | undefined,
+): readonly PlannedObject[] {
+  if (!agenda) return objects;
+  const keysOf = (stages: readonly Stage[]) =>
+    stages.flatMap((stage) =>
+      [...stage].sort((a, b) => stage.groupOf(a) - stage.groupOf(b)).map(keyOf),
+    );
+  const { before, main, after } = agenda;
+  const turns = [...keysOf([...before, main]), "pruned", ...keysOf(after), "skipped"];
+  const indexes = new Map(turns.map((key, index) => [key, index]));
+  const indexOf = (object: PlannedObject) =>
+    (object.outcome === "skipped"
+      ? indexes.get("skipped")
+      : (indexes.get(keyOfResult(object)) ?? indexes.get("pruned"))) ?? 0;
+  return objects.toSorted((a, b) => indexOf(a) - indexOf(b));
 }
 
 function orderOf(rollout: Rollout | undefined): Plan["order"] {

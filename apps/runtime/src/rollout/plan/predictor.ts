@@ -1,100 +1,125 @@
-import type { ScratchCluster } from "../../cluster/cluster.js";
-import type { KubeObject } from "../../cluster/object.js";
-import type { Resource } from "../../cluster/resource.js";
+import type { KubeObject, Resource } from "@slipway/client";
 import { readinessOf } from "../../kinds/readiness/readiness.js";
+import type { Executor } from "../hooks/sequence.js";
 import type { Rollout } from "../input/rollout.js";
 import { callsAbout } from "../journal.js";
+import { entriesToAdopt } from "../merge/adoption.js";
+import type { Difference } from "../merge/compare.js";
 import type { Edge } from "../objects/edge.js";
-import { CRD, type Item, RESERVATION } from "../objects/member.js";
-import type { Verdict } from "../report.js";
-import type { Run } from "../run.js";
+import { CRD, type Item } from "../objects/member.js";
+import { inferEdges } from "../order/inferred-edges.js";
+import type { Outcome, Verdict } from "../report.js";
+import { LiveReader } from "../target/live-reader.js";
 import { explain } from "../walk/explain.js";
-import { type Converged, converge, type Step } from "../write/converge.js";
-import { aggregatedVersions } from "../write/resolve.js";
+import { walk } from "../walk/walk.js";
+import { converge } from "../write/converge.js";
+import type { Converged, Step } from "../write/step.js";
+import type { Assignment, ExecutorContext } from "../write/writer.js";
 import { differenceOf } from "./difference.js";
-import type { Difference } from "./plan-data.js";
 import { Rehearsals } from "./rehearsals.js";
+import type { ScratchCluster } from "./scratch-cluster.js";
+
+const LOOKED_UP_FOR_PODS = new Set(["ServiceAccount", "PriorityClass", "RuntimeClass"]);
 
 export type Prediction = Converged & Difference & Readonly<{ predicted?: true; notes: string[] }>;
 
-type Planning = Readonly<{
-  rollout: Rollout;
-  run: Run;
-  reserved: ReadonlySet<Item>;
-  /** Filled in as the objects are predicted, by id. */
-  predictions: Map<string, Prediction>;
-}>;
+type Trial = Omit<Prediction, keyof Difference>;
 
 /** Says what an apply would do with each object, given what it would have done with those before. */
 export class Predictor {
-  readonly #planning: Planning;
+  readonly predictions = new Map<Item, Prediction>();
+  readonly #context: ExecutorContext;
   readonly #rehearsals: Rehearsals;
-  readonly #aggregated: ReadonlySet<string>;
-  /** What the target would have to have already for its dry run of an object to count. */
-  readonly #foundations = new Map<Item, Edge<Item>[]>();
+  /** What the target would have to have already for its dry run of an object to count, by id. */
+  readonly #foundations = new Map<string, Edge<Item>[]>();
+  readonly #outcomes = new Map<string, Outcome>();
 
-  constructor(planning: Planning, openScratch: () => Promise<ScratchCluster>) {
-    this.#planning = planning;
-    this.#rehearsals = new Rehearsals(openScratch);
-    this.#aggregated = aggregatedVersions(planning.rollout.items);
-    for (const edge of planning.rollout.edges.filter(isFoundation)) {
-      this.#foundations.set(edge.dependent, [
-        ...(this.#foundations.get(edge.dependent) ?? []),
-        edge,
-      ]);
+  constructor(
+    rollout: Rollout,
+    openScratch: () => Promise<ScratchCluster>,
+    context: ExecutorContext,
+  ) {
+    this.#context = context;
+    this.#rehearsals = new Rehearsals(openScratch, context.schemas);
+    const { items, hooks } = rollout;
+    const edges =
+      hooks.length === 0
+        ? rollout.edges
+        : inferEdges(new Map([...hooks, ...items].map((it) => [it.id, it])));
+    for (const edge of edges.filter(isFoundation)) {
+      const { id } = edge.dependent;
+      this.#foundations.set(id, [...(this.#foundations.get(id) ?? []), edge]);
     }
   }
 
-  async predict(item: Item): Promise<Verdict> {
-    const { run, predictions } = this.#planning;
-    const tried = await this.#try(item);
-    const { verdict, after } = tried;
-    if (item.type === CRD && after) run.schemas.learn(after);
-    const notes = [...tried.notes];
-    // A refused Reservation may fit after this apply. The annotator says whether it would.
-    if (verdict.outcome === "unchanged" && after && item.type !== RESERVATION) {
-      const context = { now: run.clock.now(), isPrerequisite: false, rule: item.readiness };
-      const readiness = readinessOf(after, context);
-      if (readiness.state === "failed") notes.push(`as it stands, it has failed: ${readiness.why}`);
-    }
-    predictions.set(item.id, { ...tried, ...(await differenceOf(item, tried, run)), notes });
-    return verdict;
+  executor(assignment: Assignment): Executor {
+    return (stage) => {
+      const reader = new LiveReader(stage, this.#context);
+      return walk(
+        stage,
+        { visit: (item) => this.#predict(item, assignment, reader) },
+        this.#context,
+      );
+    };
   }
 
   close(): Promise<void> {
     return this.#rehearsals.close();
   }
 
-  async #try(item: Item): Promise<Omit<Prediction, keyof Difference>> {
-    const { run, reserved, predictions } = this.#planning;
+  async #predict(item: Item, assignment: Assignment, reader: LiveReader): Promise<Verdict> {
+    const { schemas, merger, clock } = this.#context;
+    const { policy } = assignment;
+    const tried = await this.#try(item, assignment, reader);
+    const { verdict, after } = tried;
+    if (item.type === CRD && after) schemas.learn(after);
+    if (item.resource) assignment.onApplied(item, { ...tried, resource: item.resource });
+    const notes = [...tried.notes, ...hookNotes(item)];
+    const mayRecover = policy.attendants.get(item.type)?.reconsider !== undefined;
+    if (verdict.outcome === "unchanged" && after && !mayRecover) {
+      const readiness = readinessOf(after, {
+        now: clock.now(),
+        isPrerequisite: false,
+        rule: item.readiness,
+      });
+      if (readiness.state === "failed") notes.push(`as it stands, it has failed: ${readiness.why}`);
+    }
+    this.#outcomes.set(item.id, verdict.outcome);
+    this.predictions.set(item, {
+      ...tried,
+      ...(await differenceOf(item, tried, policy, merger)),
+      notes,
+    });
+    return verdict;
+  }
+
+  async #try(item: Item, { policy, aggregated }: Assignment, reader: LiveReader): Promise<Trial> {
+    const context = this.#context;
     const { resource, ref } = item;
     if (!resource) {
-      if (!this.#aggregated.has(ref.apiVersion))
-        throw run.catalog.unknownKind(ref.apiVersion, ref.kind);
+      if (!aggregated.has(ref.apiVersion))
+        throw context.catalog.unknownKind(ref.apiVersion, ref.kind);
       return unchecked(item);
     }
-    const outcomes = (this.#foundations.get(item) ?? []).map(({ prerequisite, reason }) => {
-      return { reason, outcome: predictions.get(prerequisite.id)?.verdict.outcome };
+    const outcomes = (this.#foundations.get(item.id) ?? []).map(({ prerequisite, reason }) => {
+      return { reason, outcome: this.#outcomes.get(prerequisite.id) };
     });
     const isHomeless = outcomes.some((it) => it.reason === "namespace" && it.outcome === "created");
-    const live = isHomeless ? undefined : await this.#read(item, resource);
-    const step: Step = {
-      item,
-      resource,
-      run,
-      cluster: run.cluster,
-      mode: "dry-run",
-      isReserved: reserved.has(item),
-    };
+    const live =
+      isHomeless || item.isGenerated ? undefined : await this.#read(item, resource, reader);
+    const step: Step = { item, resource, mode: "dry-run", policy, context };
     const settle = (attempt: Promise<Converged>): Promise<Converged> =>
       attempt.catch(async (error) => {
-        return { verdict: await explain(error, item, run), config: item.object, before: live };
+        return { verdict: await explain(error, item, context), config: item.object, before: live };
       });
 
     const isUnsettled = outcomes.some(
       ({ outcome }) => outcome === "created" || outcome === "changed",
     );
-    if ((isUnsettled || hasClientSideFields(live)) && (await this.#rehearsals.canStage(step))) {
+    const adopts =
+      live &&
+      entriesToAdopt(live, { manager: policy.fieldManager, adopts: policy.adopt }).length > 0;
+    if ((isUnsettled || adopts) && (await this.#rehearsals.canStage(step))) {
       return {
         ...(await settle(this.#rehearsals.rehearse(step, live))),
         predicted: true,
@@ -106,27 +131,33 @@ export class Predictor {
   }
 
   /** An object may be there already in another version than the one that its CRD is about to add. */
-  async #read(item: Item, planned: Resource): Promise<KubeObject | undefined> {
-    const { run } = this.#planning;
+  async #read(item: Item, planned: Resource, reader: LiveReader): Promise<KubeObject | undefined> {
+    const { catalog } = this.#context;
     const { apiVersion, kind } = item.ref;
-    const served =
-      run.catalog.find(apiVersion, kind) ?? run.catalog.findPreferred(planned.group, kind);
-    return served && run.reader.read(served, item.ref, callsAbout(item, run));
+    const served = catalog.find(apiVersion, kind) ?? catalog.findPreferred(planned.group, kind);
+    return served && reader.read(served, item.ref, callsAbout(item, this.#context));
   }
 }
 
-/** Admission looks up a binding's role, and a Pod's service account. */
+/** Admission looks up a binding's role, and a Pod's service account and classes. */
 function isFoundation({ reason, dependent, prerequisite }: Edge<Item>): boolean {
-  const isAccountOfPod = dependent.type === "Pod" && prerequisite.type === "ServiceAccount";
-  return isAccountOfPod || reason === "namespace" || reason === "definition" || reason === "role";
+  const isLookedUpForPod =
+    dependent.type === "Pod" && LOOKED_UP_FOR_PODS.has(prerequisite.ref.kind);
+  return isLookedUpForPod || reason === "namespace" || reason === "definition" || reason === "role";
 }
 
-function hasClientSideFields(live: KubeObject | undefined): boolean {
-  const entries = live?.metadata.managedFields ?? [];
-  return entries.some(({ manager }) => manager === "kubectl-client-side-apply");
+function hookNotes({ hook, isGenerated }: Item): string[] {
+  if (!hook) return [];
+  const ends = (["succeeded", "failed"] as const).filter((it) => hook.deletePolicies.has(it));
+  const facts = [
+    `${hook.tool === "helm" ? "weight" : "wave"} ${hook.weight}`,
+    isGenerated && "with a new name each time",
+    ends.length > 0 && `deleted once it has ${ends.join(" or ")}`,
+  ];
+  return [`a ${hook.phases[0]?.name} hook of ${facts.filter(Boolean).join(", ")}`];
 }
 
-function unchecked({ object }: Item): Omit<Prediction, keyof Difference> {
+function unchecked({ object }: Item): Trial {
   const notes = ["it was not validated, since no definition of its kind could be read"];
   return { verdict: { outcome: "created" }, config: object, predicted: true, notes };
 }

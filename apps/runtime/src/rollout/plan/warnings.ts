@@ -1,8 +1,11 @@
 import { formatSelector } from "@slipway/bimultimap";
+import type { Cluster } from "@slipway/client";
 import { memoize } from "../../kinds/memoize.js";
-import { type Item, idOf, type Member, memberOf, placeOf } from "../objects/member.js";
+import type { Rollout } from "../input/rollout.js";
+import type { Journal } from "../journal.js";
+import { idOf, type Member, memberOf, placeOf } from "../objects/member.js";
 import { podLabelsOf, podSelectorOf, referencesOf, selectAmong } from "../objects/pods.js";
-import type { Run } from "../run.js";
+import type { Catalog } from "../target/catalog.js";
 import { unlessDenied } from "../target/schema-sources.js";
 
 const POD_SOURCES = [
@@ -17,16 +20,26 @@ const POD_SOURCES = [
 /** A cluster puts these in every namespace. */
 const ALWAYS_THERE = new Set(["ServiceAccount/default", "ConfigMap/kube-root-ca.crt"]);
 
+type Context = Readonly<{
+  cluster: Cluster;
+  catalog: Catalog;
+  journal: Journal;
+  signal: AbortSignal;
+}>;
+
 /** Warns of selectors that select nothing and references to nothing, unless the target hides it. */
-export async function warnOfLooseEnds(items: readonly Item[], run: Run): Promise<void> {
-  const pruned = run.journal.results
+export async function warnOfLooseEnds(
+  { items, hooks }: Pick<Rollout, "items" | "hooks">,
+  context: Context,
+): Promise<void> {
+  const pruned = context.journal.results
     .filter(({ outcome }) => outcome === "deleted")
     .map(({ id }) => id);
-  const [planned, gone] = [new Set(items.map(({ id }) => id)), new Set(pruned)];
+  const [planned, gone] = [new Set([...items, ...hooks].map(({ id }) => id)), new Set(pruned)];
   const isSuperseded = (id: string) => planned.has(id) || gone.has(id);
-  const selectPlanned = selectAmong(items, podLabelsOf);
+  const selectPlanned = selectAmong([...items, ...hooks], podLabelsOf);
   const selectLive = memoize(Number.POSITIVE_INFINITY, async (namespace) => {
-    const members = await livePodSources(namespace, run);
+    const members = await livePodSources(namespace, context);
     return (
       members &&
       selectAmong(
@@ -42,7 +55,7 @@ export async function warnOfLooseEnds(items: readonly Item[], run: Run): Promise
     if (!selector || selectPlanned(selector, namespace).length > 0) continue;
     if ((await selectLive(namespace))?.(selector, namespace).length !== 0) continue;
     const labels = formatSelector(selector);
-    run.journal.warn(
+    context.journal.warn(
       `${placeOf(item)}: ${item.title} selects nothing: no planned or live Pod has ${labels}`,
     );
   }
@@ -52,11 +65,11 @@ export async function warnOfLooseEnds(items: readonly Item[], run: Run): Promise
     referencesOf(item).flatMap(({ kind, name, isOptional }) => {
       const address = { namespace: item.ref.namespace, name };
       const id = idOf({ group: "", kind, ...address });
-      const resource = run.catalog.find("v1", kind);
+      const resource = context.catalog.find("v1", kind);
       if (isOptional || planned.has(id) || ALWAYS_THERE.has(`${kind}/${name}`) || !resource)
         return [];
       if (!missing.has(id)) {
-        const read = run.cluster.get(resource, address, { signal: run.signal });
+        const read = context.cluster.get(resource, address, { signal: context.signal });
         missing.set(
           id,
           read.then(
@@ -71,16 +84,16 @@ export async function warnOfLooseEnds(items: readonly Item[], run: Run): Promise
   for (const { item, id, text } of uses) {
     const fate = gone.has(id) ? "would be pruned" : "is neither planned nor live";
     if (await missing.get(id))
-      run.journal.warn(`${placeOf(item)}: ${item.title} uses ${text}, which ${fate}`);
+      context.journal.warn(`${placeOf(item)}: ${item.title} uses ${text}, which ${fate}`);
   }
 }
 
 /** Undefined if some of them may not be listed. */
-async function livePodSources(namespace: string, run: Run): Promise<Member[] | undefined> {
+async function livePodSources(namespace: string, context: Context): Promise<Member[] | undefined> {
   const lists = POD_SOURCES.map(async ([group, kind]) => {
-    const resource = run.catalog.findPreferred(group, kind);
+    const resource = context.catalog.findPreferred(group, kind);
     if (!resource) return [];
-    const { items } = await run.cluster.list(resource, { namespace, signal: run.signal });
+    const { items } = await context.cluster.list(resource, { namespace, signal: context.signal });
     return items.map((object) => memberOf(object, resource));
   });
   return Promise.all(lists).then((members) => members.flat(), unlessDenied);

@@ -1,57 +1,92 @@
-import { qualified } from "../../cluster/resource.js";
-import { type Member, parseId, RESERVATION } from "../objects/member.js";
-import { type RolloutRecord, stampOf } from "../record/record.js";
+import { qualified } from "../../conventions/resources.js";
+import type { Journal } from "../journal.js";
+import { type Item, isContainer, type Member, parseId } from "../objects/member.js";
 import { isFailure } from "../report.js";
-import type { Run } from "../run.js";
-import { memberAt, readCandidates, remove } from "./remove.js";
+import { traitsOf } from "../traits/traits.js";
+import { type Candidate, type CandidateContext, readRecorded } from "./candidates.js";
+import { Protection, type Rules } from "./protection.js";
+import { type Removal, type RemovalContext, remove } from "./remove.js";
+import { type Foresight, usedByOldPods } from "./rolling.js";
 
-/** What the rollout goes on with. One object can have two ids, as an Event does, but one uid. */
-export type Current = Readonly<{
-  items: readonly Member[];
+export type Pruning = Readonly<{
+  recorded: ReadonlySet<string>;
+  /** What the rollout goes on with, hooks included. */
+  staying: readonly Item[];
+  /** Those of the objects that stay. One object can have two ids, as an Event does, but one uid. */
   uids: ReadonlySet<string | undefined>;
+  rules: Rules;
+  recordNamespace: string;
+  /** Keeps what old Pods may use, while a workload still has some. */
+  sparesOldPods: boolean;
+  foresight?: Foresight;
 }>;
 
-/** Removes what is no longer in the input, if that is asked for and every object has succeeded. */
-export async function prune(record: RolloutRecord, current: Current, run: Run, dryRun = false) {
-  if (!run.options.prune || run.signal.aborted) return;
-  if (!run.journal.results.some(isFailure)) return removeRecorded(record, current, run, dryRun);
-  const stale = staleIds(record, current);
-  if (stale.length > 0) run.journal.warn("Nothing is pruned, since an object failed.");
-  const isRefused = run.journal.results.some((it) => isReservation(it.id) && it.ready === false);
-  if (isRefused && stale.some(isReservation)) {
-    const advice = "If one is in the way, apply with --no-wait, which prunes without an answer";
-    run.journal.warn(`Reservations keep their bookings until they are pruned. ${advice}.`);
+/** Deletes what the record lists and the input no longer has. Gives the ids that can leave the record. */
+export async function prune(
+  pruning: Pruning,
+  how: Omit<Removal, "protection">,
+  context: CandidateContext & RemovalContext,
+): Promise<Set<string>> {
+  const { candidates, gone, protection } = await findStale(pruning, context);
+  const deleted = await remove(candidates, { ...how, protection }, context);
+  const remaining = candidates.filter(({ id }) => !deleted.has(id));
+  return new Set([...gone, ...deleted, ...protection.forgettable(remaining)]);
+}
+
+/** The objects that a prune would delete now. One that cannot be read counts among them. */
+export async function foreseePrune(pruning: Pruning, context: CandidateContext): Promise<Member[]> {
+  const { candidates, protection } = await findStale(pruning, context);
+  const containersLast = candidates.toSorted(
+    (a, b) => Number(isContainer(a)) - Number(isContainer(b)),
+  );
+  return containersLast.filter((it) =>
+    it.live ? !protection.reasonToKeep(it, it.live) : it.unread && isFailure(it.unread),
+  );
+}
+
+/** Says that a failure has stopped the prune, if there was anything to prune. */
+export function warnOfNoPrune(pruning: Pruning, journal: Journal): void {
+  const stale = new Set(staleIds(pruning).map(typeOf));
+  if (stale.size > 0) journal.warn("Nothing is pruned, since an object failed.");
+  for (const { id, ready } of journal.results) {
+    const advice =
+      ready === false && stale.has(typeOf(id)) && traitsOf(typeOf(id)).adviceIfUnpruned;
+    if (advice) journal.warn(advice);
   }
 }
 
-function isReservation(id: string): boolean {
+async function findStale(pruning: Pruning, context: CandidateContext) {
+  const { staying, uids, rules } = pruning;
+  const generators = new Set(staying.filter(({ isGenerated }) => isGenerated).map(generatorOf));
+  const candidates: Candidate[] = [];
+  const earlierHooks: Member[] = [];
+  const gone: string[] = [];
+  for (const candidate of await readRecorded(staleIds(pruning), context)) {
+    const { live, unread } = candidate;
+    if (live && generators.has(generatorOf(candidate))) earlierHooks.push(candidate);
+    else if (unread || (live && !uids.has(live.metadata.uid))) candidates.push(candidate);
+    else gone.push(candidate.id);
+  }
+  const ordinary = staying.filter(({ hook }) => !hook);
+  const whyInUse = pruning.sparesOldPods
+    ? await usedByOldPods(candidates, ordinary, pruning.foresight, context)
+    : undefined;
+  const protection = new Protection({ ...rules, whyInUse }, [...staying, ...earlierHooks]);
+  protection.keepNamespace(pruning.recordNamespace, "the rollout's record");
+  return { candidates, gone, protection };
+}
+
+/** The same for a hook with `generateName`, and for each object that a run has made of it. */
+function generatorOf({ type, ref, object }: Member): string {
+  return `${type}/${ref.namespace}/${object.metadata.generateName}`;
+}
+
+function staleIds({ recorded, staying }: Pruning): string[] {
+  const wanted = new Set(staying.map(({ id }) => id));
+  return [...recorded].filter((id) => !wanted.has(id));
+}
+
+function typeOf(id: string): string {
   const { kind, group } = parseId(id);
-  return qualified(kind, group) === RESERVATION;
-}
-
-export async function removeRecorded(
-  record: RolloutRecord,
-  current: Current,
-  run: Run,
-  dryRun = false,
-): Promise<void> {
-  const stale = staleIds(record, current);
-  if (stale.length === 0) return;
-  await run.catalog.refresh();
-  const members = stale.map((id) => memberAt(parseId(id), run));
-  const gone = new Set(stale);
-  const candidates = (await readCandidates(members, run)).filter(({ live, unread }) => {
-    return unread || (live && !current.uids.has(live.metadata.uid));
-  });
-  for (const { id } of candidates) gone.delete(id);
-
-  const rules = { stamp: stampOf(run.options), deleteData: run.options.deleteData };
-  const removal = { ...rules, dryRun, staying: current.items, recordNamespace: record.namespace };
-  for (const id of await remove(candidates, removal, run)) gone.add(id);
-  if (!dryRun) await record.drop(gone);
-}
-
-function staleIds(record: RolloutRecord, { items }: Current): string[] {
-  const wanted = new Set(items.map(({ id }) => id));
-  return [...record.ids].filter((id) => !wanted.has(id));
+  return qualified(kind, group);
 }

@@ -1,9 +1,7 @@
-import { type Clock, sleep } from "@slipway/core";
-import { messageOf } from "../../cluster/api-error.js";
-import type { Cluster } from "../../cluster/cluster.js";
-import { Informer } from "../../cluster/informer.js";
-import { conditionOf, type KubeObject, keyOf } from "../../cluster/object.js";
-import { qualified, type Resource } from "../../cluster/resource.js";
+import { type Cluster, conditionOf, type KubeObject, keyOf, type Resource } from "@slipway/client";
+import { Informer } from "@slipway/controller";
+import { type Clock, messageOf, sleep } from "@slipway/core";
+import { qualified } from "../../conventions/resources.js";
 import { isSameState } from "../merge/state.js";
 import { type Item, JOB } from "../objects/member.js";
 import { collectionKey } from "../target/live-reader.js";
@@ -24,8 +22,12 @@ export type DriftOptions = Readonly<{
 /** Watches a rollout's objects, and tells when one is no longer as the last pass left it. */
 export class DriftDetector {
   readonly #options: DriftOptions;
+  readonly #watched = new Set<Item>();
+  /** Of the objects whose first list is in. */
   readonly #informers = new Map<Item, Informer>();
   readonly #expected = new Map<Item, KubeObject>();
+  /** An operator may have added a kind only after the input was read. */
+  readonly #resources = new Map<Item, Resource>();
   /** What the current pass has seen or written. */
   #recent: Item[] = [];
   readonly #finishedJobs = new Set<Item>();
@@ -37,18 +39,20 @@ export class DriftDetector {
   }
 
   /** Takes note of an object as a pass has seen or written it. */
-  expect(item: Item, object: KubeObject): void {
+  expect(item: Item, resource: Resource, object: KubeObject): void {
+    this.#resources.set(item, resource);
     this.#expected.set(item, object);
     this.#recent.push(item);
     if (item.type === JOB) this.#noteJob(item, object);
   }
 
-  /** Follows each pass. Starts the watches that are not running, and waits until they have caught up. */
-  async watch(items: readonly Item[], resourceOf: (item: Item) => Resource | undefined) {
+  /** Follows each pass. Starts the watches that are not running, and waits until each has caught up or failed once. */
+  async watch(items: readonly Item[]) {
     const collections = new Map<string, { resource: Resource; items: Map<string, Item> }>();
     for (const item of items) {
-      const resource = resourceOf(item);
-      if (!resource || this.#informers.has(item)) continue;
+      const resource = item.resource ?? this.#resources.get(item);
+      if (!resource || this.#watched.has(item)) continue;
+      this.#watched.add(item);
       const id = collectionKey(resource, item.ref.namespace);
       if (!collections.has(id)) collections.set(id, { resource, items: new Map() });
       collections.get(id)?.items.set(keyOf(item.ref), item);
@@ -73,29 +77,32 @@ export class DriftDetector {
     }
   }
 
-  async #start(resource: Resource, items: ReadonlyMap<string, Item>): Promise<void> {
+  /** A list that fails is tried again for as long as the watch lasts. */
+  #start(resource: Resource, items: ReadonlyMap<string, Item>): Promise<void> {
     const { cluster, clock, signal, onWarning } = this.#options;
     const [first] = items.values();
-    const onError = (error: unknown): void => {
-      const subject = qualified(resource.plural, resource.group);
-      if (!signal.aborted) onWarning(`Cannot watch ${subject} for drift: ${messageOf(error)}`);
-    };
-    const informer = new Informer(cluster, resource, {
-      namespace: first?.ref.namespace,
-      fieldSelector: items.size === 1 ? `metadata.name=${first?.ref.name}` : undefined,
-      clock,
-      signal,
-      onError,
-      onChange: ({ key, previous, current }) => {
-        const item = items.get(key);
-        if (item) this.#observe(item, current, previous);
-      },
+    return new Promise((resolve) => {
+      const informer = new Informer(cluster, resource, {
+        namespace: first?.ref.namespace,
+        fieldSelector: items.size === 1 ? `metadata.name=${first?.ref.name}` : undefined,
+        clock,
+        signal,
+        onError: (error) => {
+          const subject = qualified(resource.plural, resource.group);
+          onWarning(`Cannot watch ${subject} for drift, and will keep trying: ${messageOf(error)}`);
+          resolve();
+        },
+        onChange: ({ key, previous, current }) => {
+          const item = items.get(key);
+          if (item) this.#observe(item, current, previous);
+        },
+      });
+      informer.synced.then(() => this.#catchUp(informer, items)).then(resolve, () => resolve());
     });
-    try {
-      await informer.synced;
-    } catch (error) {
-      return onError(error);
-    }
+  }
+
+  /** A first list says nothing of what is missing from it. */
+  #catchUp(informer: Informer, items: ReadonlyMap<string, Item>): void {
     for (const [key, item] of items) {
       this.#informers.set(item, informer);
       if (informer.get(key) || !this.#expected.has(item)) continue;

@@ -1,25 +1,23 @@
 import { setMaxListeners } from "node:events";
-import { systemClock } from "@slipway/core";
+import { messageOf, SlipwayError } from "@slipway/core";
 import { WorkQueue } from "@slipway/fifo";
-import { messageOf } from "../../cluster/api-error.js";
-import type { KubeObject } from "../../cluster/object.js";
 import type { Manifest } from "../../manifests/manifest.js";
-import { prepareRollout, type Rollout } from "../input/rollout.js";
+import { agendaWithoutHooks, itemsOn } from "../hooks/agenda.js";
+import type { Rollout } from "../input/rollout.js";
+import { deciderOf, type Intent, policyOf, pruningOf } from "../intent/intent.js";
 import type { Item } from "../objects/member.js";
-import type { RolloutOptions } from "../options.js";
+import { type RolloutOptions, type Settings, withDefaults } from "../options.js";
 import { restrict } from "../order/order.js";
-import { RolloutRecord } from "../record/record.js";
-import { prune } from "../removal/prune.js";
-import {
-  isFailure,
-  type ObjectResult,
-  type Progress,
-  type Report,
-  type Verdict,
-} from "../report.js";
+import type { Driver } from "../pipeline/driver.js";
+import { runPipeline } from "../pipeline/pipeline.js";
+import { RecordStore } from "../record/record-store.js";
+import type { RecordContent } from "../record/state.js";
+import { isFailure, type Progress, type Report, succeeded, type Verdict } from "../report.js";
 import { type Run, withRun } from "../run.js";
-import { applyPass } from "../write/apply-pass.js";
+import { writer } from "../write/writer.js";
 import { DriftDetector } from "./drift.js";
+import { News } from "./news.js";
+import { isSuperseded, Succession } from "./succession.js";
 
 const BACKOFF = { baseMs: 50, maxMs: 5 * 60_000 };
 /** An object that stays as it is for this long after a repair starts afresh with its backoff. */
@@ -34,13 +32,16 @@ export type WatchOptions = RolloutOptions &
     onWatching?: () => void;
   }>;
 
-/** Applies the manifests, and then repairs drift until the signal aborts. */
+/**
+ * Applies the manifests, and then repairs drift until the signal aborts. Rejects with `SUPERSEDED`
+ * once another run has applied a newer revision, or has deleted the rollout.
+ */
 export async function watchRollout(manifests: readonly Manifest[], options: WatchOptions) {
   const stopping = new AbortController();
   const signal = AbortSignal.any([options.signal, stopping.signal]);
   setMaxListeners(0, signal);
   try {
-    await new Repairer({ ...options, signal }).run(manifests);
+    await new Repairer({ ...options, signal }, (reason) => stopping.abort(reason)).run(manifests);
   } catch (error) {
     if (!options.signal.aborted) throw error;
   } finally {
@@ -50,54 +51,149 @@ export async function watchRollout(manifests: readonly Manifest[], options: Watc
 
 class Repairer {
   readonly #options: WatchOptions;
+  readonly #settings: Settings;
+  readonly #stop: (reason: unknown) => void;
   readonly #queue: WorkQueue<Item>;
   readonly #detector: DriftDetector;
+  readonly #news = new News();
   /** Objects whose repair is due or delayed. */
   readonly #scheduled = new Set<Item>();
   readonly #repairedAt = new Map<Item, number>();
-  /** What has been said of each object's trouble, by id. */
-  readonly #said = new Map<string, string>();
-  readonly #warned = new Set<string>();
   readonly #uids = new Set<string | undefined>();
   /** Objects that have never succeeded. They are tried together, since some wait for others. */
   #unfinished = new Set<Item>();
-  #news: ObjectResult[] = [];
-  #isFirstPass = true;
+  #succession: Succession | undefined;
 
-  constructor(options: WatchOptions) {
-    const { cluster, clock = systemClock, signal, fieldManager: manager = "slipway" } = options;
-    this.#options = { ...options, clock };
+  constructor(options: WatchOptions, stop: (reason: unknown) => void) {
+    const { signal } = options;
+    this.#options = options;
+    this.#settings = withDefaults(options);
+    this.#stop = stop;
+    const { cluster, clock, fieldManager: manager } = this.#settings;
     this.#queue = new WorkQueue({ clock, backoff: BACKOFF });
     signal.addEventListener("abort", () => this.#queue.shutDown());
     const onDrift = (item: Item) => this.#schedule(item);
-    const onWarning = (text: string) => this.#onProgress({ type: "warning", text });
+    const onWarning = (text: string) => this.#tell({ type: "warning", text });
     this.#detector = new DriftDetector({ cluster, clock, signal, manager, onDrift, onWarning });
   }
 
   async run(manifests: readonly Manifest[]): Promise<void> {
     const { signal, onWatching } = this.#options;
-    let prepared: Rollout | undefined;
-    await this.#pass(async (run) => {
-      prepared = await prepareRollout(manifests, run);
-      this.#unfinished = new Set(prepared.items);
-      await this.#apply(prepared, new Set(prepared.items), run);
-    });
-    const rollout = prepared as Rollout;
+    const rollout = await this.#firstPass(manifests);
+    await this.#succession?.look();
+    this.#succession?.follow().catch(this.#stop);
     signal.throwIfAborted();
     onWatching?.();
 
     for (;;) {
       const due = await this.#takeDue();
       if (due.size === 0) continue;
-      await this.#pass(async (run) => {
-        await run.catalog.refresh();
-        await this.#apply(rollout, due, run);
-      }).catch((error) => {
+      await this.#repair(rollout, due).catch((error) => {
         signal.throwIfAborted();
-        this.#onProgress({ type: "warning", text: `Cannot repair for now: ${messageOf(error)}` });
+        if (isSuperseded(error)) throw error;
+        this.#tell({ type: "warning", text: `Cannot repair for now: ${messageOf(error)}` });
         for (const item of due) this.#follow(item, { outcome: "failed" });
       });
     }
+  }
+
+  /** It is an apply like any other, with hooks and a revision. */
+  async #firstPass(manifests: readonly Manifest[]): Promise<Rollout> {
+    const { name, cluster, clock, wait } = this.#settings;
+    const { signal } = this.#options;
+    let intent: Intent | undefined;
+    const onRecorded = (content: RecordContent): void => {
+      const store = new RecordStore(cluster, { ...this.#settings, name: name ?? "" });
+      this.#succession = new Succession(store, content, { cluster, clock, signal });
+    };
+    const report = await this.#pass(wait, async (run) => {
+      const decide = await deciderOf(manifests, run, { repairs: true });
+      const remember: Driver["decide"] = async (...found) => {
+        intent = await decide(...found);
+        return intent;
+      };
+      await runPipeline({ ...this.#writing(), decide: remember, onRecorded }, run);
+    });
+    signal.throwIfAborted();
+    const { rollout, agenda } = intent as Intent;
+    // To go on would apply what a failed hook has stopped, or leave later hooks out.
+    if (!succeeded(report) && itemsOn(agenda).some(({ hook }) => hook)) {
+      throw new SlipwayError(
+        "ROLLOUT_FAILED",
+        "Not watching, since a rollout with hooks must succeed before it is repaired.",
+      );
+    }
+    if (name && !this.#succession)
+      throw new SlipwayError(
+        "ROLLOUT_FAILED",
+        "Not watching, since the first pass could not be recorded.",
+      );
+    this.#unfinished = new Set(rollout.items);
+    await this.#afterPass(rollout, rollout.items, report);
+    return rollout;
+  }
+
+  /** It runs no hooks and is no revision. It prunes if it finishes what the first pass could not. */
+  async #repair(rollout: Rollout, due: ReadonlySet<Item>): Promise<void> {
+    // A repair that waited for its object to be ready would hold up all the others.
+    const wait = this.#settings.wait === "none" ? "none" : "prerequisites";
+    const agenda = agendaWithoutHooks(restrict(rollout.graph, due));
+    const mayFinish =
+      this.#unfinished.size > 0 && [...this.#unfinished].every((item) => due.has(item));
+    const report = await this.#pass(wait, (run) => {
+      const decide = async (found: RecordContent | undefined): Promise<Intent> => {
+        const content = await this.#succession?.check(found);
+        await run.catalog.refresh();
+        const policy = await policyOf(rollout.items, agenda, run, true);
+        const pruning =
+          mayFinish && content ? pruningOf(rollout, content, run.settings) : undefined;
+        return {
+          rollout,
+          agenda,
+          policy,
+          content,
+          notices: [],
+          pruning: pruning && { ...pruning, uids: this.#uids },
+        };
+      };
+      return runPipeline({ ...this.#writing(), decide }, run);
+    });
+    await this.#afterPass(rollout, due, report);
+  }
+
+  #writing(): Pick<Driver, "executor" | "onApplied"> {
+    return {
+      executor: writer,
+      onApplied: (item, { after, resource }) => {
+        if (item.hook || !after) return;
+        this.#uids.add(after.metadata.uid);
+        this.#detector.expect(item, resource, after);
+      },
+    };
+  }
+
+  async #pass(wait: Settings["wait"], work: (run: Run) => Promise<void>): Promise<Report> {
+    const { signal, onPass } = this.#options;
+    const report = await withRun(
+      { ...this.#options, wait, onProgress: (it) => this.#tell(it) },
+      work,
+    );
+    const objects = this.#news.endPass();
+    const { error } = report;
+    if (objects.length > 0) onPass({ objects, ...(error && !signal.aborted && { error }) });
+    return report;
+  }
+
+  async #afterPass({ items }: Rollout, due: Iterable<Item>, { objects }: Report): Promise<void> {
+    const results = new Map(
+      objects.filter(({ hook }) => !hook).map((result) => [result.id, result]),
+    );
+    for (const item of due) this.#follow(item, results.get(item.id));
+    await this.#detector.watch(items);
+  }
+
+  #tell(progress: Progress): void {
+    if (this.#news.isNew(progress)) this.#options.onProgress?.(progress);
   }
 
   async #takeDue(): Promise<Set<Item>> {
@@ -112,38 +208,6 @@ class Repairer {
     const resumes = [...due].some((item) => this.#unfinished.has(item));
     const wanted = resumes ? [...due, ...this.#unfinished] : [...due];
     return new Set(wanted.filter((item) => !this.#detector.retired.has(item)));
-  }
-
-  async #pass(work: (run: Run) => Promise<void>): Promise<void> {
-    const { wait, signal, onPass } = this.#options;
-    // A repair that waited for its object to be ready would hold up all the others.
-    const patience = this.#isFirstPass || wait === "none" ? wait : "prerequisites";
-    const onProgress = (progress: Progress) => this.#onProgress(progress);
-    this.#news = [];
-    const { error } = await withRun({ ...this.#options, wait: patience, onProgress }, work);
-    this.#isFirstPass = false;
-    if (this.#news.length > 0)
-      onPass({ objects: this.#news, ...(error && !signal.aborted && { error }) });
-  }
-
-  async #apply(rollout: Rollout, due: ReadonlySet<Item>, run: Run): Promise<void> {
-    const { items } = rollout;
-    const wasUnfinished = this.#unfinished.size > 0;
-    const record = await RolloutRecord.read(run, items);
-    const onApplied = (item: Item, object: KubeObject): void => {
-      this.#uids.add(object.metadata.uid);
-      this.#detector.expect(item, object);
-    };
-    const graph = restrict(rollout.graph, due);
-    await applyPass({ rollout, graph, record, repairs: true, onApplied }, run);
-    const results = new Map(run.journal.results.map((result) => [result.id, result]));
-    for (const item of due) this.#follow(item, results.get(item.id));
-
-    const resourceOf = ({ resource, ref }: Item) =>
-      resource ?? run.catalog.find(ref.apiVersion, ref.kind);
-    await this.#detector.watch(items, resourceOf);
-    const hasJustFinished = wasUnfinished && this.#unfinished.size === 0;
-    if (record && hasJustFinished) await prune(record, { items, uids: this.#uids }, run);
   }
 
   /** A conflict lasts until its object changes, and so is not tried again before then. */
@@ -167,30 +231,6 @@ class Repairer {
   }
 
   #now(): number {
-    return (this.#options.clock ?? systemClock).now();
-  }
-
-  /** Passes on only what has not been said. */
-  #onProgress(progress: Progress): void {
-    if (progress.type === "warning") {
-      if (this.#warned.has(progress.text)) return;
-      this.#warned.add(progress.text);
-    }
-    if (progress.type === "finished") {
-      if (!this.#isNews(progress.result)) return;
-      this.#news.push(progress.result);
-    }
-    if (this.#isFirstPass || progress.type !== "begun") this.#options.onProgress?.(progress);
-  }
-
-  #isNews(result: ObjectResult): boolean {
-    const { id, outcome, message, conflicts = [] } = result;
-    const standing = conflicts.filter(({ resolution }) => resolution !== "force");
-    const fields = standing.map(({ path, owner }) => `${path} ${owner}`);
-    const trouble = [isFailure(result) ? `${outcome} ${message}` : "", ...fields].join("\n");
-    const isRepeat = trouble === (this.#said.get(id) ?? "");
-    this.#said.set(id, trouble);
-    const isWritten = outcome !== "unchanged" && !isFailure(result);
-    return this.#isFirstPass || isWritten || !isRepeat;
+    return this.#settings.clock.now();
   }
 }

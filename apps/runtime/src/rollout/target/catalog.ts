@@ -1,7 +1,15 @@
+import {
+  apiVersionOf,
+  type CallOptions,
+  type Cluster,
+  type KubeObject,
+  type Resource,
+  splitApiVersion,
+} from "@slipway/client";
+import { CustomResourceDefinition } from "@slipway/client/kinds";
 import { SlipwayError } from "@slipway/core";
-import type { CallOptions, Cluster } from "../../cluster/cluster.js";
-import { type KubeObject, splitApiVersion, valueAt } from "../../cluster/object.js";
-import { apiVersionOf, CRDS, qualified, type Resource } from "../../cluster/resource.js";
+import { qualified } from "../../conventions/resources.js";
+import { valueAt } from "../../conventions/value-at.js";
 import { listAt, textAt } from "../objects/fields.js";
 
 const versioned = (apiVersion: string, kind: string): string => `${apiVersion} ${kind}`;
@@ -32,7 +40,11 @@ export class Catalog {
   /** Takes note of the CRDs among these objects. */
   expect(objects: readonly KubeObject[]): void {
     for (const crd of objects) {
-      if (crd.kind !== CRDS.kind || crd.apiVersion !== apiVersionOf(CRDS)) continue;
+      if (
+        crd.kind !== CustomResourceDefinition.kind ||
+        crd.apiVersion !== apiVersionOf(CustomResourceDefinition)
+      )
+        continue;
       const kind = textAt(crd, "spec", "names", "kind");
       const plural = textAt(crd, "spec", "names", "plural");
       const group = textAt(crd, "spec", "group");

@@ -1,7 +1,13 @@
+import {
+  apiVersionOf,
+  type CallOptions,
+  type Cluster,
+  type KubeObject,
+  type ObjectName,
+  type Resource,
+} from "@slipway/client";
+import { CustomResourceDefinition } from "@slipway/client/kinds";
 import type { Clock } from "@slipway/core";
-import type { CallOptions, Cluster } from "../../cluster/cluster.js";
-import type { KubeObject, ObjectName } from "../../cluster/object.js";
-import { apiVersionOf, CRDS, type Resource } from "../../cluster/resource.js";
 import type { Member } from "../objects/member.js";
 
 /** With fewer objects of a kind in a namespace, a list could cost more than it saves. */
@@ -10,6 +16,8 @@ const WORTH_A_LIST = 8;
 const MAX_AGE_MS = 5000;
 
 type Listing = Readonly<{ at: number; objects: ReadonlyMap<string, KubeObject> }>;
+
+export type ReadContext = Readonly<{ cluster: Cluster; clock: Clock; calls: CallOptions }>;
 
 export function collectionKey(resource: Resource, namespace: string): string {
   return `${apiVersionOf(resource)}/${resource.plural}/${namespace}`;
@@ -24,20 +32,23 @@ export class LiveReader {
   /** Undefined for a list that was refused, as it is to someone who may only `get`. */
   readonly #listings = new Map<string, Promise<Listing | undefined>>();
 
-  constructor(cluster: Cluster, clock: Clock, calls: CallOptions) {
+  /** `members` are those that are going to be read. */
+  constructor(members: Iterable<Member>, { cluster, clock, calls }: ReadContext) {
     this.#cluster = cluster;
     this.#clock = clock;
     this.#calls = calls;
-  }
-
-  /** Says which objects are going to be read. */
-  expect(members: Iterable<Member>): void {
     for (const { resource, ref } of members) {
       // The CRDs of a cluster can add up to hundreds of megabytes.
-      if (!resource || resource.kind === CRDS.kind) continue;
+      if (!resource || resource.kind === CustomResourceDefinition.kind) continue;
       const key = collectionKey(resource, ref.namespace);
       this.#expected.set(key, (this.#expected.get(key) ?? 0) + 1);
     }
+  }
+
+  /** What has been listed may have changed while others waited, so from now on it is read singly. */
+  expire(): void {
+    for (const key of this.#listings.keys()) this.#expected.delete(key);
+    this.#listings.clear();
   }
 
   async read(resource: Resource, name: ObjectName, calls = this.#calls) {

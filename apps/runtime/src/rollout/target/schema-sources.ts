@@ -1,9 +1,15 @@
 import { randomUUID } from "node:crypto";
+import {
+  apiVersionOf,
+  type CallOptions,
+  type Cluster,
+  hasReason,
+  type KubeObject,
+  type Resource,
+} from "@slipway/client";
+import { CustomResourceDefinition } from "@slipway/client/kinds";
 import type { JsonObject } from "@slipway/core";
-import { hasReason } from "../../cluster/api-error.js";
-import type { CallOptions, Cluster } from "../../cluster/cluster.js";
-import type { KubeObject } from "../../cluster/object.js";
-import { apiVersionOf, CRDS, qualified, type Resource } from "../../cluster/resource.js";
+import { qualified } from "../../conventions/resources.js";
 import { builtinResources } from "../../kinds/catalog.js";
 import { sharedBytes } from "../../pool/shared-bytes.js";
 import type { SchemaSource } from "../merge/model.js";
@@ -41,7 +47,9 @@ export class SchemaSources {
     const name = qualified(plural, group);
     const crd =
       this.#crds.get(name) ??
-      this.#cluster.get(CRDS, { namespace: "", name }, this.#calls).catch(unlessDenied);
+      this.#cluster
+        .get(CustomResourceDefinition, { namespace: "", name }, this.#calls)
+        .catch(unlessDenied);
     this.#crds.set(name, crd);
     return crd;
   }

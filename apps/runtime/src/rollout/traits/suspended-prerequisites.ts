@@ -1,27 +1,27 @@
-import { inParallel } from "../../cluster/in-parallel.js";
-import { valueAt } from "../../cluster/object.js";
+import { valueAt } from "../../conventions/value-at.js";
 import { readinessOf } from "../../kinds/readiness/readiness.js";
+import { inParallel } from "../../pool/in-parallel.js";
 import { callsAbout } from "../journal.js";
 import { type Item, JOB, placeOf } from "../objects/member.js";
-import type { Run } from "../run.js";
+import type { AttendantContext } from "./types.js";
 
 /** Others wait until such a Job has completed, and it may not even start for days. */
 export async function warnOfSuspendedPrerequisites(
-  prerequisites: ReadonlySet<Item>,
   reserved: ReadonlySet<Item>,
-  run: Run,
+  context: AttendantContext,
 ): Promise<void> {
+  const { cluster, clock, journal, prerequisites } = context;
   async function check(job: Item): Promise<void> {
     if (!job.resource || job.readiness) return;
     // A Job that cannot be read fails in its own turn.
-    const live = await run.cluster.get(job.resource, job.ref, callsAbout(job, run)).catch(() => {});
-    const context = { now: run.clock.now(), isPrerequisite: true };
-    if (live && readinessOf(live, context).state !== "waiting") return;
+    const live = await cluster.get(job.resource, job.ref, callsAbout(job, context)).catch(() => {});
+    const readiness = live && readinessOf(live, { now: clock.now(), isPrerequisite: true });
+    if (readiness && readiness.state !== "waiting") return;
     if (live && reserved.has(job) && !isSuspended(live)) return;
     const why = reserved.has(job) ? "runs only in its Reservation's windows" : "is suspended";
     const effect = "and what comes after it waits until it has completed";
     const advice = "If that takes longer than --timeout, put it last in the order";
-    run.journal.warn(`${placeOf(job)}: ${job.title} ${why}, ${effect}. ${advice}.`);
+    journal.warn(`${placeOf(job)}: ${job.title} ${why}, ${effect}. ${advice}.`);
   }
 
   const jobs = [...prerequisites].filter(({ type }) => type === JOB);

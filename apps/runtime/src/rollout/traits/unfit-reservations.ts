@@ -1,47 +1,48 @@
-import { type KubeObject, valueAt } from "../../cluster/object.js";
+import type { KubeObject } from "@slipway/client";
+import { valueAt } from "../../conventions/value-at.js";
 import { type Readiness, waiting } from "../../kinds/readiness/verdict.js";
 import { textAt } from "../objects/fields.js";
 import type { Item } from "../objects/member.js";
-import type { Run } from "../run.js";
+import type { Verdict } from "../report.js";
 import { unlessDenied } from "../target/schema-sources.js";
-import type { Converged } from "../write/converge.js";
+import type { Attendant, AttendantContext } from "./types.js";
 
 /** Nothing in a refusal says which bookings it has seen, so the controller gets this long. */
 const RETRY_MS = 5000;
 
 /** Tells a Reservation's last refusal from one that the capacity controller is about to review. */
-export class Refusals {
-  readonly #run: Run;
+export class UnfitReservations implements Attendant {
+  readonly #context: AttendantContext;
   /** When this pass changed each Reservation that it has begun to write, if it did. */
   readonly #edits = new Map<Item, Promise<number | undefined>>();
 
-  constructor(run: Run) {
-    this.#run = run;
+  constructor(context: AttendantContext) {
+    this.#context = context;
   }
 
   /** An edit may free what another Reservation was refused for. */
-  noteWrite(item: Item, writing: Promise<Converged>): void {
+  onWrite(item: Item, writing: Promise<Readonly<{ verdict: Verdict }>>): void {
     const time = writing.then(
-      ({ verdict }) => (verdict.outcome === "changed" ? this.#run.clock.now() : undefined),
+      ({ verdict }) => (verdict.outcome === "changed" ? this.#context.clock.now() : undefined),
       () => undefined,
     );
     this.#edits.set(item, time);
   }
 
   /** Undefined if the refusal stands. */
-  async pendingReview(item: Item, reservation: KubeObject): Promise<Readiness | undefined> {
+  async reconsider(item: Item, reservation: KubeObject): Promise<Readiness | undefined> {
     if (await this.#predatesPool(reservation)) {
       return waiting("the capacity controller has not tried it against the changed pool yet");
     }
     const others = [...this.#edits].filter(([other]) => other !== item);
     const times = await Promise.all(others.map(([, time]) => time));
-    const now = this.#run.clock.now();
+    const now = this.#context.clock.now();
     if (!times.some((time) => time !== undefined && now - time < RETRY_MS)) return undefined;
     return waiting("it does not fit yet, but another Reservation has just changed");
   }
 
   async #predatesPool(reservation: KubeObject): Promise<boolean> {
-    const { catalog, cluster, signal } = this.#run;
+    const { catalog, cluster, signal } = this.#context;
     const judged = valueAt(reservation, "status", "poolGeneration");
     const pools = catalog.findPreferred("slipway.dev", "CapacityPool");
     if (judged === undefined || !pools) return false;

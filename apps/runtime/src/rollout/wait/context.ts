@@ -1,6 +1,7 @@
+import type { Cluster } from "@slipway/client";
 import type { Clock } from "@slipway/core";
-import type { Cluster } from "../../cluster/cluster.js";
 import type { Journal } from "../journal.js";
+import type { Diagnoses } from "./diagnosis/diagnoses.js";
 import type { Waiter } from "./waiter.js";
 
 /** What it takes to wait for an object. The signal aborts when the run ends. */
@@ -9,5 +10,6 @@ export type WaitContext = Readonly<{
   clock: Clock;
   signal: AbortSignal;
   waiter: Waiter;
+  diagnoses: Diagnoses;
   journal: Journal;
 }>;

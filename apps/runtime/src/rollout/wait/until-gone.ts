@@ -1,6 +1,6 @@
+import type { KubeObject, Resource } from "@slipway/client";
 import { SlipwayError } from "@slipway/core";
-import { type KubeObject, valueAt } from "../../cluster/object.js";
-import type { Resource } from "../../cluster/resource.js";
+import { valueAt } from "../../conventions/value-at.js";
 import { callsAbout } from "../journal.js";
 import { listAt, textAt } from "../objects/fields.js";
 import type { Member } from "../objects/member.js";
@@ -14,7 +14,8 @@ export async function untilGone(
   context: WaitContext,
 ) {
   const read = await context.cluster.get(resource, member.ref, callsAbout(member, context));
-  let object = read?.metadata.uid === doomed.metadata.uid ? read : undefined;
+  let object: KubeObject | undefined =
+    read?.metadata.uid === doomed.metadata.uid ? read : undefined;
   for (let round = 0; object; round++) {
     const why = whatHolds(object);
     context.journal.waiting(member, why);

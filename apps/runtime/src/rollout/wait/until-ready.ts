@@ -11,13 +11,9 @@ import { CLAIM, failure, type Item, JOB } from "../objects/member.js";
 import type { Verdict } from "../report.js";
 import { unlessDenied } from "../target/schema-sources.js";
 import type { WaitContext } from "./context.js";
-import { Diagnoses, Inquiry, type Unready } from "./diagnosis/diagnoses.js";
+import { Inquiry, type Unready } from "./diagnosis/diagnoses.js";
 import { runsPods } from "./diagnosis/findings.js";
 import { lastStateOf } from "./last-state.js";
-import type { Waiter } from "./waiter.js";
-
-/** The waits that share a waiter, which is to say a run, also share their diagnoses. */
-const diagnosesByWaiter = new WeakMap<Waiter, Diagnoses>();
 
 export type Wait = Readonly<{
   item: Item;
@@ -35,14 +31,12 @@ export async function untilReady(
   context: WaitContext,
 ): Promise<Readiness> {
   const { item, resource, isPrerequisite, reconsider, rule } = wait;
-  const { clock, signal, waiter, journal } = context;
+  const { clock, signal, waiter, diagnoses, journal } = context;
   const judge = (object: KubeObject) =>
     readinessOf(object, { now: clock.now(), isPrerequisite, rule });
   let readiness = judge(applied);
   if (readiness.state === "ready") return readiness;
 
-  const diagnoses = diagnosesByWaiter.get(waiter) ?? new Diagnoses(context);
-  diagnosesByWaiter.set(waiter, diagnoses);
   /** What the user was last told, for as long as the wait goes on. */
   let shown: Unready | undefined;
   const inquiry = new Inquiry(applied, show);

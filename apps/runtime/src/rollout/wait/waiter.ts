@@ -1,8 +1,13 @@
+import {
+  type Cluster,
+  type KubeObject,
+  keyOf,
+  nameOf,
+  type ObjectName,
+  type Resource,
+} from "@slipway/client";
+import { Informer } from "@slipway/controller";
 import type { Clock } from "@slipway/core";
-import type { Cluster } from "../../cluster/cluster.js";
-import { Informer } from "../../cluster/informer.js";
-import { type KubeObject, keyOf, nameOf, type ObjectName } from "../../cluster/object.js";
-import type { Resource } from "../../cluster/resource.js";
 import { collectionKey } from "../target/live-reader.js";
 
 /** Reads come this often at first, and ever more rarely. With a watch they only cover its stalls. */
@@ -87,6 +92,7 @@ export class Waiter {
       clock: this.#clock,
       onChange: ({ key, current }) => feed.listeners.get(key)?.(current),
       onError: fallBack,
+      isFatal: () => true,
     });
     feed.informer.synced.then(() => {
       for (const [key, hear] of [...feed.listeners]) if (!feed.informer?.get(key)) hear(undefined);

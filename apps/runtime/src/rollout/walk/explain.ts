@@ -1,15 +1,18 @@
-import { ApiError, hasReason, messageOf } from "../../cluster/api-error.js";
+import { ApiError, hasReason } from "@slipway/client";
+import { messageOf } from "@slipway/core";
 import type { FieldPath } from "../../manifests/manifest.js";
 import type { Fault } from "../merge/check.js";
 import { REPLACE } from "../objects/annotations.js";
 import { failure, type Member } from "../objects/member.js";
 import { safeCause, safeText } from "../objects/secret-text.js";
 import type { Verdict } from "../report.js";
-import type { Run } from "../run.js";
+import type { Merger } from "../target/merger.js";
 
 /** Kubernetes has no reason code for this, and each kind words it in its own way. */
 const IMMUTABLE =
   /immutable|may not (change|be changed)|cannot change|updates to .* are forbidden|can ?not be (changed|modified|updated)/i;
+
+export type ExplainContext = Readonly<{ signal: AbortSignal; merger: Merger }>;
 
 /** Whether an update was refused only because it changes what cannot change. */
 export function isImmutableChange(error: unknown): error is ApiError {
@@ -23,12 +26,16 @@ export function mayBeMalformed(error: unknown): boolean {
 }
 
 /** Turns what was thrown into a failure that points at the input, and never quotes a Secret. */
-export async function explain(error: unknown, member: Member, run: Run): Promise<Verdict> {
-  if (run.signal.aborted && error === run.signal.reason) {
+export async function explain(
+  error: unknown,
+  member: Member,
+  { signal, merger }: ExplainContext,
+): Promise<Verdict> {
+  if (signal.aborted && error === signal.reason) {
     return failure(member, [], "the run ended before the target had answered");
   }
   if (mayBeMalformed(error)) {
-    const faults = await faultsIn(member, run).catch(() => []);
+    const faults = await merger.check(member.resource, member.object).catch(() => []);
     if (faults.length > 0) return malformed(member, faults);
   }
   if (isImmutableChange(error)) {
@@ -45,12 +52,6 @@ export async function explain(error: unknown, member: Member, run: Run): Promise
 
 export function immutableFields({ causes }: ApiError): string {
   return [...new Set(causes.map(({ field }) => field || "a field"))].join(" and ");
-}
-
-export async function faultsIn({ object, resource }: Member, run: Run): Promise<Fault[]> {
-  const config = JSON.stringify(object);
-  const schema = resource && (await run.schemas.of(resource));
-  return run.tasks("check", { config, schema }, config.length);
 }
 
 export function malformed(member: Member, faults: readonly Fault[]): Verdict {

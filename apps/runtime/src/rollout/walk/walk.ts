@@ -1,9 +1,10 @@
 import type { DependencyGraph } from "@slipway/dep-tree";
 import { WorkQueue } from "@slipway/fifo";
+import type { Journal } from "../journal.js";
 import type { Member } from "../objects/member.js";
 import { isFailure, type Verdict } from "../report.js";
-import type { Run } from "../run.js";
-import { explain } from "./explain.js";
+import { type ExplainContext, explain } from "./explain.js";
+import { Lanes } from "./lanes.js";
 
 /** Objects in work at once. Those that only wait do not count. */
 const CONCURRENCY = 64;
@@ -16,7 +17,15 @@ export type Turn = Readonly<{
   markApplied(): void;
 }>;
 
-export type Visit<M> = (member: M, turn: Turn) => Promise<Verdict>;
+export type Visitor<M> = Readonly<{
+  visit(member: M, turn: Turn): Promise<Verdict>;
+  /** Members that have failed before their turn. */
+  doomed?: ReadonlyMap<M, Verdict>;
+  /** Members of one lane are applied one at a time, in the graph's order. None blocks the next. */
+  laneOf?(member: M): string | undefined;
+  /** Called before members start that have waited for another to be ready. */
+  onWaitOver?(): void;
+}>;
 
 /**
  * Visits each member once its prerequisites allow, and gives every member a result: a failure blocks
@@ -24,25 +33,29 @@ export type Visit<M> = (member: M, turn: Turn) => Promise<Verdict>;
  */
 export async function walk<M extends Member>(
   graph: DependencyGraph<M>,
-  run: Run,
-  visit: Visit<M>,
-  doomed: ReadonlyMap<M, Verdict> = new Map(),
+  visitor: Visitor<M>,
+  context: ExplainContext & Readonly<{ journal: Journal }>,
 ): Promise<void> {
+  const { journal, signal } = context;
   const schedule = graph.schedule();
   const queue = new WorkQueue<M>();
+  const lanes = new Lanes(graph, (member) => visitor.laneOf?.(member));
   const unfinished = new Set(graph);
-  const objects = [...unfinished].map((it) => ({ id: it.id, group: graph.groupOf(it) }));
-  run.options.onProgress?.({ type: "begun", objects });
+  journal.begin([...graph].map((member) => [member, graph.groupOf(member)]));
   let inHand = 0;
 
-  function release(members: readonly M[]): void {
+  function start(members: readonly M[]): void {
     inHand += members.length;
     for (const member of members) queue.add(member);
-    if (inHand === 0) queue.shutDown();
+  }
+
+  function release(members: readonly M[]): void {
+    start(members.filter((member) => lanes.mayStart(member)));
   }
 
   function finish(member: M, verdict: Verdict): void {
-    if (unfinished.delete(member)) run.journal.finish(member, graph.groupOf(member), verdict);
+    if (unfinished.delete(member)) journal.finish(member, graph.groupOf(member), verdict);
+    start(lanes.pass(member));
   }
 
   function fail(member: M, verdict: Verdict): void {
@@ -51,16 +64,23 @@ export async function walk<M extends Member>(
     for (const other of schedule.markFailed(member)) finish(other, { outcome: "blocked", message });
   }
 
+  function succeed(member: M, verdict: Verdict): void {
+    finish(member, verdict);
+    const released = schedule.markReady(member);
+    if (released.length > 0) visitor.onWaitOver?.();
+    release(released);
+  }
+
   async function work(member: M, stepAside: () => void): Promise<void> {
-    if (!run.signal.aborted && unfinished.has(member)) {
-      const turn = { stepAside, markApplied: () => release(schedule.markApplied(member)) };
-      const verdict = await visit(member, turn).catch((error) => explain(error, member, run));
-      if (isFailure(verdict)) {
-        fail(member, verdict);
-      } else {
-        finish(member, verdict);
-        release(schedule.markReady(member));
-      }
+    if (!signal.aborted && unfinished.has(member)) {
+      const markApplied = (): void => {
+        start(lanes.pass(member));
+        release(schedule.markApplied(member));
+      };
+      const visiting = visitor.visit(member, { stepAside, markApplied });
+      const verdict = await visiting.catch((error) => explain(error, member, context));
+      if (isFailure(verdict)) fail(member, verdict);
+      else succeed(member, verdict);
     }
     if (--inHand === 0) queue.shutDown();
     stepAside();
@@ -72,9 +92,10 @@ export async function walk<M extends Member>(
     }
   }
 
-  for (const [member, verdict] of doomed) fail(member, verdict);
+  for (const [member, verdict] of visitor.doomed ?? []) fail(member, verdict);
   release(schedule.startable());
-  await Promise.all(Array.from({ length: CONCURRENCY }, consume));
+  if (inHand > 0) await Promise.all(Array.from({ length: CONCURRENCY }, consume));
   const message = "the run ended before its turn";
-  for (const member of unfinished) finish(member, { outcome: "blocked", message });
+  for (const member of unfinished)
+    journal.finish(member, graph.groupOf(member), { outcome: "blocked", message });
 }

@@ -1,114 +1,150 @@
-import { type ApiError, hasReason } from "../../cluster/api-error.js";
-import type { Cluster } from "../../cluster/cluster.js";
-import type { KubeObject, ManagedFieldsEntry } from "../../cluster/object.js";
-import type { Resource } from "../../cluster/resource.js";
+import { type ApiError, hasReason, type KubeObject } from "@slipway/client";
+import { SlipwayError } from "@slipway/core";
 import { callsAbout } from "../journal.js";
-import type { Refusal } from "../merge/forecast.js";
+import type { ReportedConflict } from "../merge/forecast.js";
+import type { Leftover } from "../merge/leftovers.js";
 import { isSameState } from "../merge/state.js";
 import { annotationOf, REPLACE } from "../objects/annotations.js";
-import { type Item, JOB } from "../objects/member.js";
+import { type Item, placeOf, runsToCompletion } from "../objects/member.js";
 import type { Conflict, Verdict } from "../report.js";
-import type { Run } from "../run.js";
-import { handOver, withSuspension } from "../traits/reserved-jobs.js";
-import { untilGone } from "../wait/until-gone.js";
+import { reasonToSpareHook } from "../traits/sparing.js";
 import { immutableFields, isImmutableChange } from "../walk/explain.js";
 import { claim } from "./membership.js";
+import { beginDeletion, create, createOnceGone, trySuccessor, update } from "./requests.js";
+import type { Converged, Step } from "./step.js";
 
 /** How often an object may change under our hands before we give up. */
 const MAX_ATTEMPTS = 8;
+const MAX_NAMED_LEFTOVERS = 5;
 
-export type Step = Readonly<{
-  item: Item;
-  resource: Resource;
-  run: Run;
-  /** The run's own, or a scratch cluster. */
-  cluster: Cluster;
-  /** A rehearsal is a dry run on a scratch cluster, where adopting fields first does no harm. */
-  mode: "write" | "dry-run" | "rehearse";
-  isReserved: boolean;
-  /** Takes back the fields that kubectl has changed. */
-  repairs?: boolean;
-}>;
-
-export type Converged = Readonly<{
-  verdict: Verdict;
-  /** What was applied, or would have been. */
-  config: KubeObject;
-  before?: KubeObject;
-  /** The object as the cluster has it now, or said that it would. */
-  after?: KubeObject;
-}>;
-
-/** Brings one object in line with its manifest. Plans take this same path, so they cannot differ. */
+/** Brings one object in line with its manifest. A plan decides here too, and differs only in its requests. */
 export async function converge(step: Step, known: KubeObject | undefined): Promise<Converged> {
-  const { item, resource, cluster, run } = step;
+  const { item, resource, policy, context } = step;
   let live = known;
-  let refused: Refusal[] = [];
+  let reported: ReportedConflict[] = [];
   for (let attempts = 1; ; attempts++) {
     try {
-      return await attempt(step, live, refused);
+      return await attempt(step, live, reported);
     } catch (error) {
       if (!hasReason(error, "Conflict") || attempts === MAX_ATTEMPTS) throw error;
-      const fresh = await cluster.get(resource, item.ref, callsAbout(item, run));
+      const fresh = await context.cluster.get(resource, item.ref, callsAbout(item, context));
       // If nothing has changed, the target has seen a conflict that our own merge did not.
-      refused = live && fresh && isSameState(live, fresh, run.manager) ? refusalsIn(error) : [];
+      reported =
+        live && fresh && isSameState(live, fresh, policy.fieldManager) ? conflictsIn(error) : [];
       live = fresh;
     }
   }
 }
 
-function refusalsIn({ causes }: ApiError): Refusal[] {
+function conflictsIn({ causes }: ApiError): ReportedConflict[] {
   return causes.flatMap(({ field: path, message = "" }) => {
     const manager = /^conflict with "(.*?)"/.exec(message)?.[1];
     return path && manager !== undefined ? { path, manager } : [];
   });
 }
 
-async function attempt(step: Step, live: KubeObject | undefined, refused: Refusal[]) {
-  const { item, resource, run } = step;
-  if (live?.metadata.deletionTimestamp) {
-    if (step.mode === "write") await untilGone(item, resource, live, run);
+async function attempt(
+  step: Step,
+  live: KubeObject | undefined,
+  reported: ReportedConflict[],
+): Promise<Converged> {
+  const { item } = step;
+  if (!live || live.metadata.deletionTimestamp) {
+    const { config } = desired(step, undefined);
+    if (!live)
+      return { verdict: { outcome: "created" }, config, after: await create(step, config) };
     const verdict = { outcome: "created", message: "after its deletion has finished" } as const;
-    return { ...(await recreate(step)), verdict };
+    return { verdict, config, after: await createOnceGone(step, live, config) };
   }
   const { config, conflicts: rivals } = desired(step, live);
-  if (!live) return create(step, config);
+  const untouched = { config, before: live, after: live };
+  if (item.isCreateOnly)
+    return { ...untouched, verdict: { outcome: "unchanged", message: "it is create-only" } };
   if (rivals.some(({ resolution }) => resolution === "yield")) {
-    return { verdict: judged("unchanged", rivals, item), config, before: live, after: live };
+    return { ...untouched, verdict: judged("unchanged", rivals, item) };
   }
+  const isOurs = rivals.every(({ resolution }) => resolution === "force");
+  const renewed = item.hook && isOurs ? await renewHook(step, live) : undefined;
+  return renewed ?? change(step, live, { config, rivals, reported });
+}
 
-  const texts = { config: JSON.stringify(config), live: JSON.stringify(live) };
-  const policy = run.options.onConflict ?? "fail";
-  const schema = await run.schemas.of(resource);
-  const how = { manager: run.manager, policy, repairs: step.repairs ?? false, refused };
-  const forecast = await run.tasks("forecast", { ...texts, ...how, schema }, texts.live.length);
+type Change = Readonly<{ config: KubeObject; rivals: Conflict[]; reported: ReportedConflict[] }>;
+
+async function change(
+  step: Step,
+  live: KubeObject,
+  { config: wanted, rivals, reported }: Change,
+): Promise<Converged> {
+  const { item, resource, policy, context } = step;
+  const { fieldManager: manager, adopt: adopts, onConflict, repairs = false } = policy;
+  const rules = { manager, adopts, onConflict, repairs, yields: item.yields, reported };
+  const forecast = await context.merger.forecast(resource, { config: wanted, live }, rules);
   const conflicts = [...rivals, ...forecast.conflicts];
-  const applied = forecast.config ? JSON.parse(forecast.config) : config;
-  const result = { config: applied, before: live };
+  const config: KubeObject = forecast.config ? JSON.parse(forecast.config) : wanted;
+  const result = { config, before: live };
   if (conflicts.some(({ resolution }) => resolution === "fail")) {
     return { ...result, verdict: judged("conflict", conflicts, item) };
   }
-  if (forecast.isUnchanged) {
+  for (const leftover of forecast.leftovers) context.journal.warn(describeLeftover(item, leftover));
+  if (forecast.isUnchanged)
     return { ...result, verdict: judged("unchanged", conflicts, item), after: live };
-  }
 
   try {
     const force = conflicts.some(({ resolution }) => resolution === "force");
-    const after = await update(step, live, applied, force, forecast.adopted);
-    const isSame = after && isSameState(live, after, run.manager);
+    const sent = policy.attendants.get(item.type)?.sent?.(config, live) ?? config;
+    const after = await update(step, live, { config: sent, force, adopted: forecast.adopted });
+    const isSame = after && isSameState(live, after, manager);
     return { ...result, verdict: judged(isSame ? "unchanged" : "changed", conflicts, item), after };
   } catch (error) {
     if (!isImmutableChange(error) || annotationOf(config, REPLACE) !== "true") throw error;
-    const message = `${immutableFields(error)} is immutable`;
-    const verdict: Verdict = { outcome: "changed", replaced: true, message };
-    return { ...result, verdict, after: await replace(step, live) };
+    const successor = desired(step, undefined).config;
+    await trySuccessor(step, successor);
+    if (step.mode === "write") await beginDeletion(step, live);
+    const verdict: Verdict = {
+      outcome: "changed",
+      replaced: true,
+      message: `${immutableFields(error)} is immutable`,
+    };
+    return { ...result, verdict, after: await createOnceGone(step, live, successor) };
   }
 }
 
-function desired({ item, run, isReserved }: Step, live: KubeObject | undefined) {
-  const { config, conflicts } = claim(item, live, run);
-  if (item.type !== JOB) return { config, conflicts };
-  return { config: withSuspension(config, live, { isReserved, manager: run.manager }), conflicts };
+/**
+ * Puts a new hook in the place of the last run's. Undefined if it is to be applied in place instead.
+ * A Job or Pod never is, whatever its policy: the old one's status would pass for this run's.
+ */
+async function renewHook(step: Step, live: KubeObject): Promise<Converged | undefined> {
+  const { item, policy } = step;
+  const mustRunAgain = runsToCompletion(item);
+  if (!mustRunAgain && !item.hook?.deletePolicies.has("before-creation")) return undefined;
+  const obstacle =
+    reasonToSpareHook(item, live, policy.deleteData) ??
+    (await beginDeletion(step, live).catch((error) => {
+      if (!hasReason(error, "Forbidden")) throw error;
+      return error.message;
+    }));
+  if (obstacle && mustRunAgain) {
+    throw new SlipwayError(
+      "HOOK_IN_THE_WAY",
+      `it cannot run until the earlier one is deleted, and ${obstacle}`,
+    );
+  }
+  if (obstacle) return undefined;
+  const { config } = desired(step, undefined);
+  if (step.mode !== "write") await trySuccessor(step, config);
+  return {
+    verdict: { outcome: "created" },
+    config,
+    after: await createOnceGone(step, live, config),
+  };
+}
+
+function desired({ item, policy }: Step, live: KubeObject | undefined) {
+  const { config, conflicts } = claim(item, live, policy);
+  return {
+    config: policy.attendants.get(item.type)?.desired?.(item, config, live) ?? config,
+    conflicts,
+  };
 }
 
 function judged(outcome: Verdict["outcome"], conflicts: Conflict[], { manifest }: Item): Verdict {
@@ -117,68 +153,10 @@ function judged(outcome: Verdict["outcome"], conflicts: Conflict[], { manifest }
   return { outcome, conflicts, ...place };
 }
 
-function writeOptions({ item, run, mode }: Step) {
-  return { ...callsAbout(item, run), fieldManager: run.manager, dryRun: mode !== "write" };
-}
-
-async function create(step: Step, config: KubeObject): Promise<Converged> {
-  const after = await step.cluster.apply(step.resource, config, writeOptions(step));
-  return { verdict: { outcome: "created" }, config, after };
-}
-
-/** A dry run would meet the old object, so none is made. */
-async function recreate(step: Step): Promise<Omit<Converged, "verdict">> {
-  const { config } = desired(step, undefined);
-  return step.mode === "write" ? create(step, config) : { config };
-}
-
-/** Undefined if a dry run cannot show the result, since the adoption before it was not stored. */
-async function update(
-  step: Step,
-  live: KubeObject,
-  config: KubeObject,
-  force: boolean,
-  adopted: ManagedFieldsEntry[] | undefined,
-): Promise<KubeObject | undefined> {
-  const { item, resource, cluster, mode } = step;
-  const options = writeOptions(step);
-  const applied = item.type === JOB ? handOver(config, live) : config;
-  if (adopted && mode === "dry-run") {
-    await cluster.apply(resource, applied, { ...options, force: true });
-    return undefined;
-  }
-  let { resourceVersion = "" } = live.metadata;
-  if (adopted) {
-    // An empty list would leave the managed fields as they are.
-    const managedFields = adopted.length > 0 ? adopted : [{}];
-    const patch = {
-      type: "merge",
-      body: { metadata: { resourceVersion, managedFields } },
-    } as const;
-    const stored = await cluster.patch(resource, item.ref, patch, { ...options, dryRun: false });
-    resourceVersion = stored.metadata.resourceVersion ?? "";
-  }
-  if (!force) return cluster.apply(resource, applied, options);
-  // Only the conflicts that were seen, and will be reported, may be forced.
-  const conditional = { ...applied, metadata: { ...applied.metadata, resourceVersion } };
-  return cluster.apply(resource, conditional, { ...options, force });
-}
-
-async function replace(step: Step, live: KubeObject): Promise<KubeObject | undefined> {
-  const { item, resource, cluster, run } = step;
-  // Nothing is deleted unless its successor is fit to be stored, but for the name and addresses.
-  const trial = { ...writeOptions(step), dryRun: true };
-  await cluster.create(resource, desired(step, undefined).config, trial).catch((error) => {
-    const isTaken = hasReason(error, "Invalid") && /already allocated/.test(error.message);
-    if (!isTaken && !hasReason(error, "AlreadyExists")) throw error;
-  });
-  if (step.mode !== "write") return undefined;
-  const preconditions = { uid: live.metadata.uid };
-  await cluster
-    .delete(resource, item.ref, { ...callsAbout(item, run), preconditions })
-    .catch((error) => {
-      if (!hasReason(error, "NotFound")) throw error;
-    });
-  await untilGone(item, resource, live, run);
-  return (await recreate(step)).after;
+function describeLeftover(item: Item, { owner, paths }: Leftover): string {
+  const more = paths.length - MAX_NAMED_LEFTOVERS;
+  const fields =
+    paths.slice(0, MAX_NAMED_LEFTOVERS).join(", ") + (more > 0 ? ` and ${more} more` : "");
+  const fact = `${item.title} keeps what its manifest no longer has, since ${owner} owns it: ${fields}`;
+  return `${placeOf(item)}: ${fact}. To remove it, add --adopt ${owner}`;
 }
