@@ -1,7 +1,9 @@
 import { randomBytes } from "node:crypto";
+import { cpSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Archive } from "../../dist/rollout/revisions/archive.js";
-import { eventually } from "../support/cli.ts";
+import { eventually, slipway, tempFolder } from "../support/cli.ts";
 import { denied, onEveryTarget, outcomes } from "./harness.ts";
 import * as o from "./objects.ts";
 
@@ -152,4 +154,19 @@ onEveryTarget((open) => {
     await expect(t.deleteNamed("app")).rejects.toThrow(message);
     expect(outcomes(await t.deleteNamed("app", { hooks: false }))).toEqual({ app: "deleted" });
   });
+});
+
+test("a record of format 2 and a revision of format 1 open whole", async () => {
+  const fixture = join(import.meta.dirname, "../fixtures/record-format-2");
+  const state = join(tempFolder(), "state");
+  cpSync(fixture, state, { recursive: true });
+  async function run(...args) {
+    const { stdout } = await slipway([...args, "--name", "shop", "--state", state, "-o", "json"]);
+    return outcomes(JSON.parse(stdout));
+  }
+  expect(await run("apply", "-f", `${fixture}.yaml`)).toEqual({
+    settings: "unchanged",
+    farewell: "skipped",
+  });
+  expect(await run("delete")).toEqual({ settings: "deleted", farewell: "created" });
 });
