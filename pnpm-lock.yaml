@@ -292,6 +292,9 @@ importers:
       graph-data-structure:
         specifier: ^4.5.0
         version: 4.5.0
+      js-yaml:
+        specifier: ^5.6.1
+        version: 5.6.1
     devDependencies:
       '@arethetypeswrong/cli':
         specifier: 0.18.5

@@ -1,0 +1,89 @@
+import { isJsonObject, type JsonValue, jsonEqual } from "@slipway/core";
+import { dig } from "../api/scenario.js";
+
+export type Answer = Readonly<{ code: number; body: JsonValue }>;
+
+export type Difference = Readonly<{
+  type: "accepted" | "refused" | "status" | "stored" | "blamed";
+  detail: string;
+}>;
+
+/** Stands for the status code of a request that got no answer. */
+export const HUNG_UP = 599;
+
+const UID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
+const CHOSEN_BY_SERVER =
+  /^(resourceVersion|creationTimestamp|time|lastTransitionTime|lastPhaseTransitionTime|timeAdded)$/;
+
+/** How Slipway's answer differs from Kubernetes', if it does. `sent` tells the server's choices from the client's. */
+export function compare(ours: Answer, theirs: Answer, sent: JsonValue): Difference | undefined {
+  const messageOf = ({ code, body }: Answer) => `${code} ${dig(body, "message")}`;
+  if (ours.code < 400 && theirs.code >= 400) return { type: "accepted", detail: messageOf(theirs) };
+  if (ours.code >= 400 && theirs.code < 400) return { type: "refused", detail: messageOf(ours) };
+  if (theirs.code === HUNG_UP) return undefined;
+  if (ours.code !== theirs.code)
+    return { type: "status", detail: `${messageOf(ours)}, not ${messageOf(theirs)}` };
+  if (ours.code < 400) {
+    const isNameGenerated = !dig(sent, "metadata.name");
+    const [a = null, b = null] = [ours, theirs].map(({ body }) =>
+      withoutChoices(body, "", isNameGenerated ? dig(body, "metadata.name") : undefined),
+    );
+    const detail = firstDifference(a, b, "");
+    return detail ? { type: "stored", detail } : undefined;
+  }
+  const [a, b] = [causesOf(ours), causesOf(theirs)];
+  const onlyIn = (one: typeof a, other: typeof a, sign: string) =>
+    [...one]
+      .filter(([field]) => !other.has(field))
+      .map(([field, message]) => `${sign}${field}: ${message}`);
+  const lines = [...onlyIn(a, b, "+"), ...onlyIn(b, a, "-")];
+  return lines.length > 0 ? { type: "blamed", detail: lines.join("; ") } : undefined;
+}
+
+/** Each field that is blamed, with one of its messages. */
+function causesOf({ body }: Answer): Map<string, string> {
+  const causes = (dig(body, "details.causes") ?? []) as { field?: string; message?: string }[];
+  return new Map(causes.map(({ field = "", message = "" }) => [field, message]));
+}
+
+function withoutChoices(
+  value: JsonValue,
+  key: string,
+  generatedName: JsonValue | undefined,
+): JsonValue {
+  if (Array.isArray(value)) return value.map((item) => withoutChoices(item, key, generatedName));
+  if (isJsonObject(value)) {
+    return Object.fromEntries(
+      Object.entries(value).map(([name, inner]) => [
+        name,
+        withoutChoices(inner, name, generatedName),
+      ]),
+    );
+  }
+  const isAllocated = /^clusterIPs?$/.test(key)
+    ? /^10\.96\./.test(String(value))
+    : /^(healthCheckN|n)odePort$/.test(key);
+  const isChosen =
+    isAllocated || value === generatedName || UID.test(String(value)) || CHOSEN_BY_SERVER.test(key);
+  return isChosen && value !== null ? "(chosen)" : value;
+}
+
+function firstDifference(
+  ours: JsonValue | undefined,
+  theirs: JsonValue | undefined,
+  path: string,
+): string | undefined {
+  if (jsonEqual(ours, theirs)) return undefined;
+  if (typeof ours !== "object" || typeof theirs !== "object" || !ours || !theirs) {
+    return `${path} is ${JSON.stringify(ours)}, not ${JSON.stringify(theirs)}`;
+  }
+  const [a, b] = [ours, theirs] as Record<string, JsonValue>[];
+  // Managed fields mostly differ because something else does.
+  const keys = Object.keys({ ...a, ...b }).sort(
+    (x, y) => Number(x === "metadata") - Number(y === "metadata"),
+  );
+  return (
+    keys.map((key) => firstDifference(a?.[key], b?.[key], `${path}.${key}`)).find(Boolean) ??
+    `${path} has another type`
+  );
+}
