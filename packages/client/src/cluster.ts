@@ -7,18 +7,14 @@ import type { DiscoveredResource, Resource } from "./resource.js";
 export type ObjectRef = string | Readonly<{ namespace?: string | undefined; name: string }>;
 
 export interface CallOptions {
-  /** Also the deadline for retries. */
+  /** Awaited before each attempt, as to check that a lock is still held. If it rejects, so does the call. */
+  beforeAttempt?: () => void | Promise<void>;
+  /** Also the deadline for retries. Without one, they end after about ten seconds. */
   signal?: AbortSignal;
-  /** Hears why the call is being tried again, such as a webhook that is still starting. */
+  /** Hears why the call is being tried again. If it throws, the call ends with what it threw. */
   onRetry?: (why: string) => void;
   /** Hears the server's warnings, such as a deprecated version. */
   onWarning?: (text: string) => void;
-}
-
-export interface ChangeOptions extends CallOptions {
-  dryRun?: boolean;
-  /** Awaited before each attempt, as to check that a lock is still held. If it rejects, so does the call. */
-  beforeAttempt?: () => void | Promise<void>;
 }
 
 export interface ListOptions extends CallOptions {
@@ -41,7 +37,8 @@ export interface WatchOptions extends ListOptions {
   resourceVersion?: string;
 }
 
-export interface WriteOptions extends ChangeOptions {
+export interface WriteOptions extends CallOptions {
+  dryRun?: boolean;
   /** Who owns the fields that are written. `slipway-client` by default. */
   fieldManager?: string;
   /** A part of the object that has a path of its own. */
@@ -53,7 +50,8 @@ export interface ApplyOptions extends WriteOptions {
   force?: boolean;
 }
 
-export interface DeleteOptions extends ChangeOptions {
+export interface DeleteOptions extends CallOptions {
+  dryRun?: boolean;
   /** `Background` by default, as with kubectl. */
   propagation?: "Background" | "Foreground" | "Orphan";
   gracePeriodSeconds?: number;

@@ -1,11 +1,17 @@
 import type { Clock } from "@slipway/core";
-import type { Cluster } from "./cluster.js";
+import type { CallOptions, Cluster } from "./cluster.js";
+import { type Connection, type Impersonation, invalidKubeconfig } from "./connection.js";
 
-export interface ConnectOptions {
+/** `onRetry` and `onWarning` hear the calls that have no listener of their own. */
+export interface ConnectOptions extends Pick<CallOptions, "onRetry" | "onWarning"> {
   /** The path of a kubeconfig, or its text. */
   kubeconfig?: string;
   /** The kubeconfig's current context by default. */
   context?: string;
+  /** In place of the context's or the Pod's. */
+  namespace?: string;
+  /** In place of the kubeconfig's `as`. */
+  impersonate?: Impersonation;
   /** Where a Pod's service account is mounted, if not in the usual place. */
   serviceAccountFolder?: string;
   /** The server is asked to end each watch after this long, so a longer silence is a dead line. */
@@ -29,11 +35,23 @@ export interface RemoteCluster extends Cluster {
  */
 export async function connect(options: ConnectOptions = {}): Promise<RemoteCluster> {
   // TLS and YAML take longer to load than all the rest, and an embedded cluster needs neither.
-  const [{ loadInCluster, loadKubeconfig }, { HttpCluster }] = await Promise.all([
-    import("./kubeconfig/kubeconfig.js"),
+  const [found, { HttpCluster }] = await Promise.all([
+    findConnection(options),
     import("./http/http-cluster.js"),
   ]);
-  const isChosen = options.kubeconfig !== undefined || options.context !== undefined;
-  const own = isChosen ? undefined : await loadInCluster(options.serviceAccountFolder);
-  return new HttpCluster(own ?? (await loadKubeconfig(options)), options);
+  const { namespace = found.namespace, impersonate = found.impersonate } = options;
+  // The server would take an empty name for no impersonation, and act with the real user's rights.
+  if (impersonate && !impersonate.user) throw invalidKubeconfig("impersonate.user is empty.");
+  return new HttpCluster({ ...found, namespace, impersonate }, options);
+}
+
+async function findConnection(options: ConnectOptions): Promise<Connection> {
+  const { kubeconfig, context, serviceAccountFolder } = options;
+  if (kubeconfig === undefined && context === undefined) {
+    const { loadInCluster } = await import("./kubeconfig/in-cluster.js");
+    const own = await loadInCluster(serviceAccountFolder);
+    if (own) return own;
+  }
+  const { loadKubeconfig } = await import("./kubeconfig/kubeconfig.js");
+  return loadKubeconfig(kubeconfig, context);
 }

@@ -11,6 +11,17 @@ export type ExecPlugin = Readonly<{
   cluster?: object;
 }>;
 
+/** PEM text, or the file that holds it and may be rewritten. */
+export type Pem = string | Readonly<{ file: string }>;
+
+/** Whom to act as. The real user needs the right to impersonate each part. */
+export type Impersonation = Readonly<{
+  user: string;
+  uid?: string;
+  groups?: readonly string[];
+  extra?: Readonly<Record<string, readonly string[]>>;
+}>;
+
 /** How to reach a cluster, and as whom. */
 export type Connection = Readonly<{
   /** The context's name, or what stands in for it. */
@@ -18,21 +29,27 @@ export type Connection = Readonly<{
   server: URL;
   /** The namespace of objects that name none. */
   namespace: string;
-  tls: Readonly<{ ca?: Buffer; servername?: string; rejectUnauthorized?: boolean }>;
+  /** Without it, the environment decides. */
+  proxy?: URL;
+  tls: Readonly<{ ca?: string; serverName?: string; isInsecure?: boolean }>;
   user: Readonly<{
     token?: string;
     tokenFile?: string;
-    cert?: Buffer;
-    key?: Buffer;
+    /** `name:password`, for basic authentication. */
+    login?: string;
+    certificate?: Readonly<{ cert: Pem; key: Pem }>;
     exec?: ExecPlugin;
-    /** Impersonation and basic authentication. */
-    headers?: Readonly<Record<string, string | string[]>>;
   }>;
+  impersonate?: Impersonation;
 }>;
 
-/** `INVALID_KUBECONFIG` is the user's input. The others mean that the target is out of reach. */
+/** `INVALID_KUBECONFIG` is the user's input. The others mean that the cluster is out of reach. */
 export class ConnectionError extends SlipwayError<
   "INVALID_KUBECONFIG" | "NO_CREDENTIALS" | "UNREACHABLE"
 > {
   override readonly name = "ConnectionError";
+}
+
+export function invalidKubeconfig(message: string): ConnectionError {
+  return new ConnectionError("INVALID_KUBECONFIG", message);
 }

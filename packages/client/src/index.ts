@@ -23,7 +23,7 @@ export type {
   WriteOptions,
 } from "./cluster.js";
 export { type ConnectOptions, connect, type RemoteCluster } from "./connect.js";
-export { ConnectionError } from "./connection.js";
+export { ConnectionError, type Impersonation } from "./connection.js";
 export type { Fields, Input, Kind, ObjectOf } from "./kind.js";
 export {
   type Condition,
@@ -45,3 +45,4 @@ export {
   type Resource,
   splitApiVersion,
 } from "./resource.js";
+export { scaleOf } from "./scale.js";

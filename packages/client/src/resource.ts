@@ -6,6 +6,8 @@ export type Resource = Readonly<{
   kind: string;
   plural: string;
   namespaced: boolean;
+  /** Set for a subresource of another kind than its parent. `plural` is then its name: `scale`. */
+  parent?: Resource;
 }>;
 
 /** A resource as discovery lists it. */

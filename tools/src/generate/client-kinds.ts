@@ -1,8 +1,9 @@
-// Writes the kinds of @slipway/client. Needs a real API server:
+// Writes the kinds of @slipway/client. Needs a real API server, and a build made after kinds.js:
 //   tools/kube-up node tools/dist/generate/client-kinds.js
 import { writeFileSync } from "node:fs";
 import { apiVersionOf, connect, type Resource } from "@slipway/client";
 import { repositoryPath } from "../paths.js";
+import { nullableFields } from "./client-nulls.js";
 import { nameTypes, type Schema, typeOf } from "./client-types.js";
 import { fetchOpenApi } from "./openapi.js";
 
@@ -26,7 +27,27 @@ function schemaIdOf({ group, version, kind }: Resource): string {
 }
 
 const { resources } = await (await connect({ kubeconfig: process.env.KUBECONFIG })).discover();
-const kinds = new Map(resources.map((resource) => [schemaIdOf(resource), resource]));
+
+function addressOf({ group, version, kind, plural, namespaced, parent }: Resource): Resource {
+  return { group, version, kind, plural, namespaced, parent: parent && addressOf(parent) };
+}
+
+function subresource(path: string, group: string, kind: string): Resource {
+  const [parentName, plural = ""] = path.split("/");
+  const parent = resources.find((it) => it.group === "" && it.plural === parentName);
+  return { group, version: "v1", kind, plural, namespaced: true, parent };
+}
+
+/** Any kind may be scaled, so this one has a type and no value: `scaleOf` makes those. */
+const SCALE = subresource("/scale", "autoscaling", "Scale");
+const SUBRESOURCES = [
+  subresource("pods/eviction", "policy", "Eviction"),
+  subresource("serviceaccounts/token", "authentication.k8s.io", "TokenRequest"),
+  SCALE,
+];
+
+const kinds = new Map([...resources, ...SUBRESOURCES].map((it) => [schemaIdOf(it), it]));
+const nullable = nullableFields(kinds, schemas);
 const names = nameTypes([...kinds.keys()], schemas);
 
 function declare(id: string, name: string): string {
@@ -42,12 +63,12 @@ function declare(id: string, name: string): string {
   const members = Object.entries(properties).map(([field, schema]) => {
     const key = /^[\w$]+$/.test(field) ? field : JSON.stringify(field);
     const mark = required.includes(field) || head[field] ? "" : "?";
-    return `${key}${mark}: ${head[field] ?? typeOf(schema, names)}`;
+    const orNull = nullable.has(`${id}.${field}`) ? " | null" : "";
+    return `${key}${mark}: ${head[field] ?? typeOf(schema, names)}${orNull}`;
   });
   const type = `export type ${name} = { ${members.join("; ")} };`;
-  if (!resource) return type;
-  const { group, version, kind, plural, namespaced } = resource;
-  const value = JSON.stringify({ group, version, kind, plural, namespaced });
+  if (!resource || resource === SCALE) return type;
+  const value = JSON.stringify(addressOf(resource));
   return `${type}\nexport const ${name}: BuiltinKind<${name}> = ${value};`;
 }
 

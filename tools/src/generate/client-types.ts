@@ -42,7 +42,7 @@ function targetOf(schema: Schema): string | undefined {
   return (schema.allOf?.[0] ?? schema).$ref?.split("/").at(-1);
 }
 
-function referencesOf(schema: Schema): string[] {
+export function referencesOf(schema: Schema): string[] {
   const target = targetOf(schema);
   if (target) return shortName(target) in KNOWN_TYPES ? [] : [target];
   const { items, additionalProperties, properties = {} } = schema;

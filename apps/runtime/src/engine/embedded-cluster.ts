@@ -25,7 +25,7 @@ import {
 import { Pod } from "@slipway/client/kinds";
 import type { JsonObject } from "@slipway/core";
 import { badRequest, methodNotAllowed, notServed } from "../conventions/api-errors.js";
-import type { Endpoint } from "./catalog.js";
+import { type Endpoint, subresourcesOf } from "./catalog.js";
 import type { Engine } from "./engine.js";
 import type { StoredObject } from "./stored-object.js";
 import type { EditAction, EditRequest, Subresource } from "./write/request.js";
@@ -43,29 +43,33 @@ export class EmbeddedCluster implements Cluster {
     this.#engine = engine;
   }
 
-  async discover({ signal }: CallOptions = {}): Promise<Discovery> {
-    signal?.throwIfAborted();
+  async discover(options?: CallOptions): Promise<Discovery> {
+    await begin(options);
     const { catalog } = this.#engine;
     const endpoints = catalog.apiVersions().flatMap((version) => catalog.endpointsOf(version));
     return { resources: endpoints.map(({ resource }) => resource), failures: new Map() };
   }
 
-  async openApi(apiVersion: string, { signal }: CallOptions = {}): Promise<JsonObject | undefined> {
-    signal?.throwIfAborted();
+  async openApi(apiVersion: string, options?: CallOptions): Promise<JsonObject | undefined> {
+    await begin(options);
     const document = await this.#engine.openApi(apiVersion);
     return document && JSON.parse(document);
   }
 
   async get<T extends ObjectHead>(kind: Kind<T, unknown>, name: ObjectRef, options?: CallOptions) {
-    const endpoint = this.#endpoint(kind, options);
-    return this.#engine.get(endpoint, this.#resolve(kind, name)).then(parse<T>, (error) => {
+    const endpoint = await this.#endpoint(kind, options);
+    const present = (stored: StoredObject) => this.#present(kind, endpoint, stored);
+    return this.#engine.get(endpoint, this.#resolve(kind, name)).then(present, (error) => {
       if (hasReason(error, "NotFound")) return undefined;
       throw error;
     });
   }
 
   async list<T extends ObjectHead>(kind: Kind<T, unknown>, options: ListOptions = {}) {
-    const { items, revision } = await this.#engine.list(this.#endpoint(kind, options), options);
+    const { items, revision } = await this.#engine.list(
+      await this.#endpoint(kind, options),
+      selectionOf(kind, options),
+    );
     return { items: items.map(parse<T>), resourceVersion: String(revision) };
   }
 
@@ -76,8 +80,12 @@ export class EmbeddedCluster implements Cluster {
     const { limit = PAGE_SIZE } = options;
     let token: string | undefined;
     do {
-      const endpoint = this.#endpoint(kind, options);
-      const page = await this.#engine.list(endpoint, { ...options, limit, continue: token });
+      const endpoint = await this.#endpoint(kind, options);
+      const page = await this.#engine.list(endpoint, {
+        ...selectionOf(kind, options),
+        limit,
+        continue: token,
+      });
       yield { items: page.items.map(parse<T>), resourceVersion: String(page.revision) };
       token = page.continue;
     } while (token);
@@ -87,11 +95,13 @@ export class EmbeddedCluster implements Cluster {
     kind: Kind<T, unknown>,
     options: WatchOptions = {},
   ): AsyncGenerator<WatchEvent<T>> {
-    const { signal } = options;
-    const watch = this.#engine.watch(this.#endpoint(kind, options), options);
+    const { signal, resourceVersion } = options;
+    const selection = { ...selectionOf(kind, options), resourceVersion };
+    const watch = this.#engine.watch(await this.#endpoint(kind, options), selection);
     const end = (): void => watch.end();
     signal?.addEventListener("abort", end);
     try {
+      signal?.throwIfAborted();
       for await (const events of watch.batches()) {
         for (const event of events) {
           signal?.throwIfAborted();
@@ -107,7 +117,7 @@ export class EmbeddedCluster implements Cluster {
 
   /** No container runs here, so a Pod has printed nothing. */
   async logs(pod: ObjectRef, options?: LogOptions): Promise<string> {
-    await this.#engine.get(this.#endpoint(Pod, options), this.#resolve(Pod, pod));
+    await this.#engine.get(await this.#endpoint(Pod, options), this.#resolve(Pod, pod));
     return "";
   }
 
@@ -117,6 +127,7 @@ export class EmbeddedCluster implements Cluster {
     options?: WriteOptions,
   ) {
     const { name, object } = complete(kind, input);
+    if (kind.parent) throw notServed();
     const action = { verb: "create", encoding: "json" } as const;
     return this.#edit(kind, { ...name, name: "" }, action, object, options);
   }
@@ -149,18 +160,22 @@ export class EmbeddedCluster implements Cluster {
   }
 
   async delete(kind: Resource, name: ObjectRef, options: DeleteOptions = {}): Promise<void> {
-    if (options.beforeAttempt) await options.beforeAttempt();
+    if (kind.parent) throw methodNotAllowed();
     const request = { ...deletion(options), ...this.#resolve(kind, name) };
-    await this.#engine.write(this.#endpoint(kind, options), request, { signal: options.signal });
+    await this.#engine.write(await this.#endpoint(kind, options), request, {
+      signal: options.signal,
+    });
   }
 
   async deleteCollection(kind: Resource, options: DeleteCollectionOptions = {}): Promise<void> {
-    await options.beforeAttempt?.();
-    const endpoint = this.#endpoint(kind, options);
+    const endpoint = await this.#endpoint(kind, options);
     if (!endpoint.resource.verbs.includes("deletecollection")) throw methodNotAllowed();
     const { namespace } = this.#resolve(kind, { namespace: options.namespace, name: "" });
     if (kind.namespaced && namespace === "") throw badRequest("a namespace is required");
-    const { items } = await this.#engine.list(endpoint, { ...options, namespace });
+    const { items } = await this.#engine.list(
+      endpoint,
+      selectionOf(kind, { ...options, namespace }),
+    );
     await this.#engine.deleteAll(endpoint, items, deletion(options), { signal: options.signal });
   }
 
@@ -171,9 +186,8 @@ export class EmbeddedCluster implements Cluster {
     content: unknown,
     options: WriteOptions = {},
   ): Promise<Stored<T>> {
-    if (options.beforeAttempt) await options.beforeAttempt();
     const { fieldManager: manager = "slipway-client", dryRun, signal, onWarning } = options;
-    const endpoint = this.#endpoint(kind, options);
+    const endpoint = await this.#endpoint(kind, options);
     if (endpoint.resource.warning) onWarning?.(endpoint.resource.warning);
     const request: EditRequest = {
       ...action,
@@ -181,16 +195,28 @@ export class EmbeddedCluster implements Cluster {
       body: JSON.stringify(content),
       manager,
       dryRun,
-      subresource: options.subresource && servedSubresource(endpoint, options.subresource),
+      subresource: subresourceOf(endpoint, kind.parent ? kind.plural : options.subresource),
       fieldValidation: "Strict",
     };
-    return parse<T>((await this.#engine.write(endpoint, request, { signal, onWarning })).object);
+    const { object } = await this.#engine.write(endpoint, request, { signal, onWarning });
+    return this.#present(kind, endpoint, object);
   }
 
-  #endpoint(resource: Resource, { signal }: CallOptions = {}): Endpoint {
-    signal?.throwIfAborted();
-    const endpoint = this.#engine.catalog.find(resource);
+  async #present<T extends ObjectHead>(
+    kind: Kind<T, unknown>,
+    endpoint: Endpoint,
+    stored: StoredObject,
+  ): Promise<Stored<T>> {
+    return JSON.parse(
+      kind.parent ? await this.#engine.presenter.scale(endpoint, stored) : stored.json,
+    );
+  }
+
+  async #endpoint(resource: Resource, options?: CallOptions): Promise<Endpoint> {
+    await begin(options);
+    const endpoint = this.#engine.catalog.find(resource.parent ?? resource);
     if (!endpoint) throw notServed();
+    if (resource.parent) subresourceOf(endpoint, resource.plural);
     return endpoint;
   }
 
@@ -198,6 +224,12 @@ export class EmbeddedCluster implements Cluster {
     const { namespace = this.namespace, name } = typeof ref === "string" ? { name: ref } : ref;
     return { namespace: namespaced ? namespace : "", name };
   }
+}
+
+/** A call here has one attempt. */
+async function begin({ beforeAttempt, signal }: CallOptions = {}): Promise<void> {
+  await beforeAttempt?.();
+  signal?.throwIfAborted();
 }
 
 /** The object as it is sent, and its name. */
@@ -219,7 +251,15 @@ function deletion(options: DeleteOptions) {
   return { verb: "delete", encoding: "json", body: "", parameters } as const;
 }
 
-function servedSubresource({ resource }: Endpoint, name: string): Subresource {
-  if (name === "status" && resource.hasStatus) return name;
-  throw notServed();
+function subresourceOf({ resource }: Endpoint, name: string | undefined): Subresource | undefined {
+  if (name === undefined) return undefined;
+  const served = subresourcesOf(resource).find((it) => it === name);
+  if (!served) throw notServed();
+  return served;
+}
+
+/** The engine would also take paging and a version from the options, were they there. */
+function selectionOf(kind: Resource, { namespace, labelSelector, fieldSelector }: ListOptions) {
+  if (kind.parent) throw badRequest(`${kind.plural} is a subresource: name an object`);
+  return { namespace: kind.namespaced ? namespace : "", labelSelector, fieldSelector };
 }

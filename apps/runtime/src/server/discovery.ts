@@ -2,8 +2,8 @@ import { createHash } from "node:crypto";
 import { apiVersionOf, splitApiVersion } from "@slipway/client";
 import { apiPath } from "../conventions/resources.js";
 import type { Catalog } from "../engine/catalog.js";
+import { subresourcesOf } from "../engine/catalog.js";
 import type { ServedResource } from "../kinds/kind.js";
-import { subresourcesOf } from "./resources.js";
 import { REVIEWS } from "./reviews.js";
 
 export const VERSION_INFO = {

@@ -1,10 +1,9 @@
 import { methodNotAllowed, notFound, notServed } from "../conventions/api-errors.js";
-import { type Endpoint, NAMESPACE_STORAGE } from "../engine/catalog.js";
+import { type Endpoint, subresourcesOf } from "../engine/catalog.js";
 import type { Engine } from "../engine/engine.js";
 import type { Page } from "../engine/read/list.js";
 import type { StoredObject } from "../engine/stored-object.js";
 import type { EditAction, EditRequest, Subresource } from "../engine/write/request.js";
-import type { ServedResource } from "../kinds/kind.js";
 import type { Exchange } from "./exchange.js";
 import { encodingOf, patchTypeOf, viewOf } from "./media-types.js";
 import { deleteParametersOf, editOptionsOf, flag, pagingOf, selectionOf } from "./parameters.js";
@@ -30,11 +29,6 @@ const HANDLERS = { get, list, watch, create, update, patch, delete: remove, dele
 const ON_COLLECTION: Verbs = { GET: "list", POST: "create", DELETE: "deletecollection" };
 const ON_SUBRESOURCE: Verbs = { GET: "get", PUT: "update", PATCH: "patch" };
 const ON_OBJECT: Verbs = { ...ON_SUBRESOURCE, DELETE: "delete" };
-
-export function subresourcesOf({ hasStatus, hasScale, storage }: ServedResource): Subresource[] {
-  const offered = { finalize: storage === NAMESPACE_STORAGE, status: hasStatus, scale: hasScale };
-  return (Object.keys(offered) as Subresource[]).filter((name) => offered[name]);
-}
 
 export function isWatch({ request, query }: Exchange, route: Route): boolean {
   if (request.method !== "GET") return false;

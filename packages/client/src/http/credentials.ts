@@ -1,27 +1,28 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { readFile } from "node:fs/promises";
-import { text } from "node:stream/consumers";
-import type { Clock } from "@slipway/core";
-import { messageOf, unlessAborted } from "@slipway/core";
-import { type Connection, ConnectionError, type ExecPlugin } from "../connection.js";
+import { createSecureContext } from "node:tls";
+import { type Clock, messageOf, unlessAborted } from "@slipway/core";
+import { type Connection, ConnectionError, type Pem } from "../connection.js";
+
+export type ClientCertificate = Readonly<{ cert: string; key: string }>;
 
 export type Credential = Readonly<{
-  token?: string;
-  cert?: Buffer | string;
-  key?: Buffer | string;
+  /** The value of the header. */
+  authorization?: string;
+  /** The same object for as long as its content is the same. */
+  certificate?: ClientCertificate;
   /** Epoch milliseconds. */
   expiresAt: number;
 }>;
 
-/** The kubelet rotates a Pod's token well within this. */
-const TOKEN_FILE_LIFETIME_MS = 60_000;
+/** Tokens and certificates in files are rotated, so calls read them again this often. */
+const FILE_LIFETIME_MS = 1000;
 
 /** The user's current credential. However many requests want one, a plugin runs once. */
 export class Credentials {
   readonly #user: Connection["user"];
   readonly #clock: Clock;
   readonly #closed: AbortSignal;
+  readonly #readsFiles: boolean;
   #current: Credential | undefined;
   #loading: Promise<Credential> | undefined;
 
@@ -30,82 +31,82 @@ export class Credentials {
     this.#user = user;
     this.#clock = clock;
     this.#closed = closed;
+    const pems = Object.values(user.certificate ?? {});
+    this.#readsFiles = user.tokenFile !== undefined || pems.some((pem) => typeof pem !== "string");
   }
 
   async get(signal: AbortSignal | undefined): Promise<Credential> {
     if (this.#current && this.#clock.now() < this.#current.expiresAt) return this.#current;
-    this.#loading ??= this.#load().finally(() => {
+    this.#loading ??= this.#renew().finally(() => {
       this.#loading = undefined;
     });
     // One caller giving up must not stop a plugin that others are waiting for.
-    this.#current = await unlessAborted(this.#loading, signal);
+    return unlessAborted(this.#loading, signal);
+  }
+
+  /** Ends the life of a credential that the server refused. Returns whether another can be had. */
+  discard(credential: Credential): boolean {
+    if (this.#current === credential) this.#current = { ...credential, expiresAt: -Infinity };
+    return this.#readsFiles || this.#user.exec !== undefined;
+  }
+
+  async #renew(): Promise<Credential> {
+    const { token, tokenFile, login, certificate, exec } = this.#user;
+    if (exec && !(token ?? tokenFile ?? login ?? certificate)) {
+      const { runPlugin } = await import("./exec-plugin.js");
+      const issued = await runPlugin(exec, this.#closed);
+      this.#current = { ...issued, certificate: this.#checked(issued.certificate) };
+      return this.#current;
+    }
+    const expiresAt = this.#readsFiles ? this.#clock.now() + FILE_LIFETIME_MS : Infinity;
+    try {
+      const authorization = await authorizationOf(this.#user);
+      const pair = certificate && {
+        cert: await read(certificate.cert),
+        key: await read(certificate.key),
+      };
+      this.#current = { authorization, certificate: this.#checked(pair), expiresAt };
+    } catch (error) {
+      // A rotation may be half done: a file missing or empty, or a new certificate with the old key.
+      if (!this.#current) throw error;
+      this.#current = { ...this.#current, expiresAt };
+    }
     return this.#current;
   }
 
-  /** Drops a credential that the server refused. Returns whether another can be had. */
-  discard(credential: Credential): boolean {
-    if (this.#current === credential) this.#current = undefined;
-    return Boolean(this.#user.exec ?? this.#user.tokenFile);
-  }
-
-  async #load(): Promise<Credential> {
-    const { token, tokenFile, cert, key, exec } = this.#user;
-    if (tokenFile) {
-      const content = await readFile(tokenFile, "utf8").catch((error) => {
-        if (token) return token;
-        throw new ConnectionError(
-          "NO_CREDENTIALS",
-          `Cannot read the token file: ${messageOf(error)}`,
-        );
-      });
-      const expiresAt = this.#clock.now() + TOKEN_FILE_LIFETIME_MS;
-      return { token: content.trim(), cert, key, expiresAt };
+  #checked(pair: ClientCertificate | undefined): ClientCertificate | undefined {
+    const known = this.#current?.certificate;
+    if (!pair || (pair.cert === known?.cert && pair.key === known.key)) return pair && known;
+    try {
+      createSecureContext(pair);
+      return pair;
+    } catch (error) {
+      throw noCredentials(`The client certificate and key cannot be used: ${messageOf(error)}`);
     }
-    if (exec && !token && !cert) return runPlugin(exec, this.#closed);
-    return { token, cert, key, expiresAt: Number.POSITIVE_INFINITY };
   }
 }
 
-async function runPlugin(plugin: ExecPlugin, signal: AbortSignal): Promise<Credential> {
-  const { command, args, apiVersion, cluster, installHint = "" } = plugin;
-  const failed = (why: string) =>
-    new ConnectionError("NO_CREDENTIALS", `The kubeconfig's plugin ${command} ${why}`.trim());
-  const interactive = plugin.mayPrompt && process.stdin.isTTY === true;
-  const info = JSON.stringify({
-    apiVersion,
-    kind: "ExecCredential",
-    spec: { interactive, cluster },
-  });
-  const child = spawn(command, args, {
-    env: { ...process.env, ...plugin.env, KUBERNETES_EXEC_INFO: info },
-    stdio: [interactive ? "inherit" : "ignore", "pipe", "inherit"],
-    signal,
-  });
-  const [output, [exitCode]] = await Promise.all([text(child.stdout), once(child, "close")]).catch(
-    (error) => {
-      const isMissing = error.code === "ENOENT";
-      throw failed(isMissing ? `is not installed. ${installHint}` : `failed: ${messageOf(error)}`);
-    },
-  );
-  if (exitCode !== 0) throw failed(`exited with ${exitCode}. You may need to log in again.`);
-
-  const status = statusIn(output);
-  if (!status?.token && !status?.clientCertificateData) {
-    throw failed("printed no ExecCredential with a token or a certificate.");
+async function authorizationOf({ token, tokenFile, login }: Connection["user"]) {
+  if (tokenFile) {
+    const rotating = await read({ file: tokenFile }).catch((error) => {
+      if (token) return token;
+      throw error;
+    });
+    return `Bearer ${rotating.trim()}`;
   }
-  return {
-    token: status.token,
-    cert: status.clientCertificateData,
-    key: status.clientKeyData,
-    expiresAt: Date.parse(status.expirationTimestamp ?? "") || Number.POSITIVE_INFINITY,
-  };
+  if (token) return `Bearer ${token.trim()}`;
+  return login && `Basic ${Buffer.from(login).toString("base64")}`;
 }
 
-/** A parse error would quote the output, which is a secret. */
-function statusIn(output: string): Partial<Record<string, string>> | undefined {
-  try {
-    return JSON.parse(output).status;
-  } catch {
-    return undefined;
-  }
+async function read(source: Pem): Promise<string> {
+  if (typeof source === "string") return source;
+  const content = await readFile(source.file, "utf8").catch((error) => {
+    throw noCredentials(`Cannot read the credentials: ${messageOf(error)}`);
+  });
+  if (content.trim() === "") throw noCredentials(`${source.file} is empty.`);
+  return content;
+}
+
+function noCredentials(message: string): ConnectionError {
+  return new ConnectionError("NO_CREDENTIALS", message);
 }

@@ -1,6 +1,11 @@
 import { messageOf } from "@slipway/core";
 import type { CallOptions, Discovery } from "../cluster.js";
-import { apiVersionOf, type DiscoveredResource, splitApiVersion } from "../resource.js";
+import {
+  apiVersionOf,
+  type DiscoveredResource,
+  type Resource,
+  splitApiVersion,
+} from "../resource.js";
 import { apiPath } from "./paths.js";
 import type { Transport } from "./transport.js";
 
@@ -57,6 +62,15 @@ export async function discover(transport: Transport, options: CallOptions): Prom
     failure ? [[apiVersion, failure] as const] : [],
   );
   return { resources: listings.flatMap(({ resources }) => resources), failures: new Map(failures) };
+}
+
+/** Whether the server lists the resource. */
+export async function isServed(transport: Transport, resource: Resource, options?: CallOptions) {
+  const { parent, plural } = resource;
+  const path = apiPath(apiVersionOf(parent ?? resource));
+  const listed = await transport.json<ResourceList>({ ...options, path });
+  const wanted = parent ? `${parent.plural}/${plural}` : plural;
+  return listed.resources?.some(({ name }) => name === wanted) ?? false;
 }
 
 function namesOf({ verbs, shortNames, categories }: Names) {

@@ -1,4 +1,4 @@
-import { type JsonObject, systemClock } from "@slipway/core";
+import type { JsonObject } from "@slipway/core";
 import { ApiError, hasReason } from "../api-error.js";
 import type {
   ApplyOptions,
@@ -22,13 +22,12 @@ import { Pod } from "../generated/kinds.js";
 import type { Kind } from "../kind.js";
 import type { ObjectHead, ObjectName, Stored } from "../object.js";
 import { apiVersionOf, type Resource } from "../resource.js";
-import { discover } from "./discovery.js";
+import { discover, isServed } from "./discovery.js";
 import { apiPath, collectionPath, objectPath, scopedPath } from "./paths.js";
 import { readLines } from "./responses.js";
 import { type Call, Transport } from "./transport.js";
 
 const PAGE_SIZE = 500;
-const JSON_TYPE = "application/json";
 const PATCH_TYPES = {
   merge: "application/merge-patch+json",
   json: "application/json-patch+json",
@@ -50,9 +49,9 @@ export class HttpCluster implements RemoteCluster {
 
   constructor(connection: Connection, options: ConnectOptions) {
     this.context = connection.name;
-    this.server = connection.server;
+    this.server = new URL(connection.server);
     this.namespace = connection.namespace;
-    this.#transport = new Transport(connection, options.clock ?? systemClock);
+    this.#transport = new Transport(connection, options);
     this.#watchSeconds = options.watchSeconds ?? 30;
   }
 
@@ -69,10 +68,14 @@ export class HttpCluster implements RemoteCluster {
   }
 
   async get<T extends ObjectHead>(kind: Kind<T, unknown>, name: ObjectRef, options?: CallOptions) {
-    const call = { ...options, path: objectPath(kind, this.#resolve(name)) };
-    return this.#transport.json<Stored<T>>(call).catch((error) => {
-      // A 404 that names no object is about the resource, and says nothing of what is stored.
-      if (hasReason(error, "NotFound") && error.failure.details?.name) return undefined;
+    const address = this.#resolve(name);
+    const call = { ...options, path: objectPath(kind, address) };
+    return this.#transport.json<Stored<T>>(call).catch(async (error) => {
+      if (!hasReason(error, "NotFound")) throw error;
+      // A 404 that names no object may be about the resource, and then says nothing of what is stored.
+      const namesObject =
+        error.failure.details?.name || error.message.includes(`"${address.name}"`);
+      if (namesObject || (await isServed(this.#transport, kind, options))) return undefined;
       throw error;
     });
   }
@@ -106,7 +109,14 @@ export class HttpCluster implements RemoteCluster {
     kind: Kind<T, unknown>,
     options: WatchOptions = {},
   ): AsyncGenerator<WatchEvent<T>> {
-    const { namespace, labelSelector, fieldSelector, resourceVersion } = options;
+    const { namespace, labelSelector, fieldSelector } = options;
+    let { resourceVersion } = options;
+    if (resourceVersion === undefined) {
+      // A server on an older etcd refuses to send the current objects as part of a watch.
+      const current = await this.list(kind, options);
+      for (const object of current.items) yield { type: "ADDED", object };
+      resourceVersion = current.resourceVersion;
+    }
     const timeoutSeconds = this.#watchSeconds;
     const selection = { labelSelector, fieldSelector, resourceVersion };
     const query = { watch: true, allowWatchBookmarks: true, timeoutSeconds, ...selection };
@@ -145,8 +155,8 @@ export class HttpCluster implements RemoteCluster {
     options?: WriteOptions,
   ) {
     const { name, value } = this.#complete(kind, input);
-    const path = scopedPath(kind, name.namespace);
-    return this.#write<T>({ method: "POST", path, body: { type: JSON_TYPE, value } }, options);
+    const path = kind.parent ? objectPath(kind, name) : scopedPath(kind, name.namespace);
+    return this.#write<T>({ method: "POST", path, body: jsonBody(value) }, options);
   }
 
   async replace<T extends ObjectHead>(
@@ -156,7 +166,7 @@ export class HttpCluster implements RemoteCluster {
   ) {
     const { name, value } = this.#complete(kind, input);
     const path = objectPath(kind, name);
-    return this.#write<T>({ method: "PUT", path, body: { type: JSON_TYPE, value } }, options);
+    return this.#write<T>({ method: "PUT", path, body: jsonBody(value) }, options);
   }
 
   async apply<T extends ObjectHead>(
@@ -165,7 +175,7 @@ export class HttpCluster implements RemoteCluster {
     options?: ApplyOptions,
   ) {
     const { name, value } = this.#complete(kind, input);
-    const body = { type: "application/apply-patch+yaml", value };
+    const body = applyBody(value);
     const query = { force: options?.force };
     return this.#write<T>({ method: "PATCH", path: objectPath(kind, name), body, query }, options);
   }
@@ -177,7 +187,7 @@ export class HttpCluster implements RemoteCluster {
     options?: WriteOptions,
   ) {
     const path = objectPath(kind, this.#resolve(name));
-    const body = { type: PATCH_TYPES[patch.type], value: patch.body };
+    const body = jsonBody(patch.body, PATCH_TYPES[patch.type]);
     return this.#write<T>({ method: "PATCH", path, body }, options);
   }
 
@@ -229,9 +239,20 @@ export class HttpCluster implements RemoteCluster {
       preconditions,
       dryRun: dryRun ? ["All"] : undefined,
     };
-    const body = { type: JSON_TYPE, value };
+    const body = jsonBody(value);
     await this.#transport.json({ ...options, ...call, method: "DELETE", body });
   }
+}
+
+function jsonBody(value: unknown, type = "application/json") {
+  return { type, text: JSON.stringify(value) };
+}
+
+/** The server reads an apply as YAML, which refuses or folds some characters that JSON leaves raw. */
+function applyBody(value: unknown) {
+  const escaped = (raw: string) => `\\u${raw.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  const text = JSON.stringify(value).replace(/[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g, escaped);
+  return { type: "application/apply-patch+yaml", text };
 }
 
 async function joinPages<T extends ObjectHead>(

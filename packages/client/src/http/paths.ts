@@ -9,6 +9,7 @@ export function apiPath(apiVersion: string): string {
 
 /** With the namespace "", the path is that of all namespaces. */
 export function collectionPath(resource: Resource, namespace = ""): string {
+  if (resource.parent) throw badRequest(`${resource.plural} is a subresource: name an object`);
   const isScoped = resource.namespaced && namespace !== "";
   const scope = isScoped ? `/namespaces/${segment("namespace", namespace)}` : "";
   return `${apiPath(apiVersionOf(resource))}${scope}/${segment("resource", resource.plural)}`;
@@ -21,6 +22,8 @@ export function scopedPath(resource: Resource, namespace: string): string {
 }
 
 export function objectPath(resource: Resource, { namespace, name }: ObjectName): string {
+  const { parent, plural } = resource;
+  if (parent) return `${objectPath(parent, { namespace, name })}/${segment("subresource", plural)}`;
   return `${scopedPath(resource, namespace)}/${segment("name", name)}`;
 }
 

@@ -1,59 +1,61 @@
 import type { IncomingMessage } from "node:http";
-import { pipeline } from "node:stream";
-import { buffer } from "node:stream/consumers";
+import { pipeline, type Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { ApiError, type Failure } from "../api-error.js";
+import { retryAfterSecondsOf } from "./headers.js";
 
-/** For replies that are not a Status, such as a proxy's. */
+/** For replies that give no reason, such as a proxy's. */
 const REASONS: Readonly<Record<number, string>> = {
+  400: "BadRequest",
   401: "Unauthorized",
   403: "Forbidden",
   404: "NotFound",
+  405: "MethodNotAllowed",
+  409: "Conflict",
   410: "Gone",
+  413: "RequestEntityTooLarge",
+  422: "Invalid",
   429: "TooManyRequests",
   503: "ServiceUnavailable",
 };
 
-export async function readText(response: IncomingMessage): Promise<string> {
+export function readText(response: IncomingMessage): Promise<string> {
   const isCompressed = response.headers["content-encoding"] === "gzip";
   // A failure of either stream reaches the reader through the last.
-  const body = isCompressed ? pipeline(response, createGunzip(), () => {}) : response;
-  return (await buffer(body)).toString();
+  const body: Readable = isCompressed ? pipeline(response, createGunzip(), () => {}) : response;
+  // `buffer` of node:stream/consumers goes by way of a Blob, which is slow for small replies.
+  return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    body.on("data", (chunk) => chunks.push(chunk)).on("error", reject);
+    body.on("end", () => resolve(Buffer.concat(chunks).toString()));
+  });
 }
 
 export async function readFailure(response: IncomingMessage): Promise<ApiError> {
-  const { statusCode: code = 500, statusMessage, headers } = response;
+  const { statusCode: code = 500, statusMessage } = response;
   const body = await readText(response);
-  const failure = statusIn(body) ?? {
+  const status = statusIn(body);
+  const quoted = status ? "" : body.slice(0, 200).trim();
+  const plain = `the server answered ${code} ${statusMessage}${quoted && `: ${quoted}`}`;
+  const failure: Failure = {
     code,
-    reason: REASONS[code],
-    message: `the server answered ${code} ${statusMessage}: ${body.slice(0, 200).trim()}`,
+    reason: status?.reason || REASONS[code],
+    message: status?.message || plain,
+    details: status?.details,
   };
-  const retryAfter = headers["retry-after"] ?? "";
-  const seconds = /^\d+$/.test(retryAfter)
-    ? Number(retryAfter)
-    : (Date.parse(retryAfter) - Date.now()) / 1000;
-  if (seconds > 0) failure.details = { ...failure.details, retryAfterSeconds: seconds };
+  const retryAfterSeconds = retryAfterSecondsOf(response);
+  if (retryAfterSeconds !== undefined) failure.details = { ...failure.details, retryAfterSeconds };
   if (code === 401) failure.message += ". The cluster refused the kubeconfig's credentials";
   return new ApiError(failure);
 }
 
-function statusIn(body: string): Failure | undefined {
+function statusIn(body: string): Partial<Failure> | undefined {
   try {
-    const { kind, code, message = "", reason, details } = JSON.parse(body);
-    return kind === "Status" ? { code, message, reason, details } : undefined;
+    const status = JSON.parse(body);
+    return status.kind === "Status" ? status : undefined;
   } catch {
     return undefined;
   }
-}
-
-export function warningsOf(response: IncomingMessage): string[] {
-  return (response.headersDistinct.warning ?? []).flatMap((header) => {
-    const warnings = Buffer.from(header, "latin1")
-      .toString()
-      .matchAll(/299 \S+ "((?:[^"\\]|\\.)*)"/g);
-    return [...warnings].map(([, quoted = ""]) => quoted.replace(/\\(.)/g, "$1"));
-  });
 }
 
 /** A last line that the connection cut short is left out. */

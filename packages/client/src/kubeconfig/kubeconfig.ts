@@ -1,155 +1,139 @@
 import { readFile } from "node:fs/promises";
-import { isIPv6 } from "node:net";
-import { homedir } from "node:os";
-import { delimiter, dirname, join, resolve } from "node:path";
-import { isJsonObject, type JsonObject, type JsonValue, messageOf } from "@slipway/core";
-import type { Connection, ExecPlugin } from "../connection.js";
-import { type Entry, invalidKubeconfig, readKubeconfigs } from "./kubeconfig-files.js";
+import { messageOf } from "@slipway/core";
+import {
+  type Connection,
+  type ExecPlugin,
+  type Impersonation,
+  invalidKubeconfig,
+  type Pem,
+} from "../connection.js";
+import { parseProxy } from "../http/proxy.js";
+import { type EntryType, type Kubeconfig, readKubeconfig } from "./files.js";
+import type { Section } from "./section.js";
 
-const SERVICE_ACCOUNT_FOLDER = "/var/run/secrets/kubernetes.io/serviceaccount";
 const EXEC_EXTENSION = "client.authentication.k8s.io/exec";
 
-export type KubeconfigChoice = Readonly<{
-  /** Without it, the files in `KUBECONFIG`, or else `~/.kube/config`. */
-  kubeconfig?: string;
-  /** Without it, the current context. */
-  context?: string;
-}>;
-
-export async function loadKubeconfig(choice: KubeconfigChoice): Promise<Connection> {
-  const { kubeconfig } = choice;
-  const isText = kubeconfig !== undefined && /\n|^\s*\{/.test(kubeconfig);
-  const file = isText ? "the given kubeconfig" : kubeconfig;
-  const listed = (process.env.KUBECONFIG ?? "").split(delimiter).filter(Boolean);
-  const usual = listed.length > 0 ? listed : [join(homedir(), ".kube", "config")];
-  const files = file === undefined ? usual : [file];
-  const config = await readKubeconfigs(files, isText ? kubeconfig : undefined);
-
-  const find = (section: "cluster" | "user" | "context", name: string): Entry => {
-    const entry = config[section].get(name);
-    if (entry) return entry;
-    const known = [...config[section].keys()].join(", ") || "none";
-    const problem = name === "" ? `No ${section} is chosen` : `There is no ${section} "${name}"`;
-    throw invalidKubeconfig(`${problem} in ${files.join(", ")}. Its ${section}s are: ${known}.`);
-  };
-  const context = find("context", choice.context ?? config.currentContext);
-  const cluster = find("cluster", text(context, "cluster") ?? "");
-  const userName = text(context, "user");
-  const ca = await bytes(cluster, "certificate-authority");
+export async function loadKubeconfig(
+  given: string | undefined,
+  contextName: string | undefined,
+): Promise<Connection> {
+  const config = await readKubeconfig(given);
+  const name = contextName ?? config.currentContext;
+  const context = find(config, "context", name);
+  const cluster = find(config, "cluster", context.text("cluster") ?? "");
+  const userName = context.text("user");
+  const user = userName === undefined ? undefined : find(config, "user", userName);
+  const tls = await tlsOf(cluster);
   return {
-    name: context.name,
+    name,
     server: serverOf(cluster),
-    namespace: text(context, "namespace") ?? "default",
-    tls: {
-      ca,
-      servername: text(cluster, "tls-server-name"),
-      rejectUnauthorized: cluster.fields["insecure-skip-tls-verify"] !== true,
-    },
-    user: userName ? await userOf(find("user", userName), cluster, ca) : {},
+    namespace: context.text("namespace") ?? "default",
+    proxy: proxyOf(cluster),
+    tls,
+    user: user ? await userOf(user, cluster, tls.ca) : {},
+    impersonate: user && impersonationOf(user),
   };
 }
 
-/** The connection that Kubernetes gives a Pod, or undefined outside one. */
-export async function loadInCluster(
-  folder = SERVICE_ACCOUNT_FOLDER,
-): Promise<Connection | undefined> {
-  const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port } = process.env;
-  if (!host || !port) return undefined;
-  const read = (name: string): Promise<Buffer> =>
-    readFile(join(folder, name)).catch((error) => {
-      throw invalidKubeconfig(`${messageOf(error)}. Does the Pod mount its service account?`);
-    });
-  return {
-    name: "in-cluster",
-    server: new URL(`https://${isIPv6(host) ? `[${host}]` : host}:${port}`),
-    namespace: (await read("namespace")).toString().trim(),
-    tls: { ca: await read("ca.crt") },
-    user: { tokenFile: join(folder, "token") },
-  };
+function find({ source, entries }: Kubeconfig, type: EntryType, name: string): Section {
+  const entry = entries[type].get(name);
+  if (entry) return entry;
+  const known = [...entries[type].keys()].sort().join(", ") || "none";
+  const problem = name === "" ? `No ${type} is chosen` : `There is no ${type} "${name}"`;
+  throw invalidKubeconfig(`${problem} in ${source}. Its ${type}s are: ${known}.`);
 }
 
-function serverOf(cluster: Entry): URL {
-  const subject = `${cluster.file}: the cluster "${cluster.name}"`;
-  if (text(cluster, "proxy-url")) {
-    throw invalidKubeconfig(`${subject} has a proxy-url. Reach it through kubectl proxy instead.`);
-  }
-  const address = text(cluster, "server") ?? "";
+function serverOf(cluster: Section): URL {
+  const address = cluster.text("server") ?? "";
   const server = URL.parse(address.includes("://") ? address : `https://${address}`);
   if (server && /^https?:$/.test(server.protocol)) return server;
-  throw invalidKubeconfig(`${subject} needs a server, such as https://127.0.0.1:6443.`);
+  throw cluster.invalid("needs a server, such as https://127.0.0.1:6443.");
 }
 
-async function userOf(user: Entry, cluster: Entry, ca?: Buffer): Promise<Connection["user"]> {
-  const { exec, "as-groups": groups, "as-user-extra": extra } = user.fields;
-  if (user.fields["auth-provider"]) {
-    const subject = `${user.file}: the user "${user.name}"`;
-    throw invalidKubeconfig(`${subject} has an auth-provider. Use an exec plugin instead.`);
+function proxyOf(cluster: Section): URL | undefined {
+  const address = cluster.text("proxy-url");
+  if (address === undefined) return undefined;
+  const proxy = parseProxy(address);
+  if (proxy) return proxy;
+  throw cluster.invalid("needs its proxy-url to begin with http://, https:// or socks5://.");
+}
+
+async function tlsOf(cluster: Section): Promise<Connection["tls"]> {
+  const isInsecure = cluster.flag("insecure-skip-tls-verify");
+  const ca = await readPem(cluster, "certificate-authority");
+  if (ca && isInsecure) {
+    throw cluster.invalid(
+      "has both a certificate-authority and insecure-skip-tls-verify. Remove one.",
+    );
   }
-  const login = text(user, "username") && `${text(user, "username")}:${text(user, "password")}`;
-  const extras = Object.entries(isJsonObject(extra) ? extra : {}).map(([key, values]) => {
-    return [`Impersonate-Extra-${encodeURIComponent(key)}`, strings(values)] as const;
-  });
-  const headers = [
-    ["Authorization", login && `Basic ${Buffer.from(login).toString("base64")}`],
-    ["Impersonate-User", text(user, "as")],
-    ["Impersonate-Uid", text(user, "as-uid")],
-    ["Impersonate-Group", strings(groups)],
-    ...extras,
-  ];
+  return { ca: ca?.text, serverName: cluster.text("tls-server-name"), isInsecure };
+}
+
+async function userOf(user: Section, cluster: Section, ca?: string): Promise<Connection["user"]> {
+  if (user.section("auth-provider")) {
+    throw user.invalid("has an auth-provider. Use an exec plugin instead.");
+  }
+  const token = user.text("token");
+  const [name = "", password = ""] = [user.text("username"), user.text("password")];
+  const login = name || password ? `${name}:${password}` : undefined;
+  if (token && login) throw user.invalid("has both a token and a username. Remove one.");
+
+  const cert = await readPem(user, "client-certificate");
+  const key = cert && (await readPem(user, "client-key"));
+  if (cert && !key) throw user.invalid("has a client-certificate, but no client-key.");
+  const exec = user.section("exec");
   return {
-    token: text(user, "token"),
-    tokenFile: path(user, "tokenFile"),
-    cert: await bytes(user, "client-certificate"),
-    key: await bytes(user, "client-key"),
-    exec: isJsonObject(exec) ? pluginOf({ ...user, fields: exec }, cluster, ca) : undefined,
-    headers: Object.fromEntries(headers.filter(([, value]) => value?.length)),
+    token,
+    tokenFile: user.path("tokenFile"),
+    login,
+    certificate: cert && key && { cert: cert.source, key: key.source },
+    exec: exec && pluginOf(exec, cluster, ca),
   };
 }
 
-function pluginOf(exec: Entry, cluster: Entry, ca: Buffer | undefined): ExecPlugin {
-  const { args, env, interactiveMode, provideClusterInfo } = exec.fields;
-  const command = text(exec, "command");
-  if (!command)
-    throw invalidKubeconfig(`${exec.file}: the user "${exec.name}" needs exec.command.`);
-  const { extensions, "certificate-authority": _file, ...details } = cluster.fields;
-  const config = objects(extensions).find(({ name }) => name === EXEC_EXTENSION)?.extension;
-  const clusterInfo = { ...details, "certificate-authority-data": ca?.toString("base64"), config };
+function impersonationOf(user: Section): Impersonation | undefined {
+  const [name, uid, groups] = [user.text("as"), user.text("as-uid"), user.texts("as-groups")];
+  const listed = user.section("as-user-extra");
+  const extra = Object.keys(listed?.fields ?? {}).map((key) => [key, listed?.texts(key)]);
+  if (name) return { user: name, uid, groups, extra: Object.fromEntries(extra) };
+  if (!uid && groups.length === 0 && extra.length === 0) return undefined;
+  throw user.invalid("has as-uid, as-groups or as-user-extra, but no user to act as. Add `as`.");
+}
+
+function pluginOf(exec: Section, cluster: Section, ca: string | undefined): ExecPlugin {
+  const command = exec.text("command");
+  if (!command) throw exec.invalid("needs exec.command.");
+  const env = exec.sections("env").map((it) => [it.text("name"), it.text("value") ?? ""]);
   return {
     // A bare name is looked up on the PATH.
-    command: /[/\\]/.test(command) ? resolve(dirname(exec.file), command) : command,
-    args: strings(args),
-    env: Object.fromEntries(objects(env).map(({ name, value }) => [name, String(value ?? "")])),
-    apiVersion: text(exec, "apiVersion") ?? "client.authentication.k8s.io/v1",
-    installHint: text(exec, "installHint"),
-    mayPrompt: interactiveMode !== "Never",
-    cluster: provideClusterInfo === true ? clusterInfo : undefined,
+    command: (/[/\\]/.test(command) && exec.path("command")) || command,
+    args: exec.texts("args"),
+    env: Object.fromEntries(env),
+    apiVersion: exec.text("apiVersion") ?? "client.authentication.k8s.io/v1",
+    installHint: exec.text("installHint"),
+    mayPrompt: exec.text("interactiveMode") !== "Never",
+    cluster: exec.flag("provideClusterInfo") ? clusterInfoOf(cluster, ca) : undefined,
   };
 }
 
-function text({ fields }: Entry, field: string): string | undefined {
-  return String(fields[field] ?? "") || undefined;
-}
-
-function strings(value: JsonValue | undefined): string[] {
-  return Array.isArray(value) ? value.map(String) : [];
-}
-
-function objects(value: JsonValue | undefined): JsonObject[] {
-  return Array.isArray(value) ? value.filter(isJsonObject) : [];
-}
-
-function path(entry: Entry, field: string): string | undefined {
-  const relative = text(entry, field);
-  return relative && resolve(dirname(entry.file), relative);
+function clusterInfoOf(cluster: Section, ca: string | undefined): object {
+  const { extensions: _list, "certificate-authority": _file, ...details } = cluster.fields;
+  const own = cluster.sections("extensions").find((it) => it.text("name") === EXEC_EXTENSION);
+  const authority = ca && Buffer.from(ca).toString("base64");
+  return { ...details, "certificate-authority-data": authority, config: own?.fields.extension };
 }
 
 /** A field that is either inline, as `FIELD-data`, or the path of a file. */
-async function bytes(entry: Entry, field: string): Promise<Buffer | undefined> {
-  const inline = text(entry, `${field}-data`);
-  if (inline) return Buffer.from(inline, "base64");
-  const file = path(entry, field);
-  if (!file) return undefined;
-  return readFile(file).catch((error) => {
-    throw invalidKubeconfig(`${entry.file}: cannot read its ${field}: ${messageOf(error)}`);
-  });
+async function readPem(section: Section, field: string) {
+  const [inline, file] = [section.text(`${field}-data`), section.path(field)];
+  if (inline && file) throw section.invalid(`has both ${field} and ${field}-data. Remove one.`);
+  const read = (path: string) =>
+    readFile(path, "utf8").catch((error) => {
+      throw section.invalid(`has a ${field} that cannot be read: ${messageOf(error)}`);
+    });
+  const text = file ? await read(file) : inline && Buffer.from(inline, "base64").toString();
+  if (text === undefined) return undefined;
+  const source: Pem = file ? { file } : text;
+  if (text.includes("-----BEGIN ")) return { text, source };
+  throw section.invalid(`needs its ${field} to be PEM${file ? "" : ", in base64"}.`);
 }
