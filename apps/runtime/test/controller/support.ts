@@ -1,10 +1,12 @@
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { ApiError, conditionOf, connect } from "@slipway/client";
 import { CustomResourceDefinition, Namespace } from "@slipway/client/kinds";
 import { defineKind, start } from "@slipway/controller";
 import { startControlPlane } from "@slipway/runtime";
+import { load } from "js-yaml";
 import { expect, onTestFinished } from "vitest";
 import { z } from "zod";
 
@@ -138,6 +140,14 @@ export async function setUp() {
     return { running, spy, logs, stop };
   }
 
+  /** The connection of a generated account. The embedded control plane has only its admin. */
+  function connectAs(account) {
+    if (!realKubeconfig) return connection;
+    const config = load(readFileSync(realKubeconfig, "utf8"));
+    config.users[0].user.as = `system:serviceaccount:${namespace}:${account}`;
+    return connect({ kubeconfig: JSON.stringify(config) });
+  }
+
   const edit = (kind, name, body) => cluster.patch(kind, name, { type: "merge", body });
   const names = async (kind) => {
     const { items } = await cluster.list(kind, { namespace });
@@ -146,7 +156,7 @@ export async function setUp() {
   return {
     cluster,
     connection,
-    kubeconfig,
+    connectAs,
     namespace,
     group,
     install,

@@ -2,6 +2,7 @@ import type { KubeObject, Resource } from "@slipway/client";
 import { getOwn } from "@slipway/core";
 import { DefinitionError } from "../errors.js";
 import { copyOf, resourceName } from "../resources.js";
+import { withDefaults } from "./defaults.js";
 import type { OpenApiSchema } from "./openapi.js";
 import { jsonSchemaOf, type StandardSchema } from "./standard-schema.js";
 import { structuralSchema } from "./structural.js";
@@ -128,14 +129,19 @@ function scaleOf(root: OpenApiSchema, scale: Scale, path: string) {
   return { specReplicasPath: spec, statusReplicasPath: status, labelSelectorPath: selector };
 }
 
+/** Every stored object has a spec, as its type says: by default, if an empty one is sure to be valid. */
+function ensureSpec(root: OpenApiSchema, spec: OpenApiSchema): void {
+  const hasDemands =
+    spec.required?.length || spec.minProperties || spec["x-kubernetes-validations"];
+  if (!hasDemands) spec.default ??= withDefaults({}, spec);
+  if (spec.default === undefined) root.required = ["spec"];
+}
+
 /** One entry of a CRD's `versions`, but for whether it is the stored one. */
 export function crdVersion(name: string, options: VersionOptions, path: string) {
   const { columns = USUAL_COLUMNS, scale, rules = [], deprecated } = options;
   const spec = objectSchema(options.spec, `${path}.spec`);
   const status = statusSchemaOf(options.status, `${path}.status`);
-  // Either way every object has a spec, with its defaults, as its type says.
-  const isOptional = spec.default !== undefined || !spec.required?.length;
-  if (isOptional) spec.default ??= {};
   const head = {
     apiVersion: { type: "string" },
     kind: { type: "string" },
@@ -143,7 +149,6 @@ export function crdVersion(name: string, options: VersionOptions, path: string) 
   };
   const root: OpenApiSchema = {
     type: "object",
-    ...(!isOptional && { required: ["spec"] }),
     properties: { ...head, spec, status },
   };
 
@@ -154,6 +159,7 @@ export function crdVersion(name: string, options: VersionOptions, path: string) 
     const earlier = (node["x-kubernetes-validations"] ?? []) as object[];
     node["x-kubernetes-validations"] = [...earlier, rule];
   }
+  ensureSpec(root, spec);
   const additionalPrinterColumns = columns.map((column, index) => {
     const node = nodeAt(root, column.jsonPath, `${path}.columns[${index}].jsonPath`);
     return { ...column, type: column.type ?? columnType(node, column.jsonPath) };

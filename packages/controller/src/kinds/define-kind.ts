@@ -32,6 +32,8 @@ import {
   standardSchema,
 } from "./standard-schema.js";
 
+type Scope = "Namespaced" | "Cluster";
+
 type NoFields = StandardSchema<Record<never, never>>;
 
 /** An object of a defined kind, as it is read. */
@@ -99,6 +101,7 @@ export interface KindOptions<
   Spec extends StandardSchema,
   Status extends StandardSchema,
   Older extends Record<string, StandardSchema>,
+  Where extends Scope = Scope,
 > extends VersionOptions<Spec, Status>,
     AdmissionHooks<NoInfer<ObjectFor<Spec, Status>>> {
   /** A domain of yours, such as `example.com`. */
@@ -109,7 +112,7 @@ export interface KindOptions<
   /** Default: the kind in lower case, made plural by the rules of English. */
   readonly plural?: string;
   /** Default: `Namespaced`. */
-  readonly scope?: "Namespaced" | "Cluster";
+  readonly scope?: Where;
   readonly shortNames?: readonly string[];
   readonly categories?: readonly string[];
   /** Older versions that are still served, by name. A webhook converts them. */
@@ -180,10 +183,12 @@ export function defineKind<
   Spec extends StandardSchema,
   Status extends StandardSchema = NoFields,
   Older extends Record<string, StandardSchema> = Record<never, never>,
+  Where extends Scope = "Namespaced",
 >(
-  options: KindOptions<Spec, Status, Older>,
+  options: KindOptions<Spec, Status, Older, Where>,
 ): DefinedKind<
-  ObjectFor<Spec, Status>,
+  ObjectFor<Spec, Status> &
+    (Where extends "Namespaced" ? { metadata: { namespace: string } } : unknown),
   CustomInput<InputOf<Spec>, InputOf<Status>>,
   { readonly [Name in keyof Older]: KindFor<Older[Name], AnyStatus<Status>> }
 > {

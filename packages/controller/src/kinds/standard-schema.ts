@@ -1,4 +1,4 @@
-import { isJsonObject, type JsonObject, messageOf } from "@slipway/core";
+import { isJsonObject, type JsonObject, type JsonValue, jsonEqual, messageOf } from "@slipway/core";
 import { DefinitionError } from "../errors.js";
 import { expecting } from "../options.js";
 
@@ -28,7 +28,16 @@ export const standardSchema = expecting(
 export const LOST = "x-slipway-lost";
 
 type ZodCheck = { _zod: { def: { check: string; pattern?: RegExp } } };
-type ZodNode = { _zod: { def: { type: string; checks?: ZodCheck[] } } };
+type ZodNode = {
+  _zod: {
+    def: {
+      type: string;
+      checks?: ZodCheck[];
+      innerType?: StandardSchema;
+      defaultValue?: JsonValue;
+    };
+  };
+};
 
 const IN_CODE = 'runs code, which a CRD cannot. Use a CEL rule, or the kind\'s "validate"';
 const REWRITES = 'changes the value, which a CRD cannot. Use the kind\'s "default"';
@@ -58,6 +67,15 @@ function markLosses({ zodSchema, jsonSchema }: { zodSchema: ZodNode; jsonSchema:
   const definitions = checks.map((check) => check._zod.def);
   for (const name of [type, ...definitions.map(({ check }) => check)]) {
     if (ZOD_LOSSES[name]) jsonSchema[LOST] = ZOD_LOSSES[name];
+  }
+  if (type === "default") {
+    const { def } = zodSchema._zod;
+    const verdict = def.innerType?.["~standard"].validate?.(def.defaultValue);
+    if (Object(verdict).issues) jsonSchema[LOST] = "its default does not fit it";
+    // Each read calls the function, if it was given one.
+    const [first, second] = [def.defaultValue, def.defaultValue];
+    if (!jsonEqual(first, second))
+      jsonSchema[LOST] = 'its default varies. Use the kind\'s "default"';
   }
   if (definitions.some(({ pattern }) => /[ims]/.test(pattern?.flags ?? ""))) {
     jsonSchema[LOST] = "a pattern cannot have flags. Spell it out, as in [a-zA-Z]";

@@ -1,6 +1,7 @@
 // From JSON Schema to the subset of OpenAPI that a CRD takes. Nothing that constrains is dropped.
 import { getOwn, isJsonObject, type JsonObject, type JsonValue } from "@slipway/core";
 import { DefinitionError } from "../errors.js";
+import { withDefaults } from "./defaults.js";
 import type { OpenApiSchema } from "./openapi.js";
 import { LOST } from "./standard-schema.js";
 
@@ -102,8 +103,6 @@ const KEYWORDS: Readonly<Record<string, Translate>> = {
     });
     return { allOf: patterns };
   },
-  prefixItems: (_items, _node, place) =>
-    refuse(place, "a CRD cannot express a tuple. Use an object, or a list of one type"),
 };
 
 /** `path` names the root in errors. */
@@ -115,6 +114,8 @@ function translate(given: JsonValue, place: Place): OpenApiSchema {
   const node = given === true ? {} : given;
   if (!isJsonObject(node)) return refuse(place, "no value fits this schema");
   if (node[LOST]) refuse(place, String(node[LOST]));
+  if (node.prefixItems)
+    refuse(place, "a CRD cannot express a tuple. Use an object, or a list of one type");
   if (node.$ref) return expand(node, place);
   if (node.anyOf || node.oneOf || Array.isArray(node.type)) return union(node, place);
 
@@ -135,11 +136,13 @@ function withType(schema: OpenApiSchema, place: Place): OpenApiSchema {
   if (schema.type === "null") refuse(place, "a CRD has no type for null alone");
   if (schema.type === "array") schema.items ??= translate(true, place);
   if (schema.default === null) delete schema.default;
+  // The server checks a default against the CEL rules as it is, with no defaults inside it.
+  if (schema.default !== undefined) schema.default = withDefaults(schema.default, schema);
   if (schema.type || schema["x-kubernetes-int-or-string"]) return schema;
   if (!Array.isArray(schema.enum)) return { ...schema, [KEEPS_UNKNOWN]: true, nullable: true };
   const [type, ...others] = new Set(schema.enum.flatMap((it) => (it === null ? [] : typeof it)));
   if (!type || others.length > 0) refuse(place, "the values of an enum must all have one type");
-  return { type, ...schema, ...(schema.enum.includes(null) && { nullable: true }) };
+  return schema.enum.includes(null) ? orNull({ type, ...schema }, place) : { type, ...schema };
 }
 
 function expand({ $ref, ...rest }: JsonObject, place: Place): OpenApiSchema {
@@ -166,10 +169,15 @@ function union({ anyOf, oneOf, ...rest }: JsonObject, place: Place): OpenApiSche
   const all = listed as JsonObject[];
   const members = all.filter((member) => member.type !== "null" && member.const !== null);
   const schema = unionOf(members, shared, place);
-  if (members.length === all.length) return schema;
-  // The server checks an enum apart from the type, so it must list null too.
-  const values = Array.isArray(schema.enum) && { enum: [...schema.enum, null] };
-  return { ...schema, ...values, nullable: true };
+  return members.length === all.length ? schema : orNull(schema, place);
+}
+
+/** To the server null is in no enum, even one that lists it. A pattern is not asked about null. */
+function orNull({ enum: values, ...schema }: OpenApiSchema, place: Place): OpenApiSchema {
+  if (!Array.isArray(values)) return { ...schema, nullable: true };
+  if (schema.type !== "string") refuse(place, "only an enum of strings can be null. Make it optional");
+  const choices = values.flatMap((value) => value?.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&") ?? []);
+  return { ...schema, pattern: `^(${choices.join("|")})$`, nullable: true };
 }
 
 function unionOf(members: JsonObject[], shared: JsonObject, place: Place): OpenApiSchema {

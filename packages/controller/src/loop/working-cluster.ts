@@ -45,6 +45,15 @@ export function workingCluster(cluster: Cluster, options: WorkingOptions): Clust
     return object;
   }
 
+  const get: Cluster["get"] = async (kind, name, call) => {
+    const informer = cache.find(kind);
+    const cached = informer?.get(inFull(kind, name, cluster.namespace));
+    const object = await bound.get(kind, name, call);
+    if (object) informer?.accept(copyOf(object));
+    else if (cached) informer?.acceptGone(cached);
+    return object;
+  };
+
   return {
     ...bound,
     create: (kind, object, call) => shown(kind, bound.create(kind, object, call), call?.dryRun),
@@ -53,21 +62,17 @@ export function workingCluster(cluster: Cluster, options: WorkingOptions): Clust
     patch: (kind, name, patch, call) =>
       shown(kind, bound.patch(kind, name, patch, call), call?.dryRun),
 
-    async get(kind, name, call) {
-      const informer = cache.find(kind);
-      const cached = informer?.get(inFull(kind, name, cluster.namespace));
-      const object = await bound.get(kind, name, call);
-      if (object) informer?.accept(copyOf(object));
-      else if (cached) informer?.acceptGone(cached);
-      return object;
-    },
+    get,
 
+    // The reply to a delete has no version, and does not say whether a finalizer kept the object.
+    // So the cache must learn beforehand which object this is, and afterwards what became of it.
     async delete(kind, name, call) {
+      const informer = call?.dryRun ? undefined : cache.find(kind);
+      // These reads are for the cache alone. If one fails, the watch will tell.
+      const refresh = () => informer && get(kind, name).catch(() => undefined);
+      const known = call?.preconditions?.uid ?? (await refresh());
       await bound.delete(kind, name, call);
-      // The reply does not say whether a finalizer has kept the object. If this read fails, the
-      // watch will tell.
-      const isCached = cache.find(kind)?.get(inFull(kind, name, cluster.namespace));
-      if (isCached && !call?.dryRun) await this.get(kind, name).catch(() => {});
+      if (known) await refresh();
     },
   };
 }

@@ -10,7 +10,7 @@ import { resourceName } from "../resources.js";
 import { type Rule, WRITE } from "../rights.js";
 import { EVENT_NAMESPACE } from "./events.js";
 import { type ObjectPlan, ObjectReconciler } from "./object-reconciler.js";
-import type { ControllerOptions, NoUnknownFields, Returned } from "./types.js";
+import type { ControllerOptions, NoUnknownFields } from "./types.js";
 
 const checkOptions = shape(
   { reconcile: callable },
@@ -24,9 +24,9 @@ const checkOptions = shape(
 );
 
 /** A controller for the objects of one kind. It does nothing until it is given to `run`. */
-export function controller<T extends ObjectHead = KubeObject, R extends Returned<T> = Returned<T>>(
+export function controller<T extends ObjectHead = KubeObject, R = unknown>(
   kind: Kind<T, unknown>,
-  options: ControllerOptions<NoInfer<T>, R> & NoInfer<NoUnknownFields<T, R>>,
+  options: ControllerOptions<NoInfer<T>> & NoUnknownFields<T, R>,
 ): Controller {
   resource(kind, "controller(kind)");
   const path = `controller(${kind.kind})`;

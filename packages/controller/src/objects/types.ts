@@ -10,6 +10,7 @@ import type {
 import type { JsonObject } from "@slipway/core";
 import type { Duration } from "../duration.js";
 import type { KeyedContext } from "../loop/context.js";
+import type { Optional } from "../loop/keyed-controller.js";
 import type { LoopOptions } from "../loop/loop-options.js";
 import type { EventInput } from "./events.js";
 import type { ConditionInput } from "./status.js";
@@ -43,24 +44,28 @@ export interface Result<T extends ObjectHead = KubeObject> {
   readonly requeueAfter?: Duration | undefined;
 }
 
-// biome-ignore lint/suspicious/noConfusingVoidType: a function with no return statement gives void.
-export type Returned<T extends ObjectHead> = Result<T> | undefined | void;
+/** All fields of a result are optional, so a promise of anything at all would pass for one. */
+type NotAPromise = { readonly then?: undefined };
 
-export interface ControllerOptions<T extends ObjectHead = KubeObject, R = Returned<T>>
-  extends LoopOptions {
+export interface ControllerOptions<T extends ObjectHead = KubeObject> extends LoopOptions {
   /** For logs, metrics and the field manager. Default: the kind, in lower case. */
   readonly name?: string;
   /** The kinds of its children. Its role may read and write them. */
   readonly owns?: readonly Resource[];
   /** It gets a copy of the object, never an event, and must be safe to run twice. */
-  reconcile(object: Stored<T>, context: Context): R | Promise<R>;
+  reconcile(object: Stored<T>, context: Context): Optional<Result<T> & NotAPromise>;
   /** Adds a finalizer, and removes it once this resolves for an object that is being deleted. */
   finalize?(object: Stored<T>, context: Context): unknown;
   /** The finalizer's name. Default: `GROUP/NAME`, with `slipway.dev` for a built-in kind's group. */
   readonly finalizer?: string;
 }
 
-type KeysOfEach<Union> = Union extends object ? keyof Union : never;
+/** The names of the fields, unless any text is one. */
+type KeysOfEach<Union> = Union extends object
+  ? string extends keyof Union
+    ? never
+    : keyof Union
+  : never;
 
 type UnknownFields<T, R> =
   | Exclude<KeysOfEach<R>, keyof Result>
@@ -68,7 +73,14 @@ type UnknownFields<T, R> =
       ? never
       : Exclude<KeysOfEach<R extends { status?: infer S } ? S : never>, keyof StatusOf<T>>);
 
-/** The compiler lets a callback return fields that its type lacks, and so a misspelt one. */
-export type NoUnknownFields<T, R> = [UnknownFields<T, R>] extends [never]
-  ? unknown
-  : { "reconcile returns an unknown field": UnknownFields<T, R> };
+/**
+ * The compiler lets a callback return fields that its type lacks, and so a misspelt one. This learns
+ * what `reconcile` returns, as `R`, and then asks for a field that the options cannot have.
+ */
+export type NoUnknownFields<T extends ObjectHead, R> = {
+  reconcile(object: Stored<NoInfer<T>>, context: Context): R;
+} & NoInfer<
+  [UnknownFields<T, Awaited<R>>] extends [never]
+    ? unknown
+    : { "reconcile returns an unknown field": UnknownFields<T, Awaited<R>> }
+>;
