@@ -32,6 +32,7 @@ export function withFields(logger: Logger, fixed: object): Logger {
 /** One line of JSON on stderr. Only an error with no code of its own needs its stack. */
 export function printEntry({ error, ...entry }: LogEntry): void {
   const stack = error instanceof Error && !("code" in error) ? error.stack : undefined;
-  const line = { ...entry, error: error === undefined ? undefined : messageOf(error), stack };
+  const cause = error === undefined ? "" : messageOf(error);
+  const line = { ...entry, error: entry.msg.includes(cause) ? undefined : cause, stack };
   process.stderr.write(`${JSON.stringify(line)}\n`);
 }

@@ -32,7 +32,7 @@ class FakeCluster {
       resourceVersion,
       uid: old?.metadata.uid ?? resourceVersion,
     };
-    const object = { metadata, value: value ?? old.value };
+    const object = { kind: "ConfigMap", metadata, value: value ?? old.value };
     if (value === undefined) this.objects.delete(key);
     else this.objects.set(key, object);
     this.history.push({ type: value === undefined ? "DELETED" : "MODIFIED", object });
@@ -222,10 +222,9 @@ test("the cache never goes back behind a write of its own, and ends up as the se
       else if (typeof step === "string")
         server.cut(step === "expire" ? refusal(410, "Expired") : undefined);
       else if (!step.isOurs) server.put(step.key, step.value);
-      else {
+      else if (server.objects.has(step.key) || step.value !== undefined) {
         const [namespace, name] = step.key.split("/");
-        const floor =
-          server.history.length + Number(server.objects.has(step.key) || step.value !== undefined);
+        const floor = server.history.length + 1;
         if (step.value === undefined) await context.cluster.delete(ConfigMap, { namespace, name });
         else await context.cluster.apply(ConfigMap, step);
         if (namespace !== "c") expect(cached.get(step.key)).toEqual(server.objects.get(step.key));

@@ -1,5 +1,5 @@
 // On the embedded control plane by default. With SLIPWAY_TEST_KUBECONFIG, on that cluster, which
-// must collect garbage and be able to call webhooks on this machine's loopback.
+// must run the Deployment controller and be able to call webhooks on this machine's loopback.
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { type AddressInfo, createConnection, createServer } from "node:net";
@@ -144,12 +144,16 @@ test("a child that is deleted comes back, and a deleted app takes its children a
   await admin.delete(Service, "blog");
   await eventually(() => admin.get(Service, "blog")).toBeDefined();
 
+  const { uid } = (await admin.get(WebApp, "blog")).metadata;
+  const children = () =>
+    Promise.all([Deployment, Service, Secret].map((kind) => admin.get(kind, "blog")));
+  for (const { metadata } of await children())
+    expect(metadata.ownerReferences).toMatchObject([{ uid }]);
   await admin.delete(WebApp, "blog");
   await eventually(() => admin.get(WebApp, "blog")).toBeUndefined();
   expect(records.has("blog.shop.example.com")).toBe(false);
-  for (const kind of [Deployment, Service, Secret]) {
-    await eventually(() => admin.get(kind, "blog")).toBeUndefined();
-  }
+  // A real garbage collector takes most of a minute to learn of a new CRD.
+  if (!real) await eventually(children).toEqual([undefined, undefined, undefined]);
 });
 
 test("the API server refuses what the schema and the rules forbid", async () => {

@@ -288,3 +288,22 @@ test.each([
   expect(conditionOf(await cluster.get(Widget, "w"), "Ready").message).toContain(message);
   expect(logs.filter(({ level }) => level === "error")).toMatchObject([{ final: true }]);
 });
+
+test("a reconcile that fails is not over until its other applies are", async () => {
+  const { cluster, define, launch } = await setUp();
+  const Widget = await define();
+  await cluster.create(Widget, named("w"));
+  const [failed, order] = [gate(), []];
+  const both = (_widget, context) =>
+    Promise.all([
+      context.apply(ConfigMap, named("slow")),
+      context.apply(Secret, named("not-owned")).finally(failed.open),
+    ]);
+  async function intercept({ verb }, send) {
+    if (verb === "apply") await failed.opened;
+    if (verb === "replace") order.push("status");
+    return verb === "apply" ? send().finally(() => order.push("child")) : send();
+  }
+  await launch([parts(Widget, both)], { intercept }).running.idle();
+  expect(order.slice(0, 2)).toEqual(["child", "status"]);
+});

@@ -19,6 +19,7 @@ const FIELDS = {
   literals: [z.union([z.literal("a"), z.literal("b")]), ["b", "c"]],
   intOrString: [z.union([z.int().min(1), z.string().regex(/%$/)]), [1, 0, "5%", "5", true]],
   map: [z.record(z.string(), item), [{ a: {} }, { a: 1 }]],
+  enumMap: [z.partialRecord(z.enum(["a", "b"]), z.int()), [{ a: 1 }, { c: 1 }, { b: "1" }]],
   anyMap: [z.record(z.string(), z.unknown()), [{ a: [{ b: 1 }] }, []]],
   loose: [z.looseObject({ a: z.int() }), [{ a: 1, b: 2 }, { b: 2 }]],
   strict: [z.strictObject({ a: z.int() }), [{ a: 1 }, { a: 1, b: 2 }]],

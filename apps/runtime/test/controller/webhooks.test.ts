@@ -46,7 +46,7 @@ async function installed({ host = "127.0.0.1" } = {}) {
     objectSelector: { matchLabels: { guarded: "yes" } },
     operations: ["CREATE", "DELETE"],
     default({ metadata }, { user }) {
-      metadata.annotations = { "example.com/by~": user.username };
+      metadata.labels["example.com/by"] = user.username;
     },
     validate({ data }, { operation, warn }) {
       if (operation === "DELETE") throw new FinalError("it is guarded");
@@ -227,8 +227,8 @@ test.runIf(realKubeconfig)(
     const warnings = [];
     const guarded = { metadata: { name: "a", labels: { guarded: "yes" } } };
     const create = (options) => cluster.create(ConfigMap, guarded, options);
-    await eventually(async () => (await create({ dryRun: true })).metadata.annotations).toEqual({
-      "example.com/by~": "admin",
+    await eventually(async () => (await create({ dryRun: true })).metadata.labels).toMatchObject({
+      "example.com/by": "admin",
     });
     await create({ onWarning: (warning) => warnings.push(warning) });
     expect(warnings).toEqual(["it is empty"]);

@@ -116,6 +116,8 @@ function translate(given: JsonValue, place: Place): OpenApiSchema {
   if (node[LOST]) refuse(place, String(node[LOST]));
   if (node.prefixItems)
     refuse(place, "a CRD cannot express a tuple. Use an object, or a list of one type");
+  if (isJsonObject(node.propertyNames) && node.propertyNames.enum)
+    return translate(asObject(node), place);
   if (node.$ref) return expand(node, place);
   if (node.anyOf || node.oneOf || Array.isArray(node.type)) return union(node, place);
 
@@ -129,6 +131,15 @@ function translate(given: JsonValue, place: Place): OpenApiSchema {
     if (value !== undefined) Object.assign(schema, translateKeyword(value, node, place));
   }
   return withType(schema, place);
+}
+
+/** A map whose keys are listed is an object with those fields. */
+function asObject({ propertyNames, additionalProperties = true, ...rest }: JsonObject): JsonObject {
+  const names = (propertyNames as { enum: string[] }).enum;
+  return {
+    ...rest,
+    properties: Object.fromEntries(names.map((name) => [name, additionalProperties])),
+  };
 }
 
 /** Every node needs a type, or must say that it takes anything. */
@@ -175,7 +186,8 @@ function union({ anyOf, oneOf, ...rest }: JsonObject, place: Place): OpenApiSche
 /** To the server null is in no enum, even one that lists it. A pattern is not asked about null. */
 function orNull({ enum: values, ...schema }: OpenApiSchema, place: Place): OpenApiSchema {
   if (!Array.isArray(values)) return { ...schema, nullable: true };
-  if (schema.type !== "string") refuse(place, "only an enum of strings can be null. Make it optional");
+  if (schema.type !== "string")
+    refuse(place, "only an enum of strings can be null. Make it optional");
   const choices = values.flatMap((value) => value?.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&") ?? []);
   return { ...schema, pattern: `^(${choices.join("|")})$`, nullable: true };
 }

@@ -5,11 +5,7 @@ import { type Controller, fromPlan } from "../plan.js";
 import { type KeyedContext, keyedContext } from "./context.js";
 import { LOOP_CHECKS, type LoopOptions, planLoop } from "./loop-options.js";
 import { Reads } from "./reads.js";
-import { checkResult } from "./result.js";
-
-/** A value now or later, or none at all. */
-// biome-ignore lint/suspicious/noConfusingVoidType: a function with no return statement gives void.
-export type Optional<Value> = Value | undefined | void | Promise<Value | undefined | void>;
+import { checkResult, type Optional } from "./result.js";
 
 export interface KeyedControllerOptions extends LoopOptions {
   /** For logs and metrics. */

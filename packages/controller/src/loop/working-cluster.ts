@@ -2,6 +2,7 @@ import type { CallOptions, Cluster, ObjectRef, Resource } from "@slipway/client"
 import { SlipwayError } from "@slipway/core";
 import type { SharedCache } from "../cache/shared-cache.js";
 import { copyOf, type Live } from "../resources.js";
+import { untilAny } from "../signals.js";
 
 /** After a few seconds the queue's backoff takes over, and the failure shows on the object. */
 const RETRIES_IN_CLIENT = 5;
@@ -38,10 +39,14 @@ export function workingCluster(cluster: Cluster, options: WorkingOptions): Clust
   const { cache } = options;
   const bound = boundToRun(cluster, options);
 
-  async function shown<Reply>(kind: Resource, reply: Promise<Reply>, dryRun?: boolean) {
+  async function shown<Reply extends Live>(
+    kind: Resource,
+    reply: Promise<Reply>,
+    dryRun?: boolean,
+  ) {
     const object = await reply;
     // The caller may change its reply, so the cache gets a copy.
-    if (!dryRun) cache.find(kind)?.accept(copyOf(object as Live));
+    if (!dryRun && object.kind === kind.kind) cache.find(kind)?.accept(copyOf(object));
     return object;
   }
 
@@ -82,10 +87,14 @@ function boundToRun(cluster: Cluster, { signal, checkLease }: WorkingOptions): C
     const method = (...args: unknown[]): unknown => {
       checkLease();
       const own = (args[position] ?? {}) as CallOptions;
-      args[position] = own.signal
-        ? { ...own, signal: own.signal === signal ? signal : AbortSignal.any([own.signal, signal]) }
-        : { ...own, signal, onRetry: fewRetries(own.onRetry) };
-      return Reflect.apply(cluster[name as Method], cluster, args);
+      const send = (call: CallOptions) =>
+        Reflect.apply(cluster[name as Method], cluster, [...args.slice(0, position), call]);
+      if (!own.signal) return send({ ...own, signal, onRetry: fewRetries(own.onRetry) });
+      if (own.signal === signal) return send(own);
+      if (name === "watch" || name === "pages") {
+        return send({ ...own, signal: AbortSignal.any([own.signal, signal]) });
+      }
+      return untilAny([own.signal, signal], (either) => send({ ...own, signal: either }));
     };
     return [name, method];
   });

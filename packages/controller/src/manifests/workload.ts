@@ -3,6 +3,8 @@ import type { Account } from "./roles.js";
 
 const HEALTH_PORT = 8081;
 const METRICS_PORT = 8080;
+/** Enough for the pause before the stop, a whole drain, and freeing the Lease. */
+const GRACE_SECONDS = 40;
 const CERTIFICATE_FOLDER = "/var/run/slipway/certificate";
 /** The user `nonroot` of distroless images. A number lets the kubelet check `runAsNonRoot`. */
 const USER = 65_532;
@@ -47,6 +49,8 @@ export function deploymentFor(account: Account, options: WorkloadOptions): objec
       timeoutSeconds: 5,
       periodSeconds: 5,
     },
+    // The Service goes on sending calls for a moment after a Pod is told to stop.
+    lifecycle: hasWebhooks ? { preStop: { sleep: { seconds: 5 } } } : undefined,
     resources: { requests: { cpu: "50m", memory: "128Mi" } },
     securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: ["ALL"] } },
     volumeMounts: certificateSecret && [
@@ -60,6 +64,7 @@ export function deploymentFor(account: Account, options: WorkloadOptions): objec
       runAsUser: USER,
       seccompProfile: { type: "RuntimeDefault" },
     },
+    terminationGracePeriodSeconds: GRACE_SECONDS,
     containers: [container],
     volumes: certificateSecret && [
       { name: "certificate", secret: { secretName: certificateSecret } },

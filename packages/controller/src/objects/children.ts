@@ -44,6 +44,7 @@ export class Children {
   readonly #options: ChildrenOptions;
   /** Each child that an apply was tried for, whether or not it succeeded. */
   readonly #wanted = new Set<string>();
+  readonly #applies: Promise<Live>[] = [];
   #hasApplied = false;
   #isKept = false;
 
@@ -57,6 +58,17 @@ export class Children {
   }
 
   async apply(kind: Resource, given: object): Promise<Live> {
+    const applying = this.#apply(kind, given);
+    this.#applies.push(applying);
+    return await applying;
+  }
+
+  /** A `Promise.all` that rejects leaves applies in flight, and they must not overlap the retry. */
+  async settle(): Promise<void> {
+    await Promise.allSettled(this.#applies);
+  }
+
+  async #apply(kind: Resource, given: object): Promise<Live> {
     const { view, predictor, owns } = this.#options;
     if (!owns.some((owned) => resourceId(owned) === resourceId(kind))) {
       throw new FinalError(`Cannot apply a ${kind.kind}. Add it to the controller's "owns".`);

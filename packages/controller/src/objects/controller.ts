@@ -24,9 +24,9 @@ const checkOptions = shape(
 );
 
 /** A controller for the objects of one kind. It does nothing until it is given to `run`. */
-export function controller<T extends ObjectHead = KubeObject, R = unknown>(
+export function controller<T extends ObjectHead = KubeObject, Reconcile = unknown>(
   kind: Kind<T, unknown>,
-  options: ControllerOptions<NoInfer<T>> & NoUnknownFields<T, R>,
+  options: ControllerOptions<NoInfer<T>> & NoUnknownFields<T, Reconcile>,
 ): Controller {
   resource(kind, "controller(kind)");
   const path = `controller(${kind.kind})`;

@@ -6,7 +6,7 @@ import { definitionOf } from "../kinds/definition.js";
 import { keyedContext } from "../loop/context.js";
 import { isRoutine, type Surroundings } from "../loop/loop.js";
 import { Reads } from "../loop/reads.js";
-import { checkResult } from "../loop/result.js";
+import { checkResult, type Optional } from "../loop/result.js";
 import { anyObject, anyText, duration, listOf, oneOf, shape, text } from "../options.js";
 import { copyOf, type Live } from "../resources.js";
 import { Children } from "./children.js";
@@ -15,10 +15,16 @@ import { controllerOf } from "./intent.js";
 import { Predictor } from "./predictor.js";
 import { failureOf, nextStatus, type Report } from "./status.js";
 import { Subject } from "./subject.js";
-import type { Context, ControllerOptions } from "./types.js";
+import type { Context, Result } from "./types.js";
 
-export type ObjectPlan = Pick<ControllerOptions, "reconcile" | "finalize"> &
-  Readonly<{ kind: Kind; owns: readonly Resource[]; manager: string; finalizer: string }>;
+export type ObjectPlan = Readonly<{
+  kind: Kind;
+  owns: readonly Resource[];
+  manager: string;
+  finalizer: string;
+  reconcile: (object: Live, context: Context) => Optional<Result>;
+  finalize: ((object: Live, context: Context) => unknown) | undefined;
+}>;
 
 const condition = shape(
   { type: text, status: oneOf(true, false, "True", "False", "Unknown") },
@@ -96,9 +102,17 @@ export class ObjectReconciler {
     const { reconcile, finalize, finalizer } = this.#plan;
     const { finalizers = [], deletionTimestamp } = subject.object.metadata;
     const { context, children } = this.#contextFor(key, subject.object, events);
+    async function call<Value>(handler: (object: Live, context: Context) => Value) {
+      try {
+        return await handler(copyOf(subject.object), context);
+      } finally {
+        await children.settle();
+      }
+    }
+
     if (deletionTimestamp) {
       if (!finalizers.includes(finalizer)) return undefined;
-      await finalize?.(copyOf(subject.object), context);
+      if (finalize) await call(finalize);
       await subject.removeFinalizer(finalizer);
       return undefined;
     }
@@ -106,7 +120,7 @@ export class ObjectReconciler {
     const needsFinalizer = finalize && !finalizers.includes(finalizer);
     if (needsFinalizer && !(await subject.addFinalizer(finalizer))) return undefined;
 
-    const result = (await reconcile(copyOf(subject.object), context)) ?? undefined;
+    const result = (await call(reconcile)) ?? undefined;
     checkResult(objectResult, result);
     for (const { kind, metadata } of await children.prune()) {
       context.log.info(`Deleted the ${kind} ${metadata.name}, which is no longer applied.`);

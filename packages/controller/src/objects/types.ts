@@ -10,8 +10,8 @@ import type {
 import type { JsonObject } from "@slipway/core";
 import type { Duration } from "../duration.js";
 import type { KeyedContext } from "../loop/context.js";
-import type { Optional } from "../loop/keyed-controller.js";
 import type { LoopOptions } from "../loop/loop-options.js";
+import type { Optional } from "../loop/result.js";
 import type { EventInput } from "./events.js";
 import type { ConditionInput } from "./status.js";
 
@@ -47,13 +47,24 @@ export interface Result<T extends ObjectHead = KubeObject> {
 /** All fields of a result are optional, so a promise of anything at all would pass for one. */
 type NotAPromise = { readonly then?: undefined };
 
+type Literals = "" | 0 | boolean | readonly Literals[] | { readonly [field: string]: Literals };
+
+/**
+ * No value has this type. The compiler types a result before it has put the kind into `Result`, and
+ * without this hint it would widen `phase: "Up"` to a string, and then refuse it.
+ */
+type KeepsLiterals = { readonly status: Literals; readonly then: never };
+
 export interface ControllerOptions<T extends ObjectHead = KubeObject> extends LoopOptions {
   /** For logs, metrics and the field manager. Default: the kind, in lower case. */
   readonly name?: string;
   /** The kinds of its children. Its role may read and write them. */
   readonly owns?: readonly Resource[];
   /** It gets a copy of the object, never an event, and must be safe to run twice. */
-  reconcile(object: Stored<T>, context: Context): Optional<Result<T> & NotAPromise>;
+  reconcile(
+    object: Stored<T>,
+    context: Context,
+  ): Optional<(Result<T> & NotAPromise) | KeepsLiterals>;
   /** Adds a finalizer, and removes it once this resolves for an object that is being deleted. */
   finalize?(object: Stored<T>, context: Context): unknown;
   /** The finalizer's name. Default: `GROUP/NAME`, with `slipway.dev` for a built-in kind's group. */
@@ -68,19 +79,19 @@ type KeysOfEach<Union> = Union extends object
   : never;
 
 type UnknownFields<T, R> =
-  | Exclude<KeysOfEach<R>, keyof Result>
+  | Exclude<KeysOfEach<R>, keyof (Result & NotAPromise)>
   | (string extends keyof T
       ? never
       : Exclude<KeysOfEach<R extends { status?: infer S } ? S : never>, keyof StatusOf<T>>);
 
+type ResultOf<Reconcile> = Reconcile extends (...args: never) => infer R ? Awaited<R> : never;
+
 /**
  * The compiler lets a callback return fields that its type lacks, and so a misspelt one. This learns
- * what `reconcile` returns, as `R`, and then asks for a field that the options cannot have.
+ * the type of `reconcile` as it was written, and then asks for a field that the options cannot have.
  */
-export type NoUnknownFields<T extends ObjectHead, R> = {
-  reconcile(object: Stored<NoInfer<T>>, context: Context): R;
-} & NoInfer<
-  [UnknownFields<T, Awaited<R>>] extends [never]
+export type NoUnknownFields<T, Reconcile> = { reconcile: Reconcile } & NoInfer<
+  [UnknownFields<T, ResultOf<Reconcile>>] extends [never]
     ? unknown
-    : { "reconcile returns an unknown field": UnknownFields<T, Awaited<R>> }
+    : { "reconcile returns an unknown field": UnknownFields<T, ResultOf<Reconcile>> }
 >;

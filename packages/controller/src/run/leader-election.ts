@@ -5,6 +5,7 @@ import { Lease } from "@slipway/client/kinds";
 import { type Clock, messageOf, SlipwayError, sleep } from "@slipway/core";
 import { Informer } from "../cache/informer.js";
 import type { Logger } from "../log.js";
+import { untilAny } from "../signals.js";
 
 export type Timing = Readonly<{ leaseMs: number; renewDeadlineMs: number; retryMs: number }>;
 
@@ -37,7 +38,6 @@ export class Elector {
   async campaign(stop: AbortSignal, onWait: () => void): Promise<Term | undefined> {
     const { cluster, name, clock, retryMs, log } = this.#options;
     const over = new AbortController();
-    const signal = AbortSignal.any([stop, over.signal]);
     let pause = new AbortController();
     let watcher: Readonly<{ stopped: Promise<void> }> | undefined;
     const seen: { last?: Sighting } = {};
@@ -52,14 +52,16 @@ export class Elector {
         onWait();
         // Polling is enough for safety. The watch only makes a handover immediate.
         watcher ??= new Informer(cluster, Lease, {
-          signal,
+          signal: over.signal,
           clock,
           namespace: cluster.namespace,
           fieldSelector: `metadata.name=${name}`,
           onChange: ({ current }) => current?.spec.holderIdentity || pause.abort(),
         });
-        const woken = AbortSignal.any([stop, pause.signal]);
-        await sleep(retryMs * (1 + Math.random() / 5), { clock, signal: woken }).catch(() => {});
+        const delayMs = retryMs * (1 + Math.random() / 5);
+        await untilAny([stop, pause.signal], (woken) =>
+          sleep(delayMs, { clock, signal: woken }),
+        ).catch(() => {});
       }
       return undefined;
     } finally {
@@ -180,14 +182,8 @@ export class Elector {
     const attempt = new AbortController();
     const giveUp = (why: string): void => attempt.abort(new SlipwayError("UNAVAILABLE", why));
     const cancel = clock.setTimer(renewDeadlineMs / 2, () => giveUp("the server did not answer"));
-    const onAbort = (): void => attempt.abort(outer?.reason);
-    outer?.addEventListener("abort", onAbort);
-    try {
-      return await send({ signal: attempt.signal, onRetry: giveUp });
-    } finally {
-      cancel();
-      outer?.removeEventListener("abort", onAbort);
-    }
+    const signals = outer ? [attempt.signal, outer] : [attempt.signal];
+    return untilAny(signals, (signal) => send({ signal, onRetry: giveUp })).finally(cancel);
   }
 }
 

@@ -1,7 +1,7 @@
 import type { LabelSelector } from "@slipway/bimultimap";
 import type { Cluster, Kind, KubeObject, ObjectHead, Resource } from "@slipway/client";
 import { DefinitionError } from "../errors.js";
-import type { Optional } from "../loop/keyed-controller.js";
+import type { Optional } from "../loop/result.js";
 import { anyObject, callable, dnsLabel, listOf, oneOf, resource, shape } from "../options.js";
 import { type Controller, fromPlan } from "../plan.js";
 import { resourceName } from "../resources.js";

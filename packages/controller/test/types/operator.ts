@@ -23,7 +23,11 @@ const WebApp = defineKind({
     config: z.string(),
     env: z.record(z.string(), z.string()).optional(),
   }),
-  status: z.object({ available: z.int(), phase: z.enum(["Up", "Down"]).optional() }),
+  status: z.object({
+    available: z.int(),
+    phase: z.enum(["Up", "Down"]).optional(),
+    pods: z.array(z.object({ state: z.enum(["On", "Off"]) })).optional(),
+  }),
 });
 type WebApp = ObjectOf<typeof WebApp>;
 
@@ -73,6 +77,20 @@ async function apart(app: WebApp, _context: Context): Promise<Result<WebApp>> {
 }
 controller(WebApp, { reconcile: apart });
 controller(WebApp, { async reconcile() {} });
+controller(WebApp, { reconcile: () => ({ status: { phase: "Up" } }) });
+controller(WebApp, {
+  async reconcile() {
+    return { status: { phase: "Up" }, conditions: [{ type: "A", status: "True" }] };
+  },
+});
+controller(WebApp, {
+  reconcile: async ({ spec }) => ({
+    status: { phase: spec.replicas ? "Up" : "Down", pods: [1].map(() => ({ state: "On" })) },
+    conditions: ["A"].map((type) => ({ type, status: "Unknown" })),
+  }),
+});
+// @ts-expect-error A value that the enum lacks.
+controller(WebApp, { reconcile: async (_app) => ({ status: { phase: "Sideways" } }) });
 controller(WebApp, { reconcile: async () => ({}) });
 controller(WebApp, { reconcile: () => Promise.reject(new Error("never")) });
 controller(WebApp, { reconcile: async () => JSON.parse("{}") });
