@@ -11,10 +11,13 @@ const DIGEST_LENGTH = 8;
 
 export const WEBHOOK_PORT = 9443;
 
-/** By these the generated Deployment tells `run` what its manifests assume. Options override them. */
+/**
+ * By these the generated Deployment tells `run` what its manifests assume. Options override them.
+ * None ends in `_PORT`, since Kubernetes sets such a variable for each Service.
+ */
 export const ENVIRONMENT = {
-  healthPort: "SLIPWAY_HEALTH_PORT",
-  metricsPort: "SLIPWAY_METRICS_PORT",
+  healthPort: "SLIPWAY_SERVE_HEALTH",
+  metricsPort: "SLIPWAY_SERVE_METRICS",
   leaderElection: "SLIPWAY_LEADER_ELECTION",
   namespaces: "SLIPWAY_NAMESPACES",
   certificateFolder: "SLIPWAY_CERTIFICATE_FOLDER",

@@ -24,6 +24,15 @@ export function objectKey({ metadata }: ObjectHead): string {
   return `${metadata.namespace ?? ""}/${metadata.name}`;
 }
 
+/** A deep copy of what is plain JSON already. Several times as fast as `copyOf`. */
+export function cloneOf<Value>(value: Value): Value {
+  if (typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value)) return value.map(cloneOf) as Value;
+  const clone = { ...value };
+  for (const key in clone) clone[key] = cloneOf(clone[key]);
+  return clone;
+}
+
 /** A deep copy as the server would receive it: without undefined fields, and with dates as text. */
 export function copyOf<Value>(value: Value): Value {
   return JSON.parse(JSON.stringify(value));

@@ -1,5 +1,5 @@
 import { ConfigMap, Lease, Secret } from "@slipway/client/kinds";
-import { controller, run } from "@slipway/controller";
+import { controller, manifestsFor, run } from "@slipway/controller";
 import { ManualClock } from "@slipway/core";
 import { expect, test } from "vitest";
 import { eventually, freePort, gate, refusal, setUp } from "./support.ts";
@@ -221,4 +221,19 @@ test("health and metrics are served only if asked for, under controller-runtime'
   );
   await stop();
   await expect(get("/healthz")).rejects.toThrow();
+});
+
+test("the generated Deployment's variables ask for an election, health and metrics", async () => {
+  const { launch, cluster, namespace } = await setUp();
+  const options = { name: "a", namespace, image: "a", namespaces: [namespace] };
+  const [container] = manifestsFor([idler], options).at(-1).spec.template.spec.containers;
+  const anyPort = ({ name, value }) => [name, /^\d+$/.test(value) ? "0" : value];
+  const env = Object.fromEntries(container.env.map(anyPort));
+  const { running } = launch([idler], { env, cache: undefined });
+  await running.ready;
+  const { health, metrics } = await running.listening;
+  const code = async (port, path) => (await fetch(`http://127.0.0.1:${port}${path}`)).status;
+  expect([await code(health, "/readyz"), await code(health, "/metrics")]).toEqual([200, 404]);
+  expect([await code(metrics, "/healthz"), await code(metrics, "/metrics")]).toEqual([200, 200]);
+  expect(await cluster.get(Lease, "secrets")).toBeDefined();
 });

@@ -11,7 +11,7 @@ import type { Clock } from "@slipway/core";
 import type { Cache } from "../cache/shared-cache.js";
 import { type Logger, withFields } from "../log.js";
 import { anyText, shape } from "../options.js";
-import { copyOf } from "../resources.js";
+import { cloneOf } from "../resources.js";
 import type { Surroundings } from "./loop.js";
 import type { Reads } from "./reads.js";
 import { inFull } from "./working-cluster.js";
@@ -56,12 +56,12 @@ export function keyedContext(
 ): KeyedContext {
   const get = async (kind: Resource, name: ObjectRef) => {
     const object = reads.get(key, kind, inFull(kind, name, namespace || cluster.namespace));
-    return object && copyOf(object);
+    return object && cloneOf(object);
   };
   const list = async (kind: Resource, query: ListQuery = {}) => {
     checkQuery(query, `context.list(${kind.kind})`);
     const scope = kind.namespaced ? (query.namespace ?? namespace) : "";
-    return { items: copyOf(reads.list(key, kind, scope, query.labelSelector)) };
+    return { items: cloneOf(reads.list(key, kind, scope, query.labelSelector)) };
   };
   const typed = { get, list } as Pick<KeyedContext, "get" | "list">;
   return { cluster, clock, signal, log: withFields(log, { key }), cache: view.cache, ...typed };

@@ -1,7 +1,7 @@
 import type { CallOptions, Cluster, ObjectRef, Resource } from "@slipway/client";
 import { SlipwayError } from "@slipway/core";
 import type { SharedCache } from "../cache/shared-cache.js";
-import { copyOf, type Live } from "../resources.js";
+import { cloneOf, type Live } from "../resources.js";
 import { untilAny } from "../signals.js";
 
 /** After a few seconds the queue's backoff takes over, and the failure shows on the object. */
@@ -46,7 +46,7 @@ export function workingCluster(cluster: Cluster, options: WorkingOptions): Clust
   ) {
     const object = await reply;
     // The caller may change its reply, so the cache gets a copy.
-    if (!dryRun && object.kind === kind.kind) cache.find(kind)?.accept(copyOf(object));
+    if (!dryRun && object.kind === kind.kind) cache.find(kind)?.accept(cloneOf(object));
     return object;
   }
 
@@ -54,7 +54,7 @@ export function workingCluster(cluster: Cluster, options: WorkingOptions): Clust
     const informer = cache.find(kind);
     const cached = informer?.get(inFull(kind, name, cluster.namespace));
     const object = await bound.get(kind, name, call);
-    if (object) informer?.accept(copyOf(object));
+    if (object) informer?.accept(cloneOf(object));
     else if (cached) informer?.acceptGone(cached);
     return object;
   };

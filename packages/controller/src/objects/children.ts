@@ -10,7 +10,7 @@ import { SlipwayError } from "@slipway/core";
 import type { CacheView } from "../cache/shared-cache.js";
 import { FinalError } from "../errors.js";
 import {
-  copyOf,
+  cloneOf,
   type Live,
   ONLY_IF_ABSENT,
   objectKey,
@@ -83,7 +83,7 @@ export class Children {
     const live = informer.get(nameOf(intent));
     if (live) this.#requireControl(kind, live);
     const isCurrent = live && !(await predictor.wouldChange(kind, live, intent));
-    const child = isCurrent ? copyOf(live) : await this.#send(kind, intent, live);
+    const child = isCurrent ? cloneOf(live) : await this.#send(kind, intent, live);
     this.#hasApplied = true;
     return child;
   }

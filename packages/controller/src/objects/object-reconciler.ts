@@ -8,7 +8,7 @@ import { isRoutine, type Surroundings } from "../loop/loop.js";
 import { Reads } from "../loop/reads.js";
 import { checkResult, type Optional } from "../loop/result.js";
 import { anyObject, anyText, duration, listOf, oneOf, shape, text } from "../options.js";
-import { copyOf, type Live } from "../resources.js";
+import { cloneOf, copyOf, type Live } from "../resources.js";
 import { Children } from "./children.js";
 import { type EventInput, EventRecorder } from "./events.js";
 import { controllerOf } from "./intent.js";
@@ -104,7 +104,7 @@ export class ObjectReconciler {
     const { context, children } = this.#contextFor(key, subject.object, events);
     async function call<Value>(handler: (object: Live, context: Context) => Value) {
       try {
-        return await handler(copyOf(subject.object), context);
+        return await handler(cloneOf(subject.object), context);
       } finally {
         await children.settle();
       }

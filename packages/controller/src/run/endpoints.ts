@@ -26,20 +26,13 @@ export class Endpoints {
       ["/healthz", () => ({ code: 200, body: "ok" })],
       ["/readyz", () => ({ code: whyUnready() ? 503 : 200, body: whyUnready() ?? "ok" })],
     ]);
-    const metricsRoutes: Routes = new Map([
-      ["/metrics", async () => ({ code: 200, body: await scrape(), type: PROMETHEUS_TEXT })],
-    ]);
-    if (health && health.port !== 0 && health.port === metrics?.port) {
-      const port = await this.#serve(
-        "health",
-        health,
-        new Map([...healthRoutes, ...metricsRoutes]),
-      );
-      Object.assign(this.ports, { health: port, metrics: port });
-      return;
-    }
-    if (health) this.ports.health = await this.#serve("health", health, healthRoutes);
+    const metricsRoutes: Routes = new Map(healthRoutes).set("/metrics", async () => {
+      return { code: 200, body: await scrape(), type: PROMETHEUS_TEXT };
+    });
     if (metrics) this.ports.metrics = await this.#serve("metrics", metrics, metricsRoutes);
+    if (!health) return;
+    const isServed = health.port === this.ports.metrics;
+    this.ports.health = isServed ? health.port : await this.#serve("health", health, healthRoutes);
   }
 
   close(): void {

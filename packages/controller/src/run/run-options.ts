@@ -7,7 +7,17 @@ import { type Duration, millisecondsOf } from "../duration.js";
 import { DefinitionError } from "../errors.js";
 import { ENVIRONMENT, installationId, installationOf } from "../installation.js";
 import { createLogger, type LogEntry, printEntry } from "../log.js";
-import { type Check, callable, duration, flag, having, port, shape, text } from "../options.js";
+import {
+  anyObject,
+  type Check,
+  callable,
+  duration,
+  flag,
+  having,
+  port,
+  shape,
+  text,
+} from "../options.js";
 import { type Controller, plansOf } from "../plan.js";
 import { resourceName } from "../resources.js";
 import { type ServingOptions, servingOptions } from "../webhooks/options.js";
@@ -31,6 +41,8 @@ export type ElectionOptions = Readonly<{
   retryPeriod?: Duration;
 }>;
 
+type Environment = Readonly<Record<string, string | undefined>>;
+
 export interface RunOptions {
   readonly cluster: Cluster;
   /** Stops the run. By default SIGTERM or SIGINT does. */
@@ -43,13 +55,15 @@ export interface RunOptions {
   readonly webhooks?: ServingOptions | undefined;
   /** Serves `/healthz` and `/readyz`. */
   readonly health?: Endpoint | undefined;
-  /** Serves `/metrics`. `extra` gives more of Prometheus' text, such as a registry of your own. */
+  /** Serves `/metrics` as well as those two. `extra` gives more of Prometheus' text. */
   readonly metrics?: (Endpoint & Readonly<{ extra?: () => string | Promise<string> }>) | undefined;
   /** How long the work in hand may go on after the stop, before its signal aborts. Default: 25 s. */
   readonly drainTimeout?: Duration | undefined;
   /** Default: a line of JSON on stderr for each entry. */
   readonly log?: ((entry: LogEntry) => void) | undefined;
   readonly clock?: Clock | undefined;
+  /** Where the settings of the generated Deployment are read from. Default: `process.env`. */
+  readonly env?: Environment | undefined;
 }
 
 const electionShape = shape(
@@ -71,6 +85,7 @@ const checkOptions = shape(
     metrics: shape({ port }, { host: text, extra: callable }),
     drainTimeout: duration,
     log: callable,
+    env: anyObject,
     clock: having("a Clock", "setTimer"),
   },
 );
@@ -90,8 +105,7 @@ export function settingsOf(controllers: readonly Controller[], options: RunOptio
     const problem = `no controller reads ${kind.kind}.`;
     throw new DefinitionError(`run().cache.selectors[${index}].kind`, problem);
   }
-  const { env } = process;
-  const { cluster, clock = systemClock, webhooks } = options;
+  const { cluster, clock = systemClock, env = process.env, webhooks } = options;
   const election = options.leaderElection ?? env[ENVIRONMENT.leaderElection] === "true";
   const namespaces = options.cache?.namespaces ?? env[ENVIRONMENT.namespaces]?.split(",");
   const certificateFolder = env[ENVIRONMENT.certificateFolder];
@@ -104,15 +118,15 @@ export function settingsOf(controllers: readonly Controller[], options: RunOptio
     election: election === false ? undefined : electionOf(election === true ? {} : election),
     cache: { ...options.cache, namespaces },
     webhooks: { ...webhooks, certificate: webhooks?.certificate ?? certificateFolder },
-    health: options.health ?? endpointIn(ENVIRONMENT.healthPort),
-    metrics: options.metrics ?? endpointIn(ENVIRONMENT.metricsPort),
+    health: options.health ?? endpointIn(env, ENVIRONMENT.healthPort),
+    metrics: options.metrics ?? endpointIn(env, ENVIRONMENT.metricsPort),
     extraMetrics: options.metrics?.extra,
     drainMs: millisecondsOf(options.drainTimeout) ?? DRAIN_MS,
   };
 }
 
-function endpointIn(variable: string): Endpoint | undefined {
-  const value = process.env[variable];
+function endpointIn(env: Environment, variable: string): Endpoint | undefined {
+  const value = env[variable];
   if (!value) return undefined;
   port(/^\d+$/.test(value) ? Number(value) : value, variable);
   return { port: Number(value) };

@@ -1,5 +1,5 @@
 import { type Cluster, conditionOf, type KubeObject, keyOf, type Resource } from "@slipway/client";
-import { Informer } from "@slipway/controller";
+import { Informer } from "@slipway/controller/cache";
 import { type Clock, messageOf, sleep } from "@slipway/core";
 import { qualified } from "../../conventions/resources.js";
 import { isSameState } from "../merge/state.js";

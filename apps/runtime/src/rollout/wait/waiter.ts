@@ -6,7 +6,7 @@ import {
   type ObjectName,
   type Resource,
 } from "@slipway/client";
-import { Informer } from "@slipway/controller";
+import { Informer } from "@slipway/controller/cache";
 import type { Clock } from "@slipway/core";
 import { collectionKey } from "../target/live-reader.js";
 
