@@ -5,7 +5,7 @@ import { transformSync } from "esbuild";
 import { describe, expect, test } from "vitest";
 
 const root = join(import.meta.dirname, "../..");
-const packages = ["core", "fifo", "bimultimap", "dep-tree", "smd-merge", "rle-alloc"];
+const packages = ["core", "fifo", "bimultimap", "dep-tree", "smd-merge", "rle-alloc", "controller"];
 const readmes = [...packages.map((name) => `packages/${name}/README.md`), "apps/runtime/README.md"];
 
 /** Each `ts` block, with the `text` block that comes next as what it must print. */
