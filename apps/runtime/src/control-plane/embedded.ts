@@ -7,9 +7,16 @@ import { Engine } from "../engine/engine.js";
 import { bootstrap } from "../engine/preset.js";
 import type { StateObserver } from "../engine/state/state.js";
 import type { Pool } from "../pool/pool.js";
-import { runSimulation } from "../simulate/simulate.js";
+import { SIMULATIONS } from "../simulate/statuses.js";
 import { type Store, VOLATILE_STORE } from "../store/store.js";
-import { installCapacityCrds, type RunningCapacity, runCapacity } from "./embedded-capacity.js";
+import { capacityDemand, installCapacityCrds } from "./embedded-capacity.js";
+import { type Demand, type OnDemand, runOnDemand } from "./on-demand.js";
+
+const SIMULATION: Demand = {
+  kinds: SIMULATIONS.map(([resource]) => resource),
+  load: async () => (await import("../simulate/simulate.js")).simulationControllers(),
+  drainMs: 0,
+};
 
 export type EmbeddedOptions = Readonly<{
   pool: Pool;
@@ -29,7 +36,7 @@ export type EmbeddedOptions = Readonly<{
 export type Embedded = Readonly<{
   engine: Engine;
   cluster: Cluster;
-  /** Keys that the engine's own controllers and the capacity controller have yet to finish. */
+  /** Keys that its controllers have yet to finish. */
   backlog(): number;
   close(): Promise<void>;
 }>;
@@ -43,24 +50,24 @@ export async function openEmbedded(options: EmbeddedOptions): Promise<Embedded> 
   const controllers = runControllers(engine, { signal, onError, collects: !isCopy });
 
   const cluster = new EmbeddedCluster(engine);
-  const running = [controllers.stopped];
-  let capacity: RunningCapacity | undefined;
+  const running: OnDemand[] = [];
 
   async function close(): Promise<void> {
-    await capacity?.close();
+    await Promise.all(running.map((it) => it.close()));
     stopping.abort();
-    await Promise.allSettled(running);
+    await controllers.stopped;
     await engine.close();
   }
 
   try {
     await Promise.all([bootstrap(engine), installCapacityCrds(engine, cluster)]);
-    if (!isCopy) capacity = runCapacity(engine, { cluster, workers: pool, clock, onError });
-    if (options.simulate) running.push(runSimulation(cluster, { signal, clock, onError }));
+    const shared = { cluster, clock, onError };
+    if (!isCopy) running.push(runOnDemand(engine, capacityDemand(pool), shared));
+    if (options.simulate) running.push(runOnDemand(engine, SIMULATION, shared));
   } catch (error) {
     await close();
     throw error;
   }
-  const backlog = (): number => controllers.backlog() + (capacity?.backlog() ?? 0);
+  const backlog = () => running.reduce((sum, it) => sum + it.backlog(), controllers.backlog());
   return { engine, cluster, backlog, close };
 }

@@ -1,43 +1,35 @@
-import { type Cluster, hasReason, type KubeObject, nameOf, timestamp } from "@slipway/client";
-import { type Clock, systemClock } from "@slipway/core";
-import { WorkQueue } from "@slipway/fifo";
-import { Informer } from "../cluster/informer.js";
-import { type LoopOptions, reconcileLoop } from "../cluster/reconcile-loop.js";
+import { hasReason, type KubeObject, nameOf, timestamp } from "@slipway/client";
+import { type Controller, keyedController } from "@slipway/controller";
+import type { Clock } from "@slipway/core";
 import { SIMULATIONS } from "./statuses.js";
 
-const FIELD_MANAGER = "slipway-simulation";
+const WRITE = { fieldManager: "slipway-simulation", subresource: "status" } as const;
 const CONCURRENCY = 32;
 
-export type SimulationOptions = Omit<LoopOptions, "concurrency"> & Readonly<{ clock?: Clock }>;
-
-/** Marks workloads ready without running them, until the signal aborts. */
-export async function runSimulation(cluster: Cluster, options: SimulationOptions): Promise<void> {
-  const { signal, clock = systemClock } = options;
-  const loops = SIMULATIONS.map(async ([resource, simulate]) => {
-    const statusFor = (object: KubeObject | undefined) =>
+/** The controllers that mark workloads ready without running them. */
+export function simulationControllers(): Controller[] {
+  return SIMULATIONS.map(([resource, simulate]) => {
+    const statusFor = (object: KubeObject | undefined, clock: Clock) =>
       object && !object.metadata.deletionTimestamp && simulate(object, timestamp(clock.now()));
-    const queue = new WorkQueue({ clock });
-    const informer = new Informer(cluster, resource, {
-      signal,
-      clock,
-      onChange: ({ key, current }) => statusFor(current) && queue.add(key),
+    return keyedController({
+      name: `simulated-${resource.plural}`,
+      reads: [resource],
+      concurrency: CONCURRENCY,
+      setup({ cache, clock, enqueue }) {
+        cache(resource).subscribe(({ key, current }) => statusFor(current, clock) && enqueue(key));
+      },
+      async reconcile(key, { cache, clock, cluster }) {
+        const object = cache(resource).get(key);
+        const status = statusFor(object, clock);
+        if (!object || !status) return;
+        const body = { metadata: { resourceVersion: object.metadata.resourceVersion }, status };
+        await cluster
+          .patch(resource, nameOf(object), { type: "merge", body }, WRITE)
+          .catch((error) => {
+            // Either way the watch is about to bring the object's newer state.
+            if (!hasReason(error, "Conflict", "NotFound")) throw error;
+          });
+      },
     });
-
-    async function reconcile(key: string): Promise<void> {
-      const object = informer.get(key);
-      const status = statusFor(object);
-      if (!object || !status) return;
-      const body = { metadata: { resourceVersion: object.metadata.resourceVersion ?? "" }, status };
-      const write = { fieldManager: FIELD_MANAGER, subresource: "status", signal } as const;
-      await cluster
-        .patch(resource, nameOf(object), { type: "merge", body }, write)
-        .catch((error) => {
-          // Either way the informer is about to bring the object's newer state.
-          if (!hasReason(error, "Conflict", "NotFound")) throw error;
-        });
-    }
-    await reconcileLoop(queue, reconcile, { ...options, concurrency: CONCURRENCY });
-    await informer.stopped;
   });
-  await Promise.all(loops);
 }

@@ -1,11 +1,18 @@
 import { Job } from "@slipway/client/kinds";
 import { expect, onTestFinished, test } from "vitest";
 import { RESERVATIONS } from "../../dist/capacity/api/kinds.js";
-import { CapacityController } from "../../dist/capacity/controller/controller.js";
 import { excessOf } from "../../dist/capacity/job-demand.js";
 import { sharedPool } from "../../dist/control-plane/shared-pool.js";
 import { eventually } from "../support/cli.ts";
-import { HOUR, hour, job, reservation, startBooking, ZONED_WINDOW } from "./support.ts";
+import {
+  HOUR,
+  hour,
+  job,
+  reservation,
+  startBooking,
+  startController,
+  ZONED_WINDOW,
+} from "./support.ts";
 
 const selecting = (run) => ({ jobSelector: { matchLabels: { run } } });
 const suspended = (suspend) => ({ spec: { suspend } });
@@ -124,7 +131,7 @@ test("a Job is released on time even if its warning is refused", async () => {
   const onError = (error) => errors.push(error);
   // Only the timer for the window can fire: a retry's would have to be set for another time.
   const setTimer = (delayMs, wake) => (delayMs === HOUR ? clock.setTimer(delayMs, wake) : () => {});
-  const controller = new CapacityController({
+  const controller = startController({
     cluster: refusing,
     workers: sharedPool(),
     clock: { now: () => clock.now(), setTimer },
@@ -134,7 +141,7 @@ test("a Job is released on time even if its warning is refused", async () => {
   await book("a", { start: hour(1), resources: { gpu: 1 }, ...selecting("a") });
   const containers = [{ name: "main", image: "example", resources: { limits: { cpu: 2 } } }];
   await put(job("a", { suspend: true, pod: { containers } }));
-  await eventually(() => expect([errors[0], controller.backlog]).toEqual([refusal, 0]));
+  await eventually(() => expect([errors[0], controller.backlog()]).toEqual([refusal, 0]));
   // With the pool's statuses held up, nothing else wakes the Job.
   refusing.replace = () => Promise.reject(refusal);
   moveTo(1);

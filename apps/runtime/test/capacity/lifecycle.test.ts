@@ -5,7 +5,6 @@ import { describe, expect, test } from "vitest";
 import { CAPACITY_CRDS } from "../../dist/capacity/api/crds.js";
 import { installCrds } from "../../dist/capacity/api/install.js";
 import { POOLS } from "../../dist/capacity/api/kinds.js";
-import { CapacityController } from "../../dist/capacity/controller/controller.js";
 import { openStore } from "../../dist/store/state-folder.js";
 import { eventually, tempFolder } from "../support/cli.ts";
 import {
@@ -17,6 +16,7 @@ import {
   pool,
   reservation,
   startBooking,
+  startController,
   ZONED_WINDOW,
 } from "./support.ts";
 
@@ -215,10 +215,10 @@ test("a controller stops without waiting for a search", async () => {
   const { cluster, clock } = await startBooking({}, { isCopy: true });
   let searches = 0;
   const workers = { tasks: () => () => new Promise(() => searches++) };
-  const controller = new CapacityController({ cluster, clock, workers });
+  const controller = startController({ cluster, clock, workers });
   await eventually(() => expect(searches).toBe(1));
   await controller.drain(AbortSignal.abort());
-  expect(controller.backlog).toBe(0);
+  expect(controller.backlog()).toBe(0);
 });
 
 describe("the embedded control plane", () => {

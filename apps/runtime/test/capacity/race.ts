@@ -2,9 +2,8 @@ import { setTimeout as delay } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { expect } from "vitest";
 import { requestHash } from "../../dist/capacity/api/reservation.js";
-import { CapacityController } from "../../dist/capacity/controller/controller.js";
 import { sharedPool } from "../../dist/control-plane/shared-pool.js";
-import { HOUR, hour } from "./support.ts";
+import { HOUR, hour, startController } from "./support.ts";
 
 /** Far enough ahead that no window opens while the test runs. */
 const START = Date.parse("2090-01-02T00:00:00Z");
@@ -144,8 +143,8 @@ export function runMortal(cluster, random, onError) {
     const faulty = { replace, watch };
     for (const name of ["get", "list", "apply", "create"])
       faulty[name] = cluster[name].bind(cluster);
-    controller = new CapacityController({ cluster: faulty, workers: sharedPool(), onError });
-    controller.started.catch((error) => isDead || isCalm || onError(error));
+    controller = startController({ cluster: faulty, workers: sharedPool(), onError });
+    controller.ready.catch((error) => isDead || isCalm || onError(error));
   }
 
   function calm() {

@@ -2,6 +2,8 @@ import { Event, Job } from "@slipway/client/kinds";
 import { ManualClock } from "@slipway/core";
 import { expect, onTestFinished } from "vitest";
 import { POOLS, RESERVATIONS } from "../../dist/capacity/api/kinds.js";
+import { capacityControllers } from "../../dist/capacity/controller/controller.js";
+import { runInBackground } from "../../dist/control-plane/background.js";
 import { openEmbedded } from "../../dist/control-plane/embedded.js";
 import { sharedPool } from "../../dist/control-plane/shared-pool.js";
 import { eventually } from "../support/cli.ts";
@@ -113,4 +115,9 @@ export async function startBooking(poolSpec, options = {}) {
       await eventually(() => expect(embedded.backlog()).toBe(0));
     },
   };
+}
+
+/** The capacity controllers, apart from any control plane. */
+export function startController({ workers = sharedPool(), ...options }) {
+  return runInBackground(capacityControllers({ workers }), options);
 }

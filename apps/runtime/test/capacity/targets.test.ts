@@ -162,6 +162,8 @@ describe.each(REAL ? ["embedded", "real"] : ["embedded"])("on the %s target", (t
     expect(metrics).toMatch(/^http:\/\/127\.0\.0\.1:/);
     const scraped = await (await fetch(metrics)).text();
     expect(scraped).toMatch(/^slipway_reconcile_seconds_count\{kind="CapacityPool"\} [1-9]/m);
+    expect(scraped).toMatch(/^slipway_reservations \d/m);
+    expect((await fetch(new URL("/healthz", metrics))).status).toBe(200);
     running.child.kill("SIGTERM");
     expect((await running.exited).code).toBe(0);
     expect(logs().filter(({ level }) => level !== "info")).toEqual([]);

@@ -1,8 +1,8 @@
 import { gzipSync } from "node:zlib";
 import { ConfigMap } from "@slipway/client/kinds";
+import { Informer } from "@slipway/controller";
 import { ManualClock } from "@slipway/core";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { Informer } from "../../dist/cluster/informer.js";
 import { eventually } from "../support/cli.ts";
 import { refusal, startFaultyProxy } from "../support/faulty-proxy.ts";
 import { configMap, connect, startPlane, WIDGETS } from "../support/plane.ts";
@@ -156,7 +156,7 @@ describe("an informer", () => {
     const stop = new AbortController();
     const delays = [];
     const setTimer = (delayMs, callback) => {
-      if (delays.push(delayMs) === 8) stop.abort();
+      if (delays.push(delayMs) === 6) stop.abort();
       setImmediate(callback);
       return () => {};
     };

@@ -1,17 +1,17 @@
-import type { Condition, KubeObject, Resource } from "@slipway/client";
+import type { Condition, Kind, KubeObject } from "@slipway/client";
 
 export const FIELD_MANAGER = "slipway-capacity";
 
 const API = { group: "slipway.dev", version: "v1alpha1" };
 
-export const POOLS: Resource = {
+export const POOLS: Kind<CapacityPool> = {
   ...API,
   kind: "CapacityPool",
   plural: "capacitypools",
   namespaced: false,
 };
 
-export const RESERVATIONS: Resource = {
+export const RESERVATIONS: Kind<Reservation> = {
   ...API,
   kind: "Reservation",
   plural: "reservations",

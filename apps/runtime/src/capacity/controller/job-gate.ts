@@ -1,30 +1,16 @@
 import { createHash } from "node:crypto";
-import {
-  type Cluster,
-  conditionOf,
-  hasReason,
-  type KubeObject,
-  keyOf,
-  nameOf,
-  timestamp,
-} from "@slipway/client";
+import { conditionOf, hasReason, type KubeObject, keyOf, nameOf, timestamp } from "@slipway/client";
 import { Event, Job } from "@slipway/client/kinds";
-import type { Clock } from "@slipway/core";
+import type { SetupContext } from "@slipway/controller";
+import { messageOf } from "@slipway/core";
 import { valueAt } from "../../conventions/value-at.js";
-import { FIELD_MANAGER, type Quantities, type Reservation } from "../api/kinds.js";
+import { FIELD_MANAGER, POOLS, type Reservation } from "../api/kinds.js";
 import { nextEdge, openWindow } from "../api/windows.js";
 import { excessOf } from "../job-demand.js";
-import type { ReservationIndex } from "./reservation-index.js";
+import type { JobIndex } from "./job-index.js";
 
-export type JobGateOptions = Readonly<{
-  cluster: Cluster;
-  index: ReservationIndex;
-  capacityOf: (pool: string) => Quantities | undefined;
-  clock: Clock;
-  signal: AbortSignal;
-  onGate?: (job: KubeObject, isSuspended: boolean) => void;
-  onError?: (error: unknown, key: string) => void;
-}>;
+export type JobGateOptions = Omit<SetupContext, "enqueue"> &
+  Readonly<{ index: JobIndex; onGate?: (job: KubeObject, isSuspended: boolean) => void }>;
 
 type Warning = Readonly<{ reason: string; message: string }>;
 
@@ -39,8 +25,9 @@ export class JobGate {
   }
 
   /** Gives the time at which the Job next needs a look, if nothing else happens. */
-  async reconcile(key: string, job: KubeObject | undefined): Promise<number> {
-    const { index, clock } = this.#options;
+  async reconcile(key: string): Promise<number> {
+    const { cache, index, clock } = this.#options;
+    const job = cache(Job).get(key);
     if (!job || job.metadata.deletionTimestamp) {
       this.#excesses.delete(key);
       return Infinity;
@@ -73,7 +60,7 @@ export class JobGate {
   }
 
   async #checkDemand(key: string, job: KubeObject, reservations: Reservation[]): Promise<void> {
-    const { capacityOf } = this.#options;
+    const capacityOf = (pool: string) => this.#options.cache(POOLS).get(pool)?.spec.capacity;
     const excesses = reservations.map((it) => excessOf(job, it, capacityOf(it.spec.pool)));
     const [message] = excesses.filter((excess) => excess !== undefined).sort();
     const excess = `${job.metadata.uid} ${message}`;
@@ -87,7 +74,7 @@ export class JobGate {
    * is only reported: backing off for an Event would make the Job miss the edge of its window.
    */
   async #warn(job: KubeObject, warning: Warning, occasion = ""): Promise<void> {
-    const { cluster, clock, signal, onError } = this.#options;
+    const { cluster, clock, signal, log } = this.#options;
     const { name = "", namespace = "", uid = "" } = job.metadata;
     const hash = createHash("sha256").update(`${uid} ${occasion} ${warning.message}`).digest("hex");
     const time = timestamp(clock.now());
@@ -108,7 +95,7 @@ export class JobGate {
         hasReason(error, "Forbidden") &&
         error.causes.some(({ reason }) => reason === "NamespaceTerminating");
       if (isMoot || signal.aborted || hasReason(error, "AlreadyExists")) return;
-      onError?.(error, `${Job.kind} ${keyOf(nameOf(job))}`);
+      log.warn(messageOf(error), { key: keyOf(nameOf(job)), error });
     });
   }
 }

@@ -7,8 +7,9 @@
 import {
   type Cluster,
   hasReason,
+  type Input,
+  type Kind,
   type KubeObject,
-  type Resource,
   timestamp,
 } from "@slipway/client";
 import { type Clock, jsonEqual } from "@slipway/core";
@@ -29,7 +30,6 @@ import { nextEdge } from "../api/windows.js";
 import type { Booker } from "../booker.js";
 import { type Decision, decide } from "../decide.js";
 import { isSameBooking, overdueStatuses } from "../statuses.js";
-import type { ReservationIndex } from "./reservation-index.js";
 
 /** Enough to fill a commit, and few enough for a real cluster's fair share. */
 const CALLS_AT_ONCE = 32;
@@ -42,7 +42,8 @@ const STRANGER_DELAY_MS = 1000;
 
 export type PoolReconcilerOptions = Readonly<{
   cluster: Cluster;
-  index: ReservationIndex;
+  /** The cached Reservations that name a pool, or hold a booking in it. */
+  byPool: Readonly<{ get(pool: string): Reservation[] }>;
   booker: Booker;
   clock: Clock;
   signal: AbortSignal;
@@ -64,12 +65,11 @@ export class PoolReconciler {
 
   /** Gives the time at which the pool next needs a look, if nothing else happens. */
   async reconcile(name: string): Promise<number> {
-    const { cluster, index, booker, clock, signal } = this.#options;
+    const { cluster, byPool, booker, clock, signal } = this.#options;
     const review = this.#reviews.get(name);
     this.#reviews.delete(name);
-    const reservations = index.inPool(name);
-    const stored = await cluster.get(POOLS, { namespace: "", name }, { signal });
-    let pool = stored as CapacityPool | undefined;
+    const reservations = byPool.get(name);
+    let pool: CapacityPool | undefined = await cluster.get(POOLS, name, { signal });
     const ledger = readLedger(pool);
     const entries = ledger.size;
     const { isBehind, hasStrangers } = await this.#releaseOrphans(name, ledger, reservations);
@@ -110,7 +110,7 @@ export class PoolReconciler {
       else if (generation < entry.generation) found.isBehind = true;
     }
     const verify = async (entry: Entry): Promise<void> => {
-      const live = (await cluster.get(RESERVATIONS, entry, { signal })) as Reservation | undefined;
+      const live = await cluster.get(RESERVATIONS, entry, { signal });
       if (live?.metadata.uid !== entry.uid || isSuperseded(entry, pool, live)) {
         ledger.delete(entry.uid);
       } else if (live.spec.pool === pool) found.isBehind = true;
@@ -137,21 +137,19 @@ export class PoolReconciler {
     await inParallel(others, (update) => answer(update).catch(ignoreOvertaken), CALLS_AT_ONCE);
   }
 
-  async #write([reservation, status]: Update): Promise<Reservation> {
-    const written = await this.#writeStatus(RESERVATIONS, reservation, status);
-    this.#options.index.advance(reservation, written);
-    return written;
+  #write([reservation, status]: Update): Promise<Reservation> {
+    return this.#writeStatus(RESERVATIONS, reservation, status);
   }
 
-  async #writeStatus<Kind extends KubeObject>(
-    resource: Resource,
-    object: Kind,
+  #writeStatus<T extends KubeObject>(
+    kind: Kind<T, Input>,
+    object: T,
     status: PoolStatus | ReservationStatus,
-  ): Promise<Kind> {
+  ): Promise<T> {
     const { cluster, signal } = this.#options;
     const { managedFields, ...metadata } = object.metadata;
     const options = { fieldManager: FIELD_MANAGER, subresource: "status", signal } as const;
-    return (await cluster.replace(resource, { ...object, metadata, status }, options)) as Kind;
+    return cluster.replace(kind, { ...object, metadata, status }, options);
   }
 }
 

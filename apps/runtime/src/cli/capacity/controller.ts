@@ -1,18 +1,24 @@
 import { once } from "node:events";
-import { conditionOf, connect, keyOf, nameOf, type RemoteCluster } from "@slipway/client";
-import { messageOf } from "@slipway/core";
-import { installCrds } from "../../capacity/api/install.js";
+import { isIPv6 } from "node:net";
 import {
-  CapacityController,
-  type ControllerOptions,
-} from "../../capacity/controller/controller.js";
+  conditionOf,
+  connect,
+  hasReason,
+  keyOf,
+  nameOf,
+  type RemoteCluster,
+} from "@slipway/client";
+import { messageOf, SlipwayError } from "@slipway/core";
+import { installCrds } from "../../capacity/api/install.js";
+import { type CapacityOptions, capacityControllers } from "../../capacity/controller/controller.js";
+import { CapacityError } from "../../capacity/errors.js";
+import { type Background, runInBackground } from "../../control-plane/background.js";
 import { sharedPool } from "../../control-plane/shared-pool.js";
 import type { Pool } from "../../pool/pool.js";
 import { EXIT, UsageError } from "../exit.js";
 import { interruptSignal } from "../interrupt.js";
 import type { TargetFlags } from "../options.js";
 import { type Gauges, Telemetry } from "../telemetry.js";
-import { type MetricsServer, serveMetrics } from "./metrics-server.js";
 
 /** Well within the 30 seconds that Kubernetes gives a Pod to stop. */
 const DRAIN_MS = 5000;
@@ -28,25 +34,32 @@ export async function controller(flags: ControllerFlags): Promise<number> {
   const workers = sharedPool(flags.workers);
   telemetry.log("info", `Target: context ${cluster.context} (${cluster.server.origin})`);
 
-  let running: CapacityController | undefined;
-  let metrics: MetricsServer | undefined;
+  let running: Background | undefined;
+  let reservations: Readonly<{ size: number }> = { size: 0 };
+  const { metricsAddress: host, metricsPort: port } = flags;
+  const extra = () =>
+    telemetry.scrape(gaugesOf(reservations.size, running?.backlog() ?? 0, workers));
   try {
-    if (flags.metricsPort !== undefined) {
-      const scrape = () => telemetry.scrape(gaugesOf(running, workers));
-      metrics = await serveMetrics(flags.metricsAddress, flags.metricsPort, scrape);
-    }
     if (flags.installCrds) await installCrds(cluster, { signal: interrupted });
-    running = new CapacityController({ cluster, workers, ...observers(telemetry) });
-    await Promise.race([running.started, stopRequested]);
-    if (!interrupted.aborted) telemetry.log("info", "Running.", { metrics: metrics?.url });
+    const onCache = (cached: typeof reservations): void => {
+      reservations = cached;
+    };
+    running = runInBackground(capacityControllers({ workers, onCache, ...observers(telemetry) }), {
+      cluster,
+      metrics: port === undefined ? undefined : { host, port, extra },
+      onError: (error, key) => telemetry.log("warn", messageOf(explained(error)), { key }),
+    });
+    const { metrics: bound } = await running.listening;
+    await Promise.race([running.ready, stopRequested]);
+    const metrics = bound && `http://${isIPv6(host) ? `[${host}]` : host}:${bound}/metrics`;
+    if (!interrupted.aborted) telemetry.log("info", "Running.", { metrics });
     await stopRequested;
     telemetry.log("info", "Draining.");
     await running.drain(AbortSignal.timeout(DRAIN_MS));
   } catch (error) {
-    if (error !== interrupted.reason) throw error;
+    if (error !== interrupted.reason) throw explained(error);
   } finally {
     await running?.stop();
-    metrics?.close();
     cluster.close();
     // A worker that is still searching would keep the process alive.
     await workers.close();
@@ -65,10 +78,20 @@ async function connectAsTold({ kubeconfig, context }: ControllerFlags): Promise<
   );
 }
 
-function observers(telemetry: Telemetry): Omit<ControllerOptions, "cluster" | "workers"> {
+/** Puts a failure of the run in terms of this command's flags. */
+function explained(error: unknown): unknown {
+  if (hasReason(error, "NotFound")) {
+    const advice = "Install them with: slipway controller --install-crds";
+    return new CapacityError("CRDS_MISSING", `The cluster lacks Slipway's CRDs. ${advice}`);
+  }
+  if (!(error instanceof SlipwayError && error.code === "CANNOT_LISTEN")) return error;
+  const message = `Cannot serve metrics: ${messageOf(error.cause)}. Choose another port or address.`;
+  return new SlipwayError(error.code, message);
+}
+
+function observers(telemetry: Telemetry): Omit<CapacityOptions, "workers"> {
   const time = telemetry.timer("reconcile", "Time to reconcile a pool or a Job.", ["kind"]);
   return {
-    onError: (error, key) => telemetry.log("warn", messageOf(error), { key }),
     onReconcile: (kind, elapsedMs) => time(elapsedMs, { kind }),
     onAnswer(reservation) {
       const { reason, message = "" } = conditionOf(reservation, "Ready") ?? {};
@@ -81,10 +104,10 @@ function observers(telemetry: Telemetry): Omit<ControllerOptions, "cluster" | "w
   };
 }
 
-function gaugesOf(running: CapacityController | undefined, workers: Pool): Gauges {
+function gaugesOf(reservations: number, backlog: number, workers: Pool): Gauges {
   return {
-    reservations: ["Reservations that the controller knows of.", () => running?.reservations ?? 0],
-    controller_queue_depth: ["Keys that it has yet to finish.", () => running?.backlog ?? 0],
+    reservations: ["Reservations that the controller knows of.", () => reservations],
+    controller_queue_depth: ["Keys that it has yet to finish.", () => backlog],
     pool_queue_depth: ["Tasks that wait for a worker.", () => workers.usage.queued],
     pool_workers: ["Workers in the pool.", () => workers.usage.workers],
     pool_workers_busy: ["Workers that are running a batch.", () => workers.usage.busy],

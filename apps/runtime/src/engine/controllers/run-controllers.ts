@@ -1,6 +1,5 @@
 import { hasReason, keyOf } from "@slipway/client";
 import { WorkQueue } from "@slipway/fifo";
-import { type LoopOptions, reconcileLoop } from "../../cluster/reconcile-loop.js";
 import type { Engine } from "../engine.js";
 import type { Change } from "../state/collection.js";
 import type { Controller } from "./controller.js";
@@ -8,6 +7,7 @@ import { CrdController } from "./crd-controller.js";
 import { GarbageCollector } from "./garbage-collector.js";
 import { NamespaceCollector } from "./namespace-collector.js";
 import { ProtectionController } from "./protection-controller.js";
+import { type LoopOptions, reconcileLoop } from "./reconcile-loop.js";
 
 /** Enough keys in work to share commits. */
 const CONCURRENCY = 16;
