@@ -76,6 +76,7 @@ if (script === "start") {
   await become("node_modules/vitest/vitest.mjs", root);
 } else if (script === "lint" || script === "format") {
   prepare("biome", ["check", script === "lint" ? "--error-on-warnings" : "--write"]);
+  prepare(process.execPath, ["tools/check-imports.js"]);
 } else if (script === "typecheck") {
   prepare("turbo", ["run", "typecheck", "--output-logs=errors-only"]);
 } else {

@@ -31,23 +31,27 @@ test("the root repeats the third-party dependencies that an install from git nee
 });
 
 test.each([
-  ["apps/runtime/src/rollout/plan/a.ts", "../../engine/engine.js", false],
-  ["apps/runtime/src/rollout/plan/a.ts", "@slipway/client", true],
-  ["apps/runtime/src/capacity/a.ts", "../remote/remote-cluster.js", false],
-  ["packages/fifo/src/a.ts", "@slipway/dep-tree", false],
-  ["packages/fifo/src/a.ts", "node:fs", false],
-  ["packages/fifo/src/a.ts", "@slipway/core", true],
-])("the linter decides whether %s may import %s", (file, specifier, isAllowed) => {
+  ["apps/runtime/src/rollout/plan/a.ts", 'import { a } from "../../kinds/kind.js";', true],
+  ["apps/runtime/src/rollout/plan/a.ts", 'import type { A } from "../../engine/engine.js";', false],
+  ["apps/runtime/src/capacity/a.ts", 'await import("../store/store.js");', false],
+  ["apps/runtime/src/pool/a.ts", 'export * from "@slipway/client/kinds";', false],
+  ["apps/runtime/src/pool/a.ts", 'import "../../../../packages/core/src/index.js";', false],
+  ["apps/runtime/src/unlisted/a.ts", "export const a = 1;", false],
+  ["apps/runtime/src/cli/a.ts", 'import "../unlisted/a.js";', false],
+  ["packages/unlisted/src/a.ts", "export const a = 1;", false],
+  ["packages/fifo/src/a.ts", 'import {\n  a,\n} from "@slipway/dep-tree";', false],
+  ["packages/fifo/src/a.ts", 'import "node:fs";', false],
+  ["packages/fifo/src/a.ts", 'import "js-yaml";', false],
+  ["packages/fifo/src/a.ts", 'import { a } from "@slipway/core";', true],
+  ["packages/client/src/a.ts", 'import "node:fs";\nimport "js-yaml";', true],
+])("whether %s may have %j is %s", (file, source, isAllowed) => {
   const folder = mkdtempSync(join(tmpdir(), "slipway-lint-"));
   onTestFinished(() => rmSync(folder, { recursive: true }));
-  cpSync(join(root, "biome.json"), join(folder, "biome.json"));
+  for (const it of folders)
+    cpSync(join(root, it, "package.json"), join(folder, it, "package.json"));
   mkdirSync(dirname(join(folder, file)), { recursive: true });
-  writeFileSync(join(folder, file), `export { a } from "${specifier}";\n`);
-  const args = ["lint", "--vcs-enabled=false", file];
-  const { status, stderr } = spawnSync(join(root, "node_modules/.bin/biome"), args, {
-    cwd: folder,
-  });
-  expect([status, /noRestrictedImports|noNodejsModules/.test(stderr)]).toEqual(
-    isAllowed ? [0, false] : [1, true],
-  );
+  writeFileSync(join(folder, file), source);
+  const script = join(root, "tools/check-imports.js");
+  const { status, stderr } = spawnSync(process.execPath, [script], { cwd: folder });
+  expect([status, stderr.includes(file)]).toEqual(isAllowed ? [0, false] : [1, true]);
 });

@@ -1,0 +1,97 @@
+// Checks the sources under the current folder against the table of what each part may import.
+// It is plain JavaScript because lint runs before anything is compiled.
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { posix, sep } from "node:path";
+
+/**
+ * `@name` is a package of ours, `node` is Node's own modules, and the rest lie in apps/runtime/src.
+ * Any part may also import `@core`, and the libraries in its package.json. All else is refused.
+ * @type {Record<string, string>}
+ */
+const MAY_IMPORT = {
+  "@core": "",
+  "@bimultimap": "",
+  "@dep-tree": "",
+  "@fifo": "",
+  "@rle-alloc": "",
+  "@smd-merge": "",
+  "@client": "node",
+  "@controller": "node @client @bimultimap @fifo @smd-merge",
+
+  store: "node",
+  pool: "node",
+  conventions: "@client",
+  manifests: "node @client conventions",
+  kinds: "node @client @bimultimap @smd-merge conventions cluster",
+  engine: "node @client @bimultimap @fifo @smd-merge conventions kinds manifests pool store",
+  server: "node @client conventions engine kinds",
+  simulate: "@client @controller conventions cluster",
+  capacity: "node @client @controller @bimultimap @rle-alloc conventions pool",
+  rollout: `node @client @controller @bimultimap @dep-tree @fifo @smd-merge
+    conventions kinds manifests pool`,
+  report: "node capacity rollout",
+  "control-plane":
+    "node @client @controller capacity engine manifests pool rollout server simulate store",
+  cli: `node @client @bimultimap @smd-merge
+    capacity control-plane conventions kinds manifests pool report rollout server store cluster remote`,
+  cluster: "@client conventions pool rollout",
+  remote: "@client cli",
+  bin: "cli",
+  index: "control-plane",
+  worker: "capacity engine pool rollout",
+};
+
+const IMPORT = /(?:^(?:import|export)\b[^;"'`=]*\bfrom |^import |\bimport\()\s*"([^"]+)"/gm;
+
+/**
+ * The row that a source file comes under.
+ * @param {string} path
+ */
+function partOf(path) {
+  const [top, name, , folder = ""] = path.split("/");
+  return top === "packages" ? `@${name}` : folder.replace(/\.[jt]s$/, "");
+}
+
+/**
+ * @param {string} file
+ * @param {string} specifier
+ * @param {string} root The folder of the file's package.
+ * @param {string[]} libraries
+ */
+function isAllowed(file, specifier, root, libraries) {
+  const part = partOf(file);
+  const allowed = [part, "@core", ...(MAY_IMPORT[part] ?? "").split(/\s+/)];
+  if (specifier.startsWith(".")) {
+    const target = posix.join(posix.dirname(file), specifier);
+    return target.startsWith(`${root}/src/`) && allowed.includes(partOf(target));
+  }
+  if (specifier.startsWith("node:")) return allowed.includes("node");
+  if (specifier.startsWith("@slipway/")) return allowed.includes(`@${specifier.split("/")[1]}`);
+  return libraries.some((name) => `${specifier}/`.startsWith(`${name}/`));
+}
+
+/** @param {string} root */
+function problemsIn(root) {
+  const manifest = `${root}/package.json`;
+  const { dependencies = {} } = existsSync(manifest)
+    ? JSON.parse(readFileSync(manifest, "utf8"))
+    : {};
+  const names = readdirSync(`${root}/src`, { recursive: true, encoding: "utf8" });
+  const files = names.filter((name) => name.endsWith(".ts"));
+  return files.flatMap((name) => {
+    const file = `${root}/src/${name.replaceAll(sep, "/")}`;
+    const part = partOf(file);
+    if (!Object.hasOwn(MAY_IMPORT, part)) return [`${file}: ${part} has no row.`];
+    return [...readFileSync(file, "utf8").matchAll(IMPORT)]
+      .map(([, specifier = ""]) => specifier)
+      .filter((specifier) => !isAllowed(file, specifier, root, Object.keys(dependencies)))
+      .map((specifier) => `${file}: ${part} may not import ${specifier}.`);
+  });
+}
+
+const roots = ["packages", "apps"].flatMap((top) => readdirSync(top).map((it) => `${top}/${it}`));
+const problems = roots.filter((root) => existsSync(`${root}/src`)).flatMap(problemsIn);
+if (problems.length > 0) {
+  console.error(`${problems.join("\n")}\nSee the table in tools/check-imports.js.`);
+  process.exitCode = 1;
+}
