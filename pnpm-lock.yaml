@@ -289,6 +289,9 @@ importers:
       '@slipway/client':
         specifier: workspace:^
         version: link:../packages/client
+      '@slipway/controller':
+        specifier: workspace:^
+        version: link:../packages/controller
       '@slipway/core':
         specifier: workspace:^
         version: link:../packages/core
@@ -313,6 +316,9 @@ importers:
       js-yaml:
         specifier: ^5.6.1
         version: 5.6.1
+      zod:
+        specifier: 4.6.7
+        version: 4.6.7
     devDependencies:
       '@arethetypeswrong/cli':
         specifier: 0.18.5

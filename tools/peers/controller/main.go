@@ -1,5 +1,5 @@
 // The controller of tools/src/bench/controller/widgets.ts, on controller-runtime.
-// It takes a kubeconfig and a number of workers, and answers each line of stdin with a report.
+// It takes a kubeconfig, a number of workers and a namespace, and answers each line of stdin with a report.
 package main
 
 import (
@@ -98,7 +98,10 @@ func main() {
 	manager, err := ctrl.NewManager(config, ctrl.Options{
 		Scheme:  scheme,
 		Metrics: metrics.Options{BindAddress: "0"},
-		Cache:   cache.Options{DefaultTransform: cache.TransformStripManagedFields()},
+		Cache: cache.Options{
+			DefaultNamespaces: map[string]cache.Config{os.Args[3]: {}},
+			DefaultTransform:  cache.TransformStripManagedFields(),
+		},
 	})
 	check(err)
 	widgets := &reconciler{Client: manager.GetClient()}

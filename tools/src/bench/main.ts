@@ -9,6 +9,7 @@ const SUITES = [
   "bimultimap",
   "dep-tree",
   "rle-alloc",
+  "controller",
   "rollout",
   "capacity",
   "runtime",
