@@ -6,6 +6,7 @@ import { newClone, newProject, ROOT, run } from "./support.ts";
 
 const SHOP = join(ROOT, "apps/runtime/examples/shop");
 const PACKAGES = readdirSync(join(ROOT, "packages"));
+const FOR_NODE = ["client", "controller"];
 /** `.ci/run` names a Node of the other major version that we support. */
 const NODES = [process.execPath, process.env.SLIPWAY_OTHER_NODE].filter(Boolean);
 
@@ -68,8 +69,15 @@ async function expectApplies(project) {
   }
 }
 
-test.each(PACKAGES)("%s works from its tarball, with only core beside it", async (name) => {
-  const project = await install(...new Set([tarball("core"), tarball(name)]));
+/** A package and those of ours that it needs. */
+function withDependencies(name) {
+  const needed = Object.keys(manifestOf(`packages/${name}`).dependencies ?? {});
+  const ours = needed.filter((it) => it.startsWith("@slipway/")).map((it) => it.split("/")[1]);
+  return [name, ...ours.flatMap(withDependencies)];
+}
+
+test.each(PACKAGES)("%s works from its tarball, with only what it needs", async (name) => {
+  const project = await install(...new Set(withDependencies(name).map(tarball)));
   const subpaths = Object.keys(manifestOf(`packages/${name}`).exports);
   const specifiers = subpaths.map((subpath) => `@slipway/${name}${subpath.slice(1)}`);
   await expectTypesAndPackaging(project, name, specifiers);
@@ -79,7 +87,7 @@ test.each(PACKAGES)("%s works from its tarball, with only core beside it", async
   const bundled = await build({
     entryPoints,
     bundle: true,
-    platform: "browser",
+    platform: FOR_NODE.includes(name) ? "node" : "browser",
     format: "esm",
     write: false,
   });

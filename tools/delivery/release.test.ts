@@ -61,9 +61,9 @@ test("a release publishes the changed package, and only the dependents that need
     return added.map((name) => name.replace(/-[\d.]+$/, ""));
   }
 
-  expect(await release()).toHaveLength(7);
+  expect(await release()).toHaveLength(9);
   expect(await release('"@slipway/fifo": patch')).toEqual(["fifo"]);
-  expect(await release('"@slipway/fifo": major')).toEqual(["fifo", "runtime"]);
+  expect(await release('"@slipway/fifo": major')).toEqual(["controller", "fifo", "runtime"]);
   expect(await run(clone, "git", ["status", "--porcelain"])).toBe("");
   expect(await run(clone, "git", ["tag", "--points-at", "HEAD"])).toMatch(/fifo@.*runtime@/s);
 

@@ -1,11 +1,11 @@
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { transformSync } from "esbuild";
 import { describe, expect, test } from "vitest";
 
 const root = join(import.meta.dirname, "../..");
-const packages = ["core", "fifo", "bimultimap", "dep-tree", "smd-merge", "rle-alloc", "controller"];
+const packages = readdirSync(join(root, "packages"));
 const readmes = [...packages.map((name) => `packages/${name}/README.md`), "apps/runtime/README.md"];
 
 /** Each `ts` block, with the `text` block that comes next as what it must print. */
@@ -22,11 +22,20 @@ describe.each(readmes)("%s", (readme) => {
     const found = examples(readFileSync(join(root, readme), "utf8"));
     expect(found).not.toHaveLength(0);
     for (const { code, output } of found) {
-      const printed = execFileSync(process.execPath, ["--input-type=module"], {
+      const node = [process.execPath, "--input-type=module"];
+      const needsCluster = code.includes("await connect()");
+      const [command, ...args] = needsCluster ? [join(root, "tools/with-serve"), ...node] : node;
+      const printed = execFileSync(command, args, {
         input: transformSync(code, { loader: "ts" }).code,
         cwd: join(root, dirname(readme)),
-        env: { ...process.env, NO_COLOR: "1", FORCE_COLOR: undefined },
+        env: {
+          ...process.env,
+          NO_COLOR: "1",
+          FORCE_COLOR: undefined,
+          KUBERNETES_SERVICE_HOST: undefined,
+        },
         encoding: "utf8",
+        stdio: "pipe",
       });
       expect(printed).toBe(output);
     }
