@@ -44,6 +44,9 @@ importers:
       https-proxy-agent:
         specifier: ^9.1.0
         version: 9.1.0
+      jose:
+        specifier: ^6.3.0
+        version: 6.3.1
       js-yaml:
         specifier: ^5.6.1
         version: 5.6.1
@@ -159,6 +162,9 @@ importers:
       hono:
         specifier: ^4.13.28
         version: 4.13.28
+      jose:
+        specifier: ^6.3.0
+        version: 6.3.1
       js-yaml:
         specifier: ^5.6.1
         version: 5.6.1

@@ -4,3 +4,4 @@ export {
   type ManifestSource,
   startControlPlane,
 } from "./control-plane/start-control-plane.js";
+export type { Identity } from "./server/kubeconfig.js";

@@ -10,6 +10,7 @@ import type { Pool } from "../pool/pool.js";
 import { SIMULATIONS } from "../simulate/statuses.js";
 import { type Store, VOLATILE_STORE } from "../store/store.js";
 import { capacityDemand, installCapacityCrds } from "./embedded-capacity.js";
+import { createHooks } from "./hooks.js";
 import { type Demand, type OnDemand, runOnDemand } from "./on-demand.js";
 
 const SIMULATION: Demand = {
@@ -43,7 +44,7 @@ export type Embedded = Readonly<{
 
 export async function openEmbedded(options: EmbeddedOptions): Promise<Embedded> {
   const { store = VOLATILE_STORE, pool, clock, isCopy, onError } = options;
-  const engine = await Engine.open({ ...options, store });
+  const engine = await Engine.open({ ...options, store, hooksFor: createHooks });
   const stopping = new AbortController();
   const { signal } = stopping;
   setMaxListeners(0, signal);

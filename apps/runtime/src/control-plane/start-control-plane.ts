@@ -1,6 +1,7 @@
 import type { Cluster } from "@slipway/client";
 import { SlipwayError } from "@slipway/core";
 import type { Manifest } from "../manifests/manifest.js";
+import type { Identity } from "../server/kubeconfig.js";
 import { startServer } from "../server/server.js";
 import { openStore } from "../store/state-folder.js";
 import { openEmbedded } from "./embedded.js";
@@ -26,6 +27,8 @@ export interface ControlPlane {
   readonly url: string;
   /** The text of a kubeconfig, with this control plane's certificate and token. */
   readonly kubeconfig: string;
+  /** The text of a kubeconfig for another user, whom RBAC then judges. */
+  kubeconfigFor(identity: Identity): string;
   /** Ends the watches and frees the port and the state folder. Calling it again is harmless. */
   stop(): Promise<void>;
 }
@@ -47,13 +50,15 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
     if (state !== undefined) await withdrawKubeconfig(state);
     if (hasManifests) await apply(embedded.cluster, manifests, options);
     signal?.throwIfAborted();
-    const { url, kubeconfig, close } = await startServer({ engine: embedded.engine });
+    const { url, kubeconfig, kubeconfigFor, close } = await startServer({
+      engine: embedded.engine,
+    });
     let stopping: Promise<void> | undefined;
     const stop = (): Promise<void> => {
       stopping ??= close().finally(embedded.close);
       return stopping;
     };
-    return { url, kubeconfig, stop };
+    return { url, kubeconfig, kubeconfigFor, stop };
   } catch (error) {
     await embedded.close();
     throw error;

@@ -38,8 +38,12 @@ export function forbidden(
   causes?: StatusCause[],
 ): ApiError {
   const [subject, details] = about(resource, name);
-  const message = `${subject} is forbidden: ${why}`;
+  const message = `${name ? subject : qualified(resource.plural, resource.group)} is forbidden: ${why}`;
   return new ApiError({ code: 403, reason: "Forbidden", message, details: { ...details, causes } });
+}
+
+export function unauthorized(): ApiError {
+  return new ApiError({ code: 401, reason: "Unauthorized", message: "Unauthorized" });
 }
 
 export function badRequest(message: string): ApiError {

@@ -5,7 +5,6 @@ import { builtinResources, compareVersions, customResources } from "../kinds/cat
 import type { ServedResource } from "../kinds/kind.js";
 import { sharedBytes } from "../pool/shared-bytes.js";
 import type { CrdOutline, StoredObject } from "./stored-object.js";
-import type { Subresource } from "./write/request.js";
 
 export const CRD_STORAGE = qualified(
   CustomResourceDefinition.plural,
@@ -124,9 +123,4 @@ function resourcesOf(name: string, { spec, status }: CrdOutline): ServedResource
 function unservedResources(name: string, outline: CrdOutline): ServedResource[] {
   const versions = outline.spec.versions.map((version) => ({ ...version, served: true }));
   return resourcesOf(name, { ...outline, spec: { ...outline.spec, versions } });
-}
-
-export function subresourcesOf({ hasStatus, hasScale, storage }: ServedResource): Subresource[] {
-  const offered = { finalize: storage === NAMESPACE_STORAGE, status: hasStatus, scale: hasScale };
-  return (Object.keys(offered) as Subresource[]).filter((name) => offered[name]);
 }

@@ -25,12 +25,17 @@ import {
 import { Pod } from "@slipway/client/kinds";
 import type { JsonObject } from "@slipway/core";
 import { badRequest, methodNotAllowed, notServed } from "../conventions/api-errors.js";
-import { type Endpoint, subresourcesOf } from "./catalog.js";
+import { ADMIN, type RequestInfo, type User } from "../conventions/request-info.js";
+import type { Endpoint } from "./catalog.js";
 import type { Engine } from "./engine.js";
+import { ask, questionOf } from "./questions.js";
+import { selectedName } from "./read/selected-name.js";
 import type { StoredObject } from "./stored-object.js";
+import { subresourcesOf } from "./subresources.js";
 import type { EditAction, EditRequest, Subresource } from "./write/request.js";
 
 const PAGE_SIZE = 500;
+const API_VERBS = { create: "create", replace: "update", patch: "patch", apply: "patch" };
 
 const parse = <T extends ObjectHead>({ json }: StoredObject): Stored<T> => JSON.parse(json);
 
@@ -38,8 +43,10 @@ const parse = <T extends ObjectHead>({ json }: StoredObject): Stored<T> => JSON.
 export class EmbeddedCluster implements Cluster {
   readonly namespace = "default";
   readonly #engine: Engine;
+  readonly #user: User;
 
-  constructor(engine: Engine) {
+  constructor(engine: Engine, user: User = ADMIN) {
+    this.#user = user;
     this.#engine = engine;
   }
 
@@ -57,7 +64,7 @@ export class EmbeddedCluster implements Cluster {
   }
 
   async get<T extends ObjectHead>(kind: Kind<T, unknown>, name: ObjectRef, options?: CallOptions) {
-    const endpoint = await this.#endpoint(kind, options);
+    const endpoint = await this.#endpoint(kind, this.#about("get", kind, name), options);
     const present = (stored: StoredObject) => this.#present(kind, endpoint, stored);
     return this.#engine.get(endpoint, this.#resolve(kind, name)).then(present, (error) => {
       if (hasReason(error, "NotFound")) return undefined;
@@ -67,7 +74,7 @@ export class EmbeddedCluster implements Cluster {
 
   async list<T extends ObjectHead>(kind: Kind<T, unknown>, options: ListOptions = {}) {
     const { items, revision } = await this.#engine.list(
-      await this.#endpoint(kind, options),
+      await this.#endpoint(kind, this.#aboutMany("list", kind, options), options),
       selectionOf(kind, options),
     );
     return { items: items.map(parse<T>), resourceVersion: String(revision) };
@@ -80,7 +87,7 @@ export class EmbeddedCluster implements Cluster {
     const { limit = PAGE_SIZE } = options;
     let token: string | undefined;
     do {
-      const endpoint = await this.#endpoint(kind, options);
+      const endpoint = await this.#endpoint(kind, this.#aboutMany("list", kind, options), options);
       const page = await this.#engine.list(endpoint, {
         ...selectionOf(kind, options),
         limit,
@@ -97,7 +104,8 @@ export class EmbeddedCluster implements Cluster {
   ): AsyncGenerator<WatchEvent<T>> {
     const { signal, resourceVersion } = options;
     const selection = { ...selectionOf(kind, options), resourceVersion };
-    const watch = this.#engine.watch(await this.#endpoint(kind, options), selection);
+    const endpoint = await this.#endpoint(kind, this.#aboutMany("watch", kind, options), options);
+    const watch = this.#engine.watch(endpoint, selection);
     const end = (): void => watch.end();
     signal?.addEventListener("abort", end);
     try {
@@ -117,7 +125,8 @@ export class EmbeddedCluster implements Cluster {
 
   /** No container runs here, so a Pod has printed nothing. */
   async logs(pod: ObjectRef, options?: LogOptions): Promise<string> {
-    await this.#engine.get(await this.#endpoint(Pod, options), this.#resolve(Pod, pod));
+    const info = this.#about("get", Pod, pod, "log");
+    await this.#engine.get(await this.#endpoint(Pod, info, options), this.#resolve(Pod, pod));
     return "";
   }
 
@@ -127,6 +136,14 @@ export class EmbeddedCluster implements Cluster {
     options?: WriteOptions,
   ) {
     const { name, object } = complete(kind, input);
+    const info = this.#about("create", kind, { ...name, name: kind.parent ? name.name : "" });
+    const question = questionOf(info, kind.version);
+    if (question) {
+      await begin(options);
+      this.#engine.hooks.access.authorize(info);
+      const input = { body: JSON.stringify(object), encoding: "json" } as const;
+      return (await ask(this.#engine, question, info, input)) as unknown as Stored<T>;
+    }
     if (kind.parent) throw notServed();
     const action = { verb: "create", encoding: "json" } as const;
     return this.#edit(kind, { ...name, name: "" }, action, object, options);
@@ -162,13 +179,19 @@ export class EmbeddedCluster implements Cluster {
   async delete(kind: Resource, name: ObjectRef, options: DeleteOptions = {}): Promise<void> {
     if (kind.parent) throw methodNotAllowed();
     const request = { ...deletion(options), ...this.#resolve(kind, name) };
-    await this.#engine.write(await this.#endpoint(kind, options), request, {
+    const endpoint = await this.#endpoint(kind, this.#about("delete", kind, name), options);
+    await this.#engine.write(endpoint, request, {
+      user: this.#user,
       signal: options.signal,
     });
   }
 
   async deleteCollection(kind: Resource, options: DeleteCollectionOptions = {}): Promise<void> {
-    const endpoint = await this.#endpoint(kind, options);
+    const endpoint = await this.#endpoint(
+      kind,
+      this.#about("deletecollection", kind, { namespace: options.namespace, name: "" }),
+      options,
+    );
     if (!endpoint.resource.verbs.includes("deletecollection")) throw methodNotAllowed();
     const { namespace } = this.#resolve(kind, { namespace: options.namespace, name: "" });
     if (kind.namespaced && namespace === "") throw badRequest("a namespace is required");
@@ -176,7 +199,10 @@ export class EmbeddedCluster implements Cluster {
       endpoint,
       selectionOf(kind, { ...options, namespace }),
     );
-    await this.#engine.deleteAll(endpoint, items, deletion(options), { signal: options.signal });
+    await this.#engine.deleteAll(endpoint, items, deletion(options), {
+      user: this.#user,
+      signal: options.signal,
+    });
   }
 
   async #edit<T extends ObjectHead>(
@@ -187,7 +213,8 @@ export class EmbeddedCluster implements Cluster {
     options: WriteOptions = {},
   ): Promise<Stored<T>> {
     const { fieldManager: manager = "slipway-client", dryRun, signal, onWarning } = options;
-    const endpoint = await this.#endpoint(kind, options);
+    const info = this.#about(API_VERBS[action.verb], kind, name, options.subresource);
+    const endpoint = await this.#endpoint(kind, info, options);
     if (endpoint.resource.warning) onWarning?.(endpoint.resource.warning);
     const request: EditRequest = {
       ...action,
@@ -198,7 +225,11 @@ export class EmbeddedCluster implements Cluster {
       subresource: subresourceOf(endpoint, kind.parent ? kind.plural : options.subresource),
       fieldValidation: "Strict",
     };
-    const { object } = await this.#engine.write(endpoint, request, { signal, onWarning });
+    const { object } = await this.#engine.write(endpoint, request, {
+      user: this.#user,
+      signal,
+      onWarning,
+    });
     return this.#present(kind, endpoint, object);
   }
 
@@ -212,8 +243,33 @@ export class EmbeddedCluster implements Cluster {
     );
   }
 
-  async #endpoint(resource: Resource, options?: CallOptions): Promise<Endpoint> {
+  #about(verb: string, kind: Resource, ref: ObjectRef, subresource = ""): RequestInfo {
+    const { group, plural: resource } = kind.parent ?? kind;
+    const { namespace, name } = this.#resolve(kind, ref);
+    const isNamespace = group === "" && resource === "namespaces";
+    return {
+      user: this.#user,
+      verb,
+      group,
+      resource,
+      subresource: kind.parent ? kind.plural : subresource,
+      namespace: isNamespace ? name : namespace,
+      name,
+    };
+  }
+
+  #aboutMany(
+    verb: string,
+    kind: Resource,
+    { namespace = "", fieldSelector }: ListOptions,
+  ): RequestInfo {
+    const info = this.#about(verb, kind, { namespace, name: "" });
+    return { ...info, name: selectedName(fieldSelector) };
+  }
+
+  async #endpoint(resource: Resource, info: RequestInfo, options?: CallOptions): Promise<Endpoint> {
     await begin(options);
+    this.#engine.hooks.access.authorize(info);
     const endpoint = this.#engine.catalog.find(resource.parent ?? resource);
     if (!endpoint) throw notServed();
     if (resource.parent) subresourceOf(endpoint, resource.plural);

@@ -5,6 +5,7 @@ import { inParallel } from "../pool/in-parallel.js";
 import type { Pool } from "../pool/pool.js";
 import type { Store } from "../store/store.js";
 import { Catalog, CRD_STORAGE, type Endpoint } from "./catalog.js";
+import type { Hooks } from "./hooks.js";
 import { listPage, type Page, type Paging } from "./read/list.js";
 import { Presenter } from "./read/presenter.js";
 import { compileQuery, type Selection } from "./read/query.js";
@@ -20,6 +21,8 @@ export type EngineOptions = Readonly<{
   pool: Pool;
   clock?: Clock;
   observer?: StateObserver;
+  /** Called once, when the state and the catalog are ready. */
+  hooksFor(engine: Engine): Hooks;
 }>;
 
 /** The Kubernetes API over JSON text. It parses no object on the calling thread. */
@@ -29,6 +32,7 @@ export class Engine {
   readonly presenter: Presenter;
   readonly tasks: EngineTasks;
   readonly clock: Clock;
+  readonly hooks: Hooks;
   readonly #writer: Writer;
 
   /** Takes over the store, and closes it if it cannot be loaded. */
@@ -37,26 +41,33 @@ export class Engine {
     pool,
     clock = systemClock,
     observer,
+    hooksFor,
   }: EngineOptions): Promise<Engine> {
     const state = await State.load(store, observer).catch(async (error) => {
       await store.close();
       throw error;
     });
-    return new Engine(state, engineTasks(pool), clock);
+    return new Engine(state, engineTasks(pool), clock, hooksFor);
   }
 
-  private constructor(state: State, tasks: EngineTasks, clock: Clock) {
+  private constructor(
+    state: State,
+    tasks: EngineTasks,
+    clock: Clock,
+    hooksFor: EngineOptions["hooksFor"],
+  ) {
     this.state = state;
     this.tasks = tasks;
     this.clock = clock;
-    this.presenter = new Presenter(tasks, clock);
-    this.#writer = new Writer(state, this.catalog, tasks, clock);
     for (const crd of state.collection(CRD_STORAGE).all()) this.catalog.define(crd.name, crd);
     state.onChange(({ storage, previous, current }) => {
       if (storage !== CRD_STORAGE) return;
       const { name } = (current ?? previous) as StoredObject;
       if (this.catalog.define(name, current)) state.collection(name).endSubscriptions();
     });
+    this.hooks = hooksFor(this);
+    this.presenter = new Presenter(tasks, clock, this.hooks.converterFor);
+    this.#writer = new Writer(state, this.catalog, tasks, clock, this.hooks);
   }
 
   async get(endpoint: Endpoint, name: ObjectName): Promise<StoredObject> {

@@ -1,6 +1,7 @@
 import { apiVersionOf } from "@slipway/client";
 import { internalError, tooManyRequests } from "../conventions/api-errors.js";
 import { type Pool, PoolError, type Tasks } from "../pool/pool.js";
+import type { TaskModule } from "../pool/protocol.js";
 import type { Endpoint } from "./catalog.js";
 import type { Header } from "./stored-object.js";
 import type * as tasks from "./tasks.js";
@@ -8,14 +9,17 @@ import type { KindRef } from "./write/request.js";
 
 export type EngineTasks = Tasks<typeof tasks>;
 
-/** The engine's tasks, failing as the API does. */
-export function engineTasks(pool: Pool): EngineTasks {
-  const run = pool.tasks<typeof tasks>("engine");
+/** The same tasks, failing as the API does. */
+export function apiTasks<Module extends TaskModule>(run: Tasks<Module>): Tasks<Module> {
   return (name, input, bytes) =>
     run(name, input, bytes).catch((error) => {
       if (!(error instanceof PoolError)) throw error;
       throw error.code === "POOL_FULL" ? tooManyRequests() : internalError(error.message);
     });
+}
+
+export function engineTasks(pool: Pool): EngineTasks {
+  return apiTasks(pool.tasks<typeof tasks>("engine"));
 }
 
 export function kindRef({ resource: { group, version, kind }, crd }: Endpoint): KindRef {

@@ -1,38 +1,30 @@
 // What the engine runs in the pool. Objects travel as JSON text, which is ten times cheaper to send.
-import { ApiError, type Failure, type KubeObject } from "@slipway/client";
+import type { KubeObject } from "@slipway/client";
+import { badRequest } from "../conventions/api-errors.js";
+import { decodeBuiltin } from "../kinds/builtin-kind.js";
+import { DecodeError } from "../kinds/decode-error.js";
+import { structOfKind } from "../kinds/structs/struct.js";
 import { type IncludeObject, partialMetadata, scaleOf, tableRow } from "./read/views.js";
 import { serialize } from "./stored-object.js";
 import { parseObject, textOf } from "./write/body.js";
-import { decideDelete } from "./write/delete.js";
-import { decideEdit } from "./write/edit.js";
+import { draftOf } from "./write/draft.js";
 import { resolveKind } from "./write/kind-cache.js";
 import type { Body, Encoding, KindRef, WriteOutcome, WriteTask } from "./write/request.js";
-import { decideRestore } from "./write/restore.js";
+import { failureOf, runWrite } from "./write/run-write.js";
 import { createJob } from "./write/write-job.js";
-
-/** Keeps the reply's headers within what clients accept. */
-const MAX_WARNINGS = 32;
 
 const parse = (json: string): KubeObject => JSON.parse(json);
 
-function failureOf(error: unknown): { failure: Failure } {
-  if (error instanceof ApiError) return { failure: error.failure };
-  throw error;
+/** A write that no admission matches. */
+export function write(task: WriteTask): Promise<WriteOutcome> {
+  return runWrite(task);
 }
 
-export async function write(task: WriteTask): Promise<WriteOutcome> {
-  const warnings = new Set<string>();
-  const warn = (text: string): void => {
-    if (warnings.size < MAX_WARNINGS) warnings.add(text);
-  };
-  const decide = async () => {
-    const job = createJob(task, await resolveKind(task.kind), warn);
-    const { request } = job;
-    if (request.verb === "restore") return decideRestore(job);
-    if (request.verb === "delete") return decideDelete({ ...job, request });
-    return { ...(await decideEdit({ ...job, request })), dryRun: request.dryRun };
-  };
-  return { ...(await decide().catch(failureOf)), warnings: [...warnings] };
+/** What a conversion webhook made of a draft, in the form that the engine keeps. */
+export async function redraft({ task, object }: { task: WriteTask; object: string }) {
+  const job = createJob(task, await resolveKind(task.kind), () => {});
+  const draft = async () => ({ draft: draftOf(job.kind.fromStored(parse(object)), job) });
+  return draft().catch(failureOf);
 }
 
 export async function convert(input: { kind: KindRef; objects: string[] }) {
@@ -73,6 +65,21 @@ export async function openApi(input: { apiVersion: string; crds: Uint8Array[] })
 }
 
 /** Reads the body of a request that stores nothing, such as an access review. */
-export function readBody(input: { body: Body; encoding: Encoding }) {
-  return parseObject(input.body, input.encoding).then(({ value }) => ({ value }), failureOf);
+export function readQuestion(input: {
+  body: Body;
+  encoding: Encoding;
+  apiVersion: string;
+  kind: string;
+}) {
+  const { body, encoding, apiVersion, kind } = input;
+  const read = async () => {
+    const { value } = await parseObject(body, encoding);
+    try {
+      const isTyped = structOfKind(apiVersion, kind) !== undefined;
+      return { value: isTyped ? decodeBuiltin(apiVersion, kind, value).object : value };
+    } catch (error) {
+      throw error instanceof DecodeError ? badRequest(error.message) : error;
+    }
+  };
+  return read().catch(failureOf);
 }

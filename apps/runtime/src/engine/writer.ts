@@ -2,11 +2,14 @@ import { randomUUID } from "node:crypto";
 import { ApiError, keyOf } from "@slipway/client";
 import type { Clock } from "@slipway/core";
 import { alreadyExists, conflict, invalid, notServed } from "../conventions/api-errors.js";
+import { SYSTEM, type User } from "../conventions/request-info.js";
 import { type Catalog, CRD_STORAGE, type Endpoint, NAMESPACE_STORAGE } from "./catalog.js";
+import type { Hooks, Review, WriteCall } from "./hooks.js";
 import { KeyLocks } from "./state/key-locks.js";
 import type { State } from "./state/state.js";
 import { atRevision, type StoredObject } from "./stored-object.js";
 import { type EngineTasks, kindRef, needsConversion } from "./task-client.js";
+import { converting } from "./webhook-conversion.js";
 import type { Decision, Obstacle, WriteRequest } from "./write/request.js";
 
 export type Written = Readonly<{
@@ -16,10 +19,15 @@ export type Written = Readonly<{
   repliesWithStatus: boolean;
 }>;
 
-export type WriteOptions = Readonly<{ signal?: AbortSignal; onWarning?: (text: string) => void }>;
+export type WriteOptions = Readonly<{
+  /** Already authorised for the request's verb. By default the engine itself. */
+  user?: User;
+  signal?: AbortSignal;
+  onWarning?: (text: string) => void;
+}>;
 
-/** Only a run of bad luck with names or addresses, or a CRD in constant change, gets this far. */
-const MAX_ATTEMPTS = 16;
+/** Writes that wait for a webhook hold no lock, so one may lose to each of its rivals in turn. */
+const MAX_ATTEMPTS = 128;
 
 /** The main thread's half of a write: it locks, asks a worker, checks again and commits. */
 export class Writer {
@@ -28,8 +36,10 @@ export class Writer {
   readonly #catalog: Catalog;
   readonly #tasks: EngineTasks;
   readonly #clock: Clock;
+  readonly #hooks: Hooks;
 
-  constructor(state: State, catalog: Catalog, tasks: EngineTasks, clock: Clock) {
+  constructor(state: State, catalog: Catalog, tasks: EngineTasks, clock: Clock, hooks: Hooks) {
+    this.#hooks = hooks;
     this.#state = state;
     this.#catalog = catalog;
     this.#tasks = tasks;
@@ -38,15 +48,16 @@ export class Writer {
 
   /** The signal can stop a write only while it waits for its turn. */
   write(endpoint: Endpoint, request: WriteRequest, options: WriteOptions): Promise<Written> {
-    const work = () => this.#writeLocked(endpoint, request, options);
+    const call = { endpoint, request, user: options.user ?? SYSTEM };
+    const work = () => this.#attempts(call, options);
     // A create has no name to lock until a worker has read it. `#isStale` catches its races.
     if (request.verb === "create") return work();
+    if (this.#hooks.admission.callsOut(call) || this.#hooks.converterFor(endpoint)) return work();
     return this.#locks.run(`${endpoint.resource.storage}/${keyOf(request)}`, work);
   }
 
-  async #writeLocked(
-    requested: Endpoint,
-    request: WriteRequest,
+  async #attempts(
+    { endpoint: requested, request, user }: WriteCall,
     { signal, onWarning }: WriteOptions,
   ): Promise<Written> {
     const state = this.#state;
@@ -59,6 +70,9 @@ export class Writer {
       const endpoint = this.#current(requested);
       const live = request.verb === "create" ? undefined : state.get(storage, request);
       const obstacle = live ? undefined : this.#obstacle(endpoint, request.namespace);
+      const call = { endpoint, request, user };
+      if (!live && request.verb === "apply" && !request.subresource) this.#authorizeCreate(call);
+      const bytes = request.body.length + (live?.json.length ?? 0);
       const task = {
         kind: kindRef(endpoint),
         request,
@@ -69,13 +83,14 @@ export class Writer {
         uid: randomUUID(),
         taken,
       };
-      const outcome = await this.#tasks(
-        "write",
-        task,
-        request.body.length + (live?.json.length ?? 0),
-      );
+      const outcome = await this.#decider(call, live)(task, bytes);
       if (this.#isStale(endpoint, request, live, obstacle)) continue;
 
+      if (!("failure" in outcome) && outcome.draft) {
+        if (!live && request.verb === "replace") this.#authorizeCreate(call);
+        const current = atRevision(outcome.draft.header, outcome.draft.json, 0);
+        this.#hooks.admission.checkCommit(call, { previous: live, current });
+      }
       const clash = "failure" in outcome ? undefined : this.#clash(endpoint, outcome, live, taken);
       if (clash === "name") continue;
       if (clash === "claim") {
@@ -84,9 +99,33 @@ export class Writer {
       }
       for (const warning of outcome.warnings) onWarning?.(warning);
       if ("failure" in outcome) throw new ApiError(outcome.failure);
-      return this.#commit(storage, outcome, live);
+      return this.#commit(call, outcome, live);
     }
     throw conflict(requested.resource, request.name, "the write kept meeting others; try again");
+  }
+
+  /** One plain task, unless admission or a conversion webhook has a part in the write. */
+  #decider(call: WriteCall, live: StoredObject | undefined): Review["decide"] {
+    const { endpoint } = call;
+    const tasks = this.#tasks;
+    const plain: Review["decide"] = (task, bytes) => tasks("write", task, bytes);
+    const decide = this.#hooks.admission.review(call)?.decide ?? plain;
+    const convert = this.#hooks.converterFor(endpoint);
+    return convert ? converting(decide, { convert, endpoint, live, tasks }) : decide;
+  }
+
+  /** The right to patch or update does not include the right to create that way. */
+  #authorizeCreate({ endpoint, request: { namespace, name }, user }: WriteCall): void {
+    const { group, plural: resource } = endpoint.resource;
+    this.#hooks.access.authorize({
+      user,
+      verb: "create",
+      group,
+      resource,
+      subresource: "",
+      namespace,
+      name,
+    });
   }
 
   /** The endpoint under the CRD as it is now. */
@@ -123,7 +162,7 @@ export class Writer {
     return request.verb !== "create" && this.#state.latest(resource.storage, request) !== live;
   }
 
-  /** Says which random choice met another object's. Throws if the user asked for what is taken. */
+  /** Says whether a generated name or an allocated address collided. Throws if the user asked for what is taken. */
   #clash(
     { resource }: Endpoint,
     { draft, hasGeneratedName }: Decision,
@@ -144,11 +183,12 @@ export class Writer {
   }
 
   async #commit(
-    storage: string,
+    call: WriteCall,
     { action, draft, dryRun, repliesWithStatus = false }: Decision,
     live: StoredObject | undefined,
   ): Promise<Written> {
     const state = this.#state;
+    const { storage } = call.endpoint.resource;
     const isPut = !dryRun && (action === "put" || action === "put-then-remove");
     const revision = isPut ? state.nextRevision : (live?.revision ?? 0);
     let object = draft ? atRevision(draft.header, draft.json, revision) : (live as StoredObject);
@@ -158,7 +198,10 @@ export class Writer {
       // Both changes are in one batch, so they share one promise.
       committed = state.append(storage, object, undefined);
     }
+    const transition = { previous: live, current: action === "put" ? object : undefined };
+    const followUp = committed && this.#hooks.admission.committing(call, transition);
     await committed;
+    if (followUp) await followUp;
     return { object, isCreated: !live, repliesWithStatus };
   }
 }

@@ -1,7 +1,7 @@
 import { generateKeyPairSync, randomBytes, sign, X509Certificate } from "node:crypto";
 
 // Libraries for this take longer to import than the whole control plane takes to start,
-// and one fixed certificate needs only a little DER.
+// and two fixed forms of certificate need only a little DER.
 
 const DAY_MS = 24 * 60 * 60 * 1000;
 const VALID_DAYS = 3650;
@@ -26,16 +26,38 @@ function utcTime(epochMs: number): Buffer {
 }
 
 const ECDSA_WITH_SHA256 = sequence(objectId("2a8648ce3d040302"));
-const COMMON_NAME = sequence(objectId("550403"), der(0x0c, Buffer.from("slipway")));
-const NAME = sequence(der(0x31, COMMON_NAME));
+const namePart = (id: string, text: string): Buffer =>
+  der(0x31, sequence(objectId(id), der(0x0c, Buffer.from(text))));
+const commonName = (text: string): Buffer => namePart("550403", text);
+const organisation = (text: string): Buffer => namePart("55040a", text);
+const NAME = sequence(commonName("slipway"));
+const FOR_CLIENTS = extension("551d25", sequence(objectId("2b06010505070302")));
 const IS_AUTHORITY = extension("551d13", sequence(der(0x01, hex("ff"))));
 const LOOPBACK_NAMES = extension(
   "551d11",
   sequence(der(0x82, Buffer.from("localhost")), der(0x87, hex("7f000001"))),
 );
 
+/** Both in PEM. */
+export type KeyPair = Readonly<{ cert: string; key: string }>;
+
 /** A new self-signed certificate for loopback, which clients can trust as its own authority. */
-export function createCertificate(now: number): { cert: string; key: string } {
+export function createCertificate(now: number): KeyPair {
+  return issue(NAME, [IS_AUTHORITY, LOOPBACK_NAMES], now);
+}
+
+export function createClientCertificate(
+  authority: KeyPair,
+  user: string,
+  groups: readonly string[],
+  now: number,
+): KeyPair {
+  const subject = sequence(...groups.map(organisation), commonName(user));
+  return issue(subject, [FOR_CLIENTS], now, authority.key);
+}
+
+/** Without the authority's key, the certificate signs itself. */
+function issue(subject: Buffer, extensions: Buffer[], now: number, authorityKey?: string): KeyPair {
   const { publicKey, privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
   const version3 = der(0xa0, der(0x02, hex("02")));
   // The leading byte keeps the serial number positive and its encoding minimal.
@@ -46,11 +68,11 @@ export function createCertificate(now: number): { cert: string; key: string } {
     ECDSA_WITH_SHA256,
     NAME,
     sequence(utcTime(now - DAY_MS), utcTime(now + VALID_DAYS * DAY_MS)),
-    NAME,
+    subject,
     publicKey.export({ type: "spki", format: "der" }),
-    der(0xa3, sequence(IS_AUTHORITY, LOOPBACK_NAMES)),
+    der(0xa3, sequence(...extensions)),
   );
-  const signature = der(0x03, hex("00"), sign("sha256", content, privateKey));
+  const signature = der(0x03, hex("00"), sign("sha256", content, authorityKey ?? privateKey));
   return {
     cert: new X509Certificate(sequence(content, ECDSA_WITH_SHA256, signature)).toString(),
     key: privateKey.export({ type: "pkcs8", format: "pem" }).toString(),

@@ -2,9 +2,9 @@ import { createHash } from "node:crypto";
 import { apiVersionOf, splitApiVersion } from "@slipway/client";
 import { apiPath } from "../conventions/resources.js";
 import type { Catalog } from "../engine/catalog.js";
-import { subresourcesOf } from "../engine/catalog.js";
+import { QUESTIONS } from "../engine/questions.js";
+import { subresourcesOf } from "../engine/subresources.js";
 import type { ServedResource } from "../kinds/kind.js";
-import { REVIEWS } from "./reviews.js";
 
 export const VERSION_INFO = {
   major: "1",
@@ -18,7 +18,7 @@ export const VERSION_INFO = {
 };
 
 function allVersions(catalog: Catalog): string[] {
-  return [...new Set([...catalog.apiVersions(), ...REVIEWS.map(apiVersionOf)])];
+  return [...new Set([...catalog.apiVersions(), ...QUESTIONS.map(apiVersionOf)])];
 }
 
 function apiGroups(catalog: Catalog) {
@@ -64,7 +64,7 @@ function describe(resource: ServedResource): object[] {
 
 function resourceList(catalog: Catalog, groupVersion: string): object | undefined {
   const stored = catalog.endpointsOf(groupVersion).flatMap(({ resource }) => describe(resource));
-  const reviews = REVIEWS.filter((review) => apiVersionOf(review) === groupVersion);
+  const reviews = QUESTIONS.filter((review) => apiVersionOf(review) === groupVersion);
   const questions = reviews.map(({ plural, kind, namespaced }) => {
     return { name: plural, singularName: kind.toLowerCase(), namespaced, kind, verbs: ["create"] };
   });

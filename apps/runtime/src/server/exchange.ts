@@ -2,13 +2,14 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Failure } from "@slipway/client";
 import { tooLarge, tooManyRequests } from "../conventions/api-errors.js";
 import { MAX_BODY_BYTES } from "../conventions/limits.js";
+import type { User } from "../conventions/request-info.js";
 
 /** Bytes of request bodies that the server may hold at once, shared by its exchanges. */
 export type BodyBudget = { remaining: number };
 
 export const TEXT = "text/plain; charset=utf-8";
 
-const MAX_WARNING_LENGTH = 256;
+const MAX_WARNING_LENGTH = 4096;
 
 export function statusBody({ code, message, reason, details }: Failure): string {
   const head = { kind: "Status", apiVersion: "v1", metadata: {}, status: "Failure" };
@@ -24,6 +25,8 @@ export class Exchange {
   /** For metrics and logs. Handlers set them to values from a small, fixed set. */
   verb: string;
   resource = "";
+  /** Set once the request is authenticated. */
+  user: User | undefined;
   readonly #budget: BodyBudget;
   #borrowed = 0;
 

@@ -1,8 +1,9 @@
 import { methodNotAllowed, notFound, notServed } from "../conventions/api-errors.js";
-import { type Endpoint, subresourcesOf } from "../engine/catalog.js";
+import type { Endpoint } from "../engine/catalog.js";
 import type { Engine } from "../engine/engine.js";
 import type { Page } from "../engine/read/list.js";
 import type { StoredObject } from "../engine/stored-object.js";
+import { subresourcesOf } from "../engine/subresources.js";
 import type { EditAction, EditRequest, Subresource } from "../engine/write/request.js";
 import type { Exchange } from "./exchange.js";
 import { encodingOf, patchTypeOf, viewOf } from "./media-types.js";
@@ -130,8 +131,12 @@ async function edit(call: Call, action: EditAction): Promise<void> {
     action,
     options,
   );
-  const { object, isCreated } = await engine.write(endpoint, request, { onWarning: exchange.warn });
+  const { object, isCreated } = await engine.write(endpoint, request, writeOptions(exchange));
   await reply(call, isCreated ? 201 : 200, object);
+}
+
+function writeOptions({ user, warn }: Exchange) {
+  return { user, onWarning: warn };
 }
 
 async function readDeletion({ exchange }: Call) {
@@ -144,7 +149,11 @@ async function readDeletion({ exchange }: Call) {
 async function remove(call: Call): Promise<void> {
   const { exchange, engine, endpoint, route } = call;
   const request = { ...(await readDeletion(call)), namespace: route.namespace, name: route.name };
-  const { object, repliesWithStatus } = await engine.write(endpoint, request);
+  const { object, repliesWithStatus } = await engine.write(
+    endpoint,
+    request,
+    writeOptions(exchange),
+  );
   if (!repliesWithStatus) return reply(call, 200, object);
   const { group, plural } = endpoint.resource;
   const details = { name: object.name, group: group || undefined, kind: plural, uid: object.uid };
@@ -155,6 +164,6 @@ async function remove(call: Call): Promise<void> {
 async function deletecollection(call: Call): Promise<void> {
   const deletion = await readDeletion(call);
   const page = await readPage(call);
-  await call.engine.deleteAll(call.endpoint, page.items, deletion);
+  await call.engine.deleteAll(call.endpoint, page.items, deletion, writeOptions(call.exchange));
   await sendPage(call, page);
 }

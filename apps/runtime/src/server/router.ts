@@ -1,11 +1,14 @@
-import { timingSafeEqual } from "node:crypto";
-import { ApiError, apiVersionOf } from "@slipway/client";
+import { apiVersionOf } from "@slipway/client";
 import { methodNotAllowed, notServed, tooManyRequests } from "../conventions/api-errors.js";
+import type { RequestInfo } from "../conventions/request-info.js";
 import type { Engine } from "../engine/engine.js";
+import { ask, questionOf } from "../engine/questions.js";
 import { discoveryDocument, openApiIndex, VERSION_INFO } from "./discovery.js";
 import { type Exchange, TEXT } from "./exchange.js";
+import { identify } from "./identify.js";
+import { encodingOf } from "./media-types.js";
+import { requestInfo } from "./request-info.js";
 import { isWatch, serveResource } from "./resources.js";
-import { REVIEWS, serveReview } from "./reviews.js";
 import { parseRoute, type Route } from "./route.js";
 
 /** Past these the answer is 429. Watches last long, so they are counted apart. */
@@ -17,7 +20,6 @@ const OPENAPI_V3_DOCUMENT = /^\/openapi\/v3\/apis?\/(.+)$/;
 
 export type RouterOptions = Readonly<{
   engine: Engine;
-  token: string;
   maxRequests?: number;
   /** The text of `/metrics`, which is not served without this. */
   metrics?: () => Promise<string>;
@@ -28,34 +30,33 @@ export class Router {
   readonly inFlight = { requests: 0, watches: 0 };
   readonly #limits: Router["inFlight"];
   readonly #engine: Engine;
-  readonly #authorization: Buffer;
   readonly #metrics: RouterOptions["metrics"];
 
-  constructor({ engine, token, metrics, maxRequests = MAX_REQUESTS }: RouterOptions) {
+  constructor({ engine, metrics, maxRequests = MAX_REQUESTS }: RouterOptions) {
     this.#limits = { requests: maxRequests, watches: MAX_WATCHES };
     this.#engine = engine;
-    this.#authorization = Buffer.from(`Bearer ${token}`);
     this.#metrics = metrics;
   }
 
   async serve(exchange: Exchange): Promise<void> {
     if (this.#servePublic(exchange)) return;
-    if (!this.#isAuthorized(exchange)) {
-      throw new ApiError({ code: 401, reason: "Unauthorized", message: "Unauthorized" });
-    }
+    const { access } = this.#engine.hooks;
+    exchange.user = await identify(exchange.request, access);
     const route = parseRoute(exchange.path);
+    const info = requestInfo(exchange, route, exchange.user);
+    access.authorize(info);
     const lane = route && isWatch(exchange, route) ? "watches" : "requests";
     if (this.inFlight[lane] >= this.#limits[lane]) throw tooManyRequests();
     this.inFlight[lane]++;
     try {
-      if (route?.plural) await this.#serveObjects(exchange, route);
+      if (route?.plural) await this.#serveObjects(exchange, route, info);
       else await this.#serveDocument(exchange, route !== undefined);
     } finally {
       this.inFlight[lane]--;
     }
   }
 
-  /** Health and version are all that answers without the token. */
+  /** Health and version are all that answers without credentials. */
   #servePublic(exchange: Exchange): boolean {
     const { path } = exchange;
     if (path === "/version" || path === "/version/") {
@@ -70,21 +71,17 @@ export class Router {
     return true;
   }
 
-  #isAuthorized({ request }: Exchange): boolean {
-    const given = Buffer.from(request.headers.authorization ?? "");
-    const wanted = this.#authorization;
-    return given.length === wanted.length && timingSafeEqual(given, wanted);
-  }
-
-  async #serveObjects(exchange: Exchange, route: Route): Promise<void> {
+  async #serveObjects(exchange: Exchange, route: Route, info: RequestInfo): Promise<void> {
     const engine = this.#engine;
+    const question = questionOf(info, route.version);
+    if (question) {
+      if (info.verb !== "create") throw methodNotAllowed();
+      const input = { encoding: encodingOf(exchange.contentType), body: await exchange.readBody() };
+      return exchange.send(201, JSON.stringify(await ask(engine, question, info, input)));
+    }
     const endpoint = engine.catalog.find(route);
     if (endpoint) return serveResource(exchange, engine, endpoint, route);
     const apiVersion = apiVersionOf(route);
-    const review = REVIEWS.find(
-      (it) => apiVersionOf(it) === apiVersion && it.plural === route.plural,
-    );
-    if (review && route.name === "") return serveReview(exchange, engine, review);
     if (engine.catalog.endpointsOf(apiVersion).some(({ crd }) => !crd)) throw notServed();
     exchange.sendPageNotFound();
   }

@@ -1,4 +1,3 @@
-import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { createServer } from "node:https";
@@ -6,8 +5,10 @@ import type { AddressInfo, Socket } from "node:net";
 import { ApiError } from "@slipway/client";
 import { messageOf, SlipwayError } from "@slipway/core";
 import { internalError } from "../conventions/api-errors.js";
+import { ADMIN } from "../conventions/request-info.js";
 import { createCertificate } from "./certificate.js";
 import { Exchange } from "./exchange.js";
+import { type Identity, kubeconfigFor, kubeconfigText } from "./kubeconfig.js";
 import { Router, type RouterOptions } from "./router.js";
 
 const HOST = "127.0.0.1";
@@ -30,13 +31,19 @@ export type RequestRecord = Readonly<{
   error?: unknown;
 }>;
 
-export type ServerOptions = Omit<RouterOptions, "token"> &
-  Readonly<{ port?: number; onRequest?: (record: RequestRecord) => void }>;
+export type ServerOptions = RouterOptions &
+  Readonly<{
+    port?: number;
+    /** PEM. Client certificates that it signed are accepted, besides those of `kubeconfigFor`. */
+    clientAuthority?: string;
+    onRequest?: (record: RequestRecord) => void;
+  }>;
 
 export type Server = Readonly<{
   url: string;
   /** The text of a kubeconfig that reaches this server. */
   kubeconfig: string;
+  kubeconfigFor(identity: Identity): string;
   inFlight: Readonly<{ requests: number; watches: number }>;
   /** Stops listening, ends the watches, and lets the other requests finish. */
   close(): Promise<void>;
@@ -45,9 +52,9 @@ export type Server = Readonly<{
 /** Serves the engine over TLS on loopback, with a new certificate and token. */
 export async function startServer(options: ServerOptions): Promise<Server> {
   const { engine, port = 0, onRequest } = options;
-  const token = randomBytes(24).toString("base64url");
-  const { cert, key } = createCertificate(Date.now());
-  const router = new Router({ ...options, token });
+  const { access } = engine.hooks;
+  const authority = createCertificate(Date.now());
+  const router = new Router(options);
   const budget = { remaining: MAX_BUFFERED_BODY_BYTES };
   const sockets = new Set<Socket>();
   let active = 0;
@@ -65,8 +72,11 @@ export async function startServer(options: ServerOptions): Promise<Server> {
     onRequest?.({ verb, resource, path, code: response.statusCode, elapsedMs, error });
   }
 
+  // A client without a good certificate may still have a token.
+  const ca = [authority.cert, options.clientAuthority ?? []].flat();
+  const clients = { ca, requestCert: true, rejectUnauthorized: false };
   const timeouts = { keepAliveTimeout: KEEP_ALIVE_MS, requestTimeout: REQUEST_TIMEOUT_MS };
-  const server = createServer({ cert, key, ...timeouts }, handle);
+  const server = createServer({ ...authority, ...clients, ...timeouts }, handle);
   server.on("connection", (socket: Socket) => {
     sockets.add(socket.once("close", () => sockets.delete(socket)));
   });
@@ -91,7 +101,13 @@ export async function startServer(options: ServerOptions): Promise<Server> {
   }
 
   const url = `https://${HOST}:${(server.address() as AddressInfo).port}`;
-  return { url, kubeconfig: kubeconfigFor(url, cert, token), inFlight: router.inFlight, close };
+  return {
+    url,
+    kubeconfig: kubeconfigText(url, authority.cert, { token: access.tokenFor(ADMIN) }),
+    kubeconfigFor: (identity) => kubeconfigFor(identity, { url, authority, access }),
+    inFlight: router.inFlight,
+    close,
+  };
 }
 
 /** Returns the error if it is a fault of the server's own. */
@@ -102,26 +118,4 @@ function answerFailure(exchange: Exchange, error: unknown): unknown {
   if (response.headersSent) response.destroy();
   else exchange.sendFailure(refusal.failure);
   return refusal.code === "InternalError" ? error : undefined;
-}
-
-function kubeconfigFor(url: string, certificate: string, token: string): string {
-  return `apiVersion: v1
-kind: Config
-current-context: slipway
-clusters:
-  - name: slipway
-    cluster:
-      server: ${url}
-      certificate-authority-data: ${Buffer.from(certificate).toString("base64")}
-users:
-  - name: slipway
-    user:
-      token: "${token}"
-contexts:
-  - name: slipway
-    context:
-      cluster: slipway
-      user: slipway
-      namespace: default
-`;
 }

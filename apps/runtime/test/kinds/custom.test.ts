@@ -1,7 +1,7 @@
 import { schemasFromOpenApi } from "@slipway/smd-merge/kubernetes";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { compileCondition, ExpressionError } from "../../src/kinds/cel/program.js";
+import { compileCondition, ExpressionError } from "../../src/cel/program.js";
 import { customOpenApi } from "../../src/kinds/openapi.js";
 import { compileJsonPath } from "../../src/kinds/tables/json-path.js";
 import { define, definition, widget, widgetKind, write } from "./helpers.js";

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { compile } from "../../dist/kinds/cel/program.js";
+import { compile } from "../../dist/cel/program.js";
 import { expressionRule } from "../../dist/kinds/readiness/expression.js";
 import { hookReadiness, readinessOf } from "../../dist/kinds/readiness/readiness.js";
 import * as o from "./objects.ts";

@@ -1,5 +1,7 @@
+import { apiVersionOf } from "@slipway/client";
 import type { Clock } from "@slipway/core";
 import type { Endpoint } from "../catalog.js";
+import type { Hooks } from "../hooks.js";
 import { atRevision, type StoredObject } from "../stored-object.js";
 import { type EngineTasks, kindRef, needsConversion } from "../task-client.js";
 import { chunks } from "./chunks.js";
@@ -13,8 +15,10 @@ function sizeOf(objects: readonly StoredObject[]): number {
 export class Presenter {
   readonly #tasks: EngineTasks;
   readonly #clock: Clock;
+  readonly #converterFor: Hooks["converterFor"];
 
-  constructor(tasks: EngineTasks, clock: Clock) {
+  constructor(tasks: EngineTasks, clock: Clock, converterFor: Hooks["converterFor"]) {
+    this.#converterFor = converterFor;
     this.#tasks = tasks;
     this.#clock = clock;
   }
@@ -25,7 +29,10 @@ export class Presenter {
     if (stale.length === 0) return objects;
     const converted = new Map<StoredObject, StoredObject>();
     for (const chunk of chunks(stale, ({ json }) => json.length)) {
-      const input = { kind: kindRef(endpoint), objects: chunk.map(({ json }) => json) };
+      const input = {
+        kind: kindRef(endpoint),
+        objects: await this.#throughWebhook(endpoint, chunk),
+      };
       const results = await this.#tasks("convert", input, sizeOf(chunk));
       for (const [index, { json, fields }] of results.entries()) {
         const object = chunk[index] as StoredObject;
@@ -33,6 +40,19 @@ export class Presenter {
       }
     }
     return objects.map((object) => converted.get(object) ?? object);
+  }
+
+  /** The objects' texts, converted in one call where a webhook has to do that. */
+  async #throughWebhook(endpoint: Endpoint, objects: StoredObject[]): Promise<string[]> {
+    const apiVersion = apiVersionOf(endpoint.resource);
+    const convert = this.#converterFor(endpoint);
+    const foreign = objects.filter((it) => it.apiVersion !== apiVersion).map(({ json }) => json);
+    if (!convert || foreign.length === 0) return objects.map(({ json }) => json);
+    const converted = await convert(foreign, apiVersion);
+    let next = 0;
+    return objects.map((it) =>
+      it.apiVersion === apiVersion ? it.json : (converted[next++] as string),
+    );
   }
 
   async convertOne(endpoint: Endpoint, object: StoredObject): Promise<StoredObject> {

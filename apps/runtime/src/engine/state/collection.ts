@@ -51,6 +51,11 @@ export class Collection {
     return this.#objects.valuesArray();
   }
 
+  inNamespace(namespace: string): StoredObject[] {
+    // "0" is the character after "/".
+    return this.#objects.getRange(`${namespace}/`, `${namespace}0`).map(([, object]) => object);
+  }
+
   /** For loading, when nobody is listening yet. */
   restore(key: string, object: StoredObject): void {
     this.#objects.set(key, object);

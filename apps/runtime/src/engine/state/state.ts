@@ -115,6 +115,17 @@ export class State {
     return change ? change.current : this.get(storage, name);
   }
 
+  /** A namespace's objects as they will be once the writes under way are committed. */
+  latestIn(storage: string, namespace: string): StoredObject[] {
+    const committed = this.#collections.get(storage)?.inNamespace(namespace) ?? [];
+    const objects = committed.filter((it) => !this.#pending.has(`${storage}/${keyOf(it)}`));
+    for (const change of this.#pending.values()) {
+      const { current } = change;
+      if (change.storage === storage && current?.namespace === namespace) objects.push(current);
+    }
+    return objects;
+  }
+
   /** The uid of the object that holds a claim. */
   holderOf(claim: string): string | undefined {
     return this.#claims.get(claim);

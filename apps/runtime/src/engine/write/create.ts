@@ -24,7 +24,7 @@ export function wipeServerFields(object: KubeObject): void {
   object.metadata = rest;
 }
 
-/** Admits a new object, which already has its defaults and managed fields. Changes it in place. */
+/** Settles a new object, which already has its defaults and managed fields. Changes it in place. */
 export async function create(object: KubeObject, job: WriteJob<EditRequest>): Promise<Decision> {
   const { kind, task, context, request } = job;
   const { uid } = object.metadata;
@@ -34,7 +34,6 @@ export async function create(object: KubeObject, job: WriteJob<EditRequest>): Pr
   }
   wipeServerFields(object);
   const { metadata } = object;
-  refuseObstacle(metadata.name ?? metadata.generateName ?? "", job);
 
   const hasGeneratedName = !metadata.name && Boolean(metadata.generateName);
   if (hasGeneratedName) {
@@ -47,6 +46,7 @@ export async function create(object: KubeObject, job: WriteJob<EditRequest>): Pr
 
   kind.prepare({ object }, context);
   await refuseIfInvalid({ object }, metadata.name ?? "", job);
+  if (job.reviewer) await job.reviewer.validate(object, job);
   if (request.verb === "create" && Number(metadata.resourceVersion) > 0) {
     const message = "resourceVersion should not be set on objects to be created";
     throw new ApiError({ code: 500, message });
@@ -54,7 +54,8 @@ export async function create(object: KubeObject, job: WriteJob<EditRequest>): Pr
   return { action: "put", draft: draftOf(object, job), hasGeneratedName };
 }
 
-function refuseObstacle(name: string, { task, kind, request }: WriteJob): void {
+export function refuseObstacle({ metadata }: KubeObject, { task, kind, request }: WriteJob): void {
+  const name = metadata.name ?? metadata.generateName ?? "";
   const { namespace } = request;
   if (task.obstacle === "namespace-missing") throw notFound(Namespace, namespace);
   if (task.obstacle === "crd-terminating") {

@@ -38,6 +38,7 @@ export async function decideDelete(job: WriteJob<DeleteRequest>): Promise<Decisi
   }
   if (!live) throw notFound(kind.resource, request.name);
   checkPreconditions(live, parameters, job);
+  if (job.reviewer) await job.reviewer.validate(undefined, job, parameters);
 
   const object = { ...live, metadata: { ...live.metadata } };
   const finalizers = finalizersFor(live, parameters, kind);

@@ -11,7 +11,7 @@ export function draftOf(object: KubeObject, { kind, task }: WriteJob): Draft {
   const claims = kind.claims(object);
   const hasFields = kind.resource.selectableFields.length > 0;
   const fields = hasFields ? kind.selectableFields(object) : undefined;
-  const stored = kind.toStored(object);
+  const stored = task.keepsVersion ? object : kind.toStored(object);
   const header: Header = {
     ...headerOf(stored),
     ...(fields && { fields }),

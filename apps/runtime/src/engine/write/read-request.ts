@@ -4,8 +4,8 @@ import { badRequest, invalid, unsupportedMediaType } from "../../conventions/api
 import { invalidValue } from "../../kinds/field-errors.js";
 import { mergePatch } from "../patch/merge-patch.js";
 import { strategicPatch } from "../patch/strategic-patch.js";
-import type { Reading, Shape } from "./admit.js";
 import { parseBody, parseObject, textOf } from "./body.js";
+import type { Reading, Shape } from "./decode.js";
 import type { EditRequest, PatchType } from "./request.js";
 import type { WriteJob } from "./write-job.js";
 

@@ -2,8 +2,9 @@ import type { Failure } from "@slipway/client";
 import type { Claim } from "../../kinds/kind.js";
 import type { CrdRef } from "../catalog.js";
 import type { Header } from "../stored-object.js";
+import type { Subresource } from "../subresources.js";
 
-export type Subresource = "status" | "scale" | "finalize";
+export type { Subresource };
 
 export type Encoding = "json" | "yaml" | "protobuf";
 
@@ -70,6 +71,10 @@ export type WriteTask<Request extends WriteRequest = WriteRequest> = Readonly<{
   uid: string;
   /** Claims to avoid. They are sent only once a random choice has collided. */
   taken?: string[];
+  /** The object as an earlier task staged it and webhooks left it. Only settling remains. */
+  staged?: string;
+  /** Leave the draft in the request's version, for a conversion webhook. */
+  keepsVersion?: boolean;
 }>;
 
 export type Draft = Readonly<{ header: Header; json: string; claims: Claim[] }>;

@@ -7,7 +7,7 @@ import { decodeBuiltin } from "../../kinds/builtin-kind.js";
 import { invalidValue } from "../../kinds/field-errors.js";
 import { mergePatch } from "../patch/merge-patch.js";
 import { scaleOf } from "../read/views.js";
-import { admit, type Shape } from "./admit.js";
+import { decodeObject, type Shape } from "./decode.js";
 import { applyConfig, trackUpdate } from "./ownership.js";
 import { readConfig, readObject } from "./read-request.js";
 import type { EditRequest } from "./request.js";
@@ -32,7 +32,7 @@ export async function scaled(live: KubeObject, job: Job): Promise<KubeObject> {
   const reading = config
     ? { input: mergePatch(current, config) as KubeObject, duplicates: () => [], refuse: badRequest }
     : await readObject(SCALE, current, job);
-  const scale = admit(SCALE, reading, job);
+  const scale = decodeObject(SCALE, reading, job);
   const replicas = Number(valueAt(scale, "spec", "replicas") ?? 0);
   checkSameObject(scale, live, job);
   // A custom resource's own validation refuses this, under its own field's name.

@@ -11,7 +11,7 @@ import type { WriteJob } from "./write-job.js";
 const STALE =
   "the object has been modified; please apply your changes to the latest version and try again";
 
-/** Admits a new state of `old`, which has its defaults and managed fields. Changes it in place. */
+/** Settles a new state of `old`, which has its defaults and managed fields. Changes it in place. */
 export async function update(
   object: KubeObject,
   old: KubeObject,
@@ -27,6 +27,7 @@ export async function update(
   // A namespace's ordinary update keeps the very finalizers that `finalize` is there to remove.
   if (request.subresource !== "finalize") kind.prepare(change, context);
   await refuseIfInvalid(change, request.name, job);
+  if (job.reviewer) await job.reviewer.validate(object, job);
 
   const { deletionTimestamp, deletionGracePeriodSeconds } = old.metadata;
   if (deletionTimestamp && !deletionGracePeriodSeconds && !isHeld(object, kind)) {

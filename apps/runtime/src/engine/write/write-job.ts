@@ -1,7 +1,19 @@
 import { createHash } from "node:crypto";
 import type { KubeObject } from "@slipway/client";
 import type { Kind, WriteContext } from "../../kinds/kind.js";
-import type { WriteRequest, WriteTask } from "./request.js";
+import type { DeleteParameters, WriteRequest, WriteTask } from "./request.js";
+
+/** Admission, as far as it runs in the worker. Either step refuses by throwing an `ApiError`. */
+export type Reviewer = Readonly<{
+  /** Gives the staged object, changed and defaulted again. Undefined ends the task, storing nothing. */
+  mutate(object: KubeObject, job: WriteJob): KubeObject | undefined;
+  /** Sees the settled object, or none on a delete, and the options that the request gave. */
+  validate(
+    object: KubeObject | undefined,
+    job: WriteJob,
+    options?: DeleteParameters,
+  ): Promise<void>;
+}>;
 
 /** A task once its kind is compiled and its live object parsed. */
 export type WriteJob<Request extends WriteRequest = WriteRequest> = Readonly<{
@@ -11,9 +23,15 @@ export type WriteJob<Request extends WriteRequest = WriteRequest> = Readonly<{
   /** In the request's version. Nothing may change it. */
   live: KubeObject | undefined;
   context: WriteContext;
+  reviewer: Reviewer | undefined;
 }>;
 
-export function createJob(task: WriteTask, kind: Kind, warn: (text: string) => void): WriteJob {
+export function createJob(
+  task: WriteTask,
+  kind: Kind,
+  warn: (text: string) => void,
+  reviewer?: Reviewer,
+): WriteJob {
   const stored: KubeObject | undefined = task.live && JSON.parse(task.live);
   const live = stored && task.needsConversion ? kind.fromStored(stored) : stored;
   const taken = task.taken && new Set(task.taken);
@@ -27,5 +45,5 @@ export function createJob(task: WriteTask, kind: Kind, warn: (text: string) => v
     isTaken: (claim) => taken?.has(claim) ?? false,
     warn,
   };
-  return { task, request: task.request, kind, live, context };
+  return { task, request: task.request, kind, live, context, reviewer };
 }

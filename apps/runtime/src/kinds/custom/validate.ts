@@ -47,7 +47,7 @@ export async function validateCustom(
       `some validation rules were not checked because the object was invalid; ${advice}`,
     );
   } else {
-    const { validateRules } = await import("../cel/rules.js");
+    const { validateRules } = await import("./rules/rules.js");
     validateRules(object, old, schema, root, context.warn);
   }
   return root.causes;

@@ -40,7 +40,7 @@ export async function validateSchema(root: Schema, field: Field, warn: (text: st
       validateDefaults(root, field);
   });
   if (!isSound || !hasRules(root)) return;
-  const { checkRules } = await import("../../cel/check-rules.js");
+  const { checkRules } = await import("../rules/check-rules.js");
   checkRules(root, field, warn);
 }
 

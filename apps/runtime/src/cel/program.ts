@@ -1,6 +1,6 @@
 import { type CelValue, isCelError, plan } from "@bufbuild/cel";
 import type { JsonValue } from "@slipway/core";
-import { memoize } from "../memoize.js";
+import { memoize } from "../kinds/memoize.js";
 import { checkExpression, type Scope } from "./check.js";
 import { estimateCost } from "./cost.js";
 import { environment } from "./environment.js";

@@ -25,7 +25,11 @@ export type Reading = Readonly<{
 }>;
 
 /** Decodes an object, and checks that it is the one that the request's path names. */
-export function admit(shape: Shape, reading: Reading, job: WriteJob<EditRequest>): KubeObject {
+export function decodeObject(
+  shape: Shape,
+  reading: Reading,
+  job: WriteJob<EditRequest>,
+): KubeObject {
   const { input, refuse } = reading;
   const apiVersion = input.apiVersion || (shape.mustNameKind ? "" : shape.apiVersion);
   const kind = input.kind || (shape.mustNameKind ? "" : shape.kind);

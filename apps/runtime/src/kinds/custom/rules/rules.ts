@@ -1,6 +1,11 @@
 import type { CelValue } from "@bufbuild/cel";
 import { isJsonObject, type JsonValue, jsonEqual } from "@slipway/core";
-import { valueAt } from "../../cluster/object.js";
+import { MAX_WORK_PER_EXPRESSION } from "../../../cel/meter.js";
+import { ExpressionError } from "../../../cel/program.js";
+import { type Converted, optional, toCel } from "../../../cel/values.js";
+import { valueAt } from "../../../conventions/value-at.js";
+import { OMITTED } from "../../field-errors.js";
+import { Field } from "../../validation/field.js";
 import {
   hasRules,
   itemsOf,
@@ -9,13 +14,8 @@ import {
   propertyOf,
   resolvePath,
   type Schema,
-} from "../custom/schema.js";
-import { OMITTED } from "../field-errors.js";
-import { Field } from "../validation/field.js";
+} from "../schema.js";
 import { type CompiledRule, rootSchema, rulesOf } from "./compile-rules.js";
-import { MAX_WORK_PER_EXPRESSION } from "./meter.js";
-import { ExpressionError } from "./program.js";
-import { type Converted, optional, toCel } from "./values.js";
 
 const MAX_WORK_PER_OBJECT = 5_000_000;
 const MAX_MESSAGE_LENGTH = 5 * 1024;

@@ -1,7 +1,7 @@
-import type { Schema } from "../custom/schema.js";
-import type { ValidationRule } from "../generated/types.js";
-import { type CheckedProgram, compile, ExpressionError } from "./program.js";
-import { asResource, OPTIONAL, typeOfSchema } from "./types.js";
+import { type CheckedProgram, compile, ExpressionError } from "../../../cel/program.js";
+import { asResource, OPTIONAL, typeOfSchema } from "../../../cel/types.js";
+import type { ValidationRule } from "../../generated/types.js";
+import type { Schema } from "../schema.js";
 
 export type CompiledRule = Readonly<{
   rule: ValidationRule;

@@ -1,16 +1,9 @@
-import {
-  childrenOf,
-  hasRules,
-  itemsOf,
-  resolvePath,
-  type Schema,
-  valuesOf,
-} from "../custom/schema.js";
-import type { ValidationRule } from "../generated/types.js";
-import type { Field } from "../validation/field.js";
+import { mostInRequest } from "../../../cel/cost.js";
+import { ExpressionError } from "../../../cel/program.js";
+import type { ValidationRule } from "../../generated/types.js";
+import type { Field } from "../../validation/field.js";
+import { childrenOf, hasRules, itemsOf, resolvePath, type Schema, valuesOf } from "../schema.js";
 import { type CompiledRule, rootSchema, rulesOf } from "./compile-rules.js";
-import { mostInRequest } from "./cost.js";
-import { ExpressionError } from "./program.js";
 
 const MAX_RULE_COST = 10_000_000;
 const MAX_TOTAL_COST = 100_000_000;
