@@ -22,23 +22,26 @@ const MAY_IMPORT = {
   pool: "node",
   conventions: "@client",
   manifests: "node @client conventions",
-  kinds: "node @client @bimultimap @smd-merge conventions cluster",
+  kinds: "node @client @bimultimap @smd-merge conventions cel cluster",
+  cel: "node @bimultimap kinds",
   engine: "node @client @bimultimap @fifo @smd-merge conventions kinds manifests pool store",
-  server: "node @client conventions engine kinds",
+  auth: "node @client @bimultimap conventions engine kinds",
+  admission: "node @client @bimultimap auth cel conventions engine kinds pool",
+  server: "node @client auth conventions engine kinds",
   simulate: "@client @controller conventions cluster",
   capacity: "node @client @controller @bimultimap @rle-alloc conventions pool",
   rollout: `node @client @controller @bimultimap @dep-tree @fifo @smd-merge
     conventions kinds manifests pool`,
   report: "node capacity rollout",
   "control-plane":
-    "node @client @controller capacity engine manifests pool rollout server simulate store",
+    "node @client @controller admission auth capacity engine manifests pool rollout server simulate store",
   cli: `node @client @bimultimap @smd-merge
-    capacity control-plane conventions kinds manifests pool report rollout server store cluster remote`,
+    admission capacity control-plane conventions kinds manifests pool report rollout server store cluster remote`,
   cluster: "@client conventions pool rollout",
   remote: "@client cli",
   bin: "cli",
   index: "control-plane",
-  worker: "capacity engine pool rollout",
+  worker: "admission capacity engine pool rollout",
 };
 
 const IMPORT = /(?:^(?:import|export)\b[^;"'`=]*\bfrom |^import |\bimport\()\s*"([^"]+)"/gm;

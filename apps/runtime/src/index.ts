@@ -1,7 +1,7 @@
 export {
   type ControlPlane,
   type ControlPlaneOptions,
+  type Identity,
   type ManifestSource,
   startControlPlane,
 } from "./control-plane/start-control-plane.js";
-export type { Identity } from "./server/kubeconfig.js";

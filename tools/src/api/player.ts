@@ -98,7 +98,7 @@ export class Player {
   }
 
   async #send(step: Step): Promise<Reply> {
-    return read(await this.#start(step));
+    return read(await this.#start(step), step.allWarnings);
   }
 
   #start(step: Step): Promise<IncomingMessage> {
@@ -106,15 +106,17 @@ export class Player {
     const body = step.text ?? (JSON.stringify(step.body) as string | undefined);
     const length = `${Buffer.byteLength(body ?? "")}`;
     const content = body !== undefined && { "content-type": type, "content-length": length };
-    const headers = { accept, "user-agent": "replay", ...content };
+    const headers = { accept, "user-agent": "replay", ...content, ...step.headers };
     return this.#open({ method, path, headers, body, signal: AbortSignal.timeout(TIMEOUT_MS) });
   }
 }
 
-async function read(response: IncomingMessage): Promise<Reply> {
+async function read(response: IncomingMessage, allWarnings = false): Promise<Reply> {
   const text = (await readBytes(response)).toString();
   const all = response.headersDistinct.warning ?? [];
-  const warnings = all.filter((warning) => /(unknown|duplicate) field/.test(warning));
+  const warnings = all.filter(
+    (warning) => allWarnings || /(unknown|duplicate) field/.test(warning),
+  );
   const body = /json/.test(response.headers["content-type"] ?? "") ? JSON.parse(text) : text;
   return { code: response.statusCode ?? 0, body, warnings };
 }

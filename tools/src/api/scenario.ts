@@ -12,6 +12,8 @@ export type Step = {
   as?: string;
   setup?: boolean;
   wording?: boolean;
+  headers?: Record<string, string>;
+  allWarnings?: boolean;
   watch?: string;
   steps?: Step[];
   count?: number;

@@ -4,14 +4,13 @@ import type { CelFunc, CelType } from "@bufbuild/cel";
 import { compilePattern } from "../kinds/validation/pattern.js";
 import { environment } from "./environment.js";
 import { EXTENSIONS } from "./functions/extensions.js";
-import { type Call, type Expr, ExpressionError, invalidExpression, nameOf } from "./syntax.js";
+import { type Call, type Expr, type ExpressionError, invalidExpression, nameOf } from "./syntax.js";
 import { BOOL, DYN, OPTIONAL, printType, STRING, type Type } from "./types.js";
 
 /** The variables, and those of the `EXTENSIONS` that may be called. */
 export type Scope = ReadonlyMap<string, Type>;
 
 const TYPE_NAMES = "bool bytes double google int list map null_type string type uint".split(" ");
-const UNSUPPORTED = ["semver", "isSemver", "masked"];
 const NOT_GIVEN: Expr["exprKind"] = { case: undefined };
 
 export function checkExpression(node: Expr | undefined, scope: Scope): Type {
@@ -55,9 +54,6 @@ function constantType(kind: string | undefined): Type {
 }
 
 function undeclared(name: string): ExpressionError {
-  if (UNSUPPORTED.includes(name)) {
-    return new ExpressionError("UNSUPPORTED_EXPRESSION", `${name}() is not supported`);
-  }
   return invalidExpression(`undeclared reference to '${name}' (in container '')`);
 }
 

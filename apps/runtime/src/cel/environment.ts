@@ -1,9 +1,11 @@
 import { type CelEnv, type CelFunc, type CelValue, celEnv, isCelList } from "@bufbuild/cel";
 import { strings } from "@bufbuild/cel/ext";
 import { compilePattern } from "../kinds/validation/pattern.js";
+import { authorizerFunctions } from "./functions/authorizer.js";
 import { extensionFunctions } from "./functions/extensions.js";
 import { internalFunctions } from "./functions/internal.js";
 import { listFunctions } from "./functions/lists.js";
+import { semverFunctions } from "./functions/semver.js";
 import { textFunctions } from "./functions/text.js";
 import { charge } from "./meter.js";
 
@@ -16,6 +18,7 @@ const IGNORES_LENGTH = new Set([
   "_!=_",
   "__select",
   "__range",
+  "__variable",
   "__append",
 ]);
 
@@ -52,6 +55,8 @@ const funcs = [
   ...internalFunctions,
   ...listFunctions,
   ...textFunctions,
+  ...semverFunctions,
+  ...authorizerFunctions,
   ...extensionFunctions,
 ];
 

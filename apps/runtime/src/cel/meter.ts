@@ -8,8 +8,8 @@ export const MAX_WORK_PER_EXPRESSION = 1_000_000;
 /** Evaluation is synchronous, so one counter serves every function of the library. */
 let used = 0;
 
-export function resetMeter(): void {
-  used = 0;
+export function resetMeter(to = 0): void {
+  used = to;
 }
 
 export function workUsed(): number {

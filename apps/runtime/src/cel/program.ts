@@ -8,6 +8,7 @@ import { EXTENSIONS } from "./functions/extensions.js";
 import { MAX_WORK_PER_EXPRESSION, OUT_OF_WORK, resetMeter, workUsed } from "./meter.js";
 import {
   callOf,
+  constant,
   type Expr,
   fill,
   invalidExpression,
@@ -29,7 +30,7 @@ export type Program = Readonly<{
 }>;
 
 /** `cost` estimates the worst case of one evaluation. */
-export type CheckedProgram = Program & Readonly<{ result: Type; cost: number }>;
+export type CheckedProgram = Program & Readonly<{ result: Type; cost: number; tree: Expr }>;
 
 /** Big definitions repeat their rules many times over, and parsing is the slow part. */
 const parsers = [[], ["oldSelf"]].map((optionalNames) =>
@@ -45,7 +46,12 @@ type Parser = (source: string) => { tree: Expr; program: Program };
 export function compile(source: string, scope: Scope): CheckedProgram {
   try {
     const { tree, program } = parsers[scope.get("oldSelf")?.name === OPTIONAL ? 1 : 0](source);
-    return { ...program, result: checkExpression(tree, scope), cost: estimateCost(tree, scope) };
+    return {
+      ...program,
+      tree,
+      result: checkExpression(tree, scope),
+      cost: estimateCost(tree, scope),
+    };
   } catch (error) {
     throw error instanceof RangeError ? invalidExpression("expression nests too deeply") : error;
   }
@@ -78,21 +84,32 @@ function programOf(tree: Expr): Program {
   let usesOldSelf = false;
   const metered = transform(tree, (node) => {
     usesOldSelf ||= nameOf(node) === "oldSelf";
-    return meterLoops(node);
+    return deferVariable(meterLoops(node));
   });
   let evaluate: ((variables: Record<string, CelValue>) => unknown) | undefined;
   return {
     usesOldSelf,
     run(variables) {
       evaluate ??= plan(environment, metered);
+      // A lazy variable is evaluated in the middle of another expression.
+      const outerWork = workUsed();
       resetMeter();
       const result = evaluate(variables);
       const work = workUsed();
+      resetMeter(outerWork);
       if (work > MAX_WORK_PER_EXPRESSION) return { error: OUT_OF_WORK.message, work };
       if (!isCelError(result)) return { value: result as CelValue, work };
       return { error: inKubernetesWords(result.message), work };
     },
   };
+}
+
+function deferVariable(node: Expr): Expr {
+  const { case: type, value } = node.exprKind;
+  if (type === "selectExpr" && !value.testOnly && nameOf(value.operand) === "variables") {
+    return fill("__variable(T, A)", { T: value.operand, A: constant(value.field) });
+  }
+  return node;
 }
 
 /** Makes a loop pay for its turns before it starts, and build its list in linear time. */

@@ -39,9 +39,6 @@ function disguiseOptionals(source: string): string {
     if (/^[)\]}]/.test(token)) depth--;
     if (token.startsWith(".")) return `.${OPTIONAL}`;
     if (!/^[[{,]\s*\?$/.test(token)) return token;
-    if (token.startsWith("{")) {
-      throw new ExpressionError("UNSUPPORTED_EXPRESSION", "optional map entries are not supported");
-    }
     return `${token[0]}${OPTIONAL} ? 0 : `;
   });
 }
@@ -125,7 +122,22 @@ function optionalOperand(node: Expr | undefined): Expr | undefined {
   return call?.function === "_?_:_" && nameOf(call.args[0]) === OPTIONAL ? call.args[2] : undefined;
 }
 
-function constant(text: string): Expr {
+type Entry = Extract<Expr["exprKind"], { case: "structExpr" }>["value"]["entries"][number];
+
+/** Rewrites a map that has a disguised `?key: value`. */
+function withOptionalEntries(map: Expr, entries: Entry[]): Expr {
+  const optionalKey = ({ keyKind }: Entry) =>
+    keyKind.case === "mapKey" ? optionalOperand(keyKind.value) : undefined;
+  if (!entries.some(optionalKey)) return map;
+  for (const entry of entries) {
+    const key = optionalKey(entry);
+    if (key) entry.keyKind = { case: "mapKey", value: key };
+    else entry.value = fill("optional.of(A)", { A: entry.value });
+  }
+  return fill("__present(T)", { T: map });
+}
+
+export function constant(text: string): Expr {
   return parse(JSON.stringify(text)).expr;
 }
 
@@ -146,6 +158,7 @@ function rewrite(node: Expr, optionalNames: readonly string[]): Expr {
     );
     return fill("optional.unwrap(T)", { T: node });
   }
+  if (kind.case === "structExpr") return withOptionalEntries(node, kind.value.entries);
   if (kind.case !== "callExpr") return node;
   const { target, args, function: name } = kind.value;
   const [A, B, C, D] = args;

@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import type { Cluster } from "@slipway/client";
 import type { Clock } from "@slipway/core";
+import type { Services } from "../admission/webhooks/transport.js";
 import { runControllers } from "../engine/controllers/run-controllers.js";
 import { EmbeddedCluster } from "../engine/embedded-cluster.js";
 import { Engine } from "../engine/engine.js";
@@ -27,6 +28,8 @@ export type EmbeddedOptions = Readonly<{
   simulate?: boolean;
   /** It only stands in for stored state, so no controller may change what it was given. */
   isCopy?: boolean;
+  /** The loopback ports at which webhooks behind Services are called. */
+  services?: Services;
   clock?: Clock;
   observer?: StateObserver;
   /** Hears the failures of controllers, which try again by themselves. */
@@ -44,10 +47,11 @@ export type Embedded = Readonly<{
 
 export async function openEmbedded(options: EmbeddedOptions): Promise<Embedded> {
   const { store = VOLATILE_STORE, pool, clock, isCopy, onError } = options;
-  const engine = await Engine.open({ ...options, store, hooksFor: createHooks });
   const stopping = new AbortController();
   const { signal } = stopping;
   setMaxListeners(0, signal);
+  const hooksFor = (engine: Engine) => createHooks(engine, { ...options, signal });
+  const engine = await Engine.open({ ...options, store, hooksFor });
   const controllers = runControllers(engine, { signal, onError, collects: !isCopy });
 
   const cluster = new EmbeddedCluster(engine);

@@ -1,5 +1,6 @@
 import type { Cluster } from "@slipway/client";
 import { SlipwayError } from "@slipway/core";
+import { checkServices } from "../admission/webhooks/transport.js";
 import type { Manifest } from "../manifests/manifest.js";
 import type { Identity } from "../server/kubeconfig.js";
 import { startServer } from "../server/server.js";
@@ -7,6 +8,8 @@ import { openStore } from "../store/state-folder.js";
 import { openEmbedded } from "./embedded.js";
 import { withdrawKubeconfig } from "./kubeconfig-file.js";
 import { sharedPool } from "./shared-pool.js";
+
+export type { Identity };
 
 /** The path of a file or folder of manifests, or one Kubernetes object. */
 export type ManifestSource = string | URL | object;
@@ -18,6 +21,8 @@ export interface ControlPlaneOptions {
   readonly simulate?: boolean;
   /** Applied in dependency order, with their CRDs established, before the start resolves. */
   readonly manifests?: string | URL | readonly ManifestSource[];
+  /** Where webhooks behind Services listen on loopback: `{ "namespace/name": port }`. */
+  readonly services?: Readonly<Record<string, number>>;
   /** Abandons the start. It has no effect afterwards. */
   readonly signal?: AbortSignal;
 }
@@ -35,17 +40,18 @@ export interface ControlPlane {
 
 /** Starts a Kubernetes API server inside this process. Any number can run side by side. */
 export async function startControlPlane(options: ControlPlaneOptions = {}): Promise<ControlPlane> {
-  const { state, simulate, manifests: sources = [], signal } = options;
+  const { state, simulate, services, manifests: sources = [], signal } = options;
   signal?.throwIfAborted();
   if (state === "")
     throw new SlipwayError("BAD_USAGE", "state is empty. Name a folder, or leave it out.");
+  checkServices(services ?? {});
   const pool = sharedPool();
   const hasManifests = [sources].flat().length > 0;
   if (hasManifests) pool.warmUp("engine");
   const manifests = hasManifests ? await load([sources].flat(), signal) : [];
 
   const store = state === undefined ? undefined : await openStore(state);
-  const embedded = await openEmbedded({ pool, store, simulate });
+  const embedded = await openEmbedded({ pool, store, simulate, services });
   try {
     if (state !== undefined) await withdrawKubeconfig(state);
     if (hasManifests) await apply(embedded.cluster, manifests, options);

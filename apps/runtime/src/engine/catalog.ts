@@ -63,6 +63,12 @@ export class Catalog {
     return [...(this.#versions.get(apiVersion)?.values() ?? [])];
   }
 
+  /** The endpoint, and then the others that show the same objects. */
+  equivalents(endpoint: Endpoint): Endpoint[] {
+    const all = this.#storages.get(endpoint.resource.storage) ?? [];
+    return [endpoint, ...all.filter((it) => it !== endpoint)];
+  }
+
   /** Some way to reach the objects of a storage, preferring one that needs no conversion. */
   forStorage(storage: string): Endpoint | undefined {
     const endpoints = this.#storages.get(storage);

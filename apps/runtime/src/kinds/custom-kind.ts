@@ -22,7 +22,7 @@ let validation: Promise<typeof import("./custom/validate.js")> | undefined;
 /** The kind that a valid definition declares, in one of its versions, served or not. */
 export function customKind(crd: KubeObject, versionName: string): Kind {
   const definition = crd as CustomResourceDefinition;
-  const { versions, conversion } = definition.spec;
+  const { versions } = definition.spec;
   const versionNamed = (name: string) => versions?.find((version) => version.name === name);
   const version = versionNamed(versionName);
   if (!version) {
@@ -57,12 +57,7 @@ export function customKind(crd: KubeObject, versionName: string): Kind {
       if (subresource) return { exclude: [["spec"]] };
       return hasStatus ? { exclude: [["status"]] } : {};
     },
-    prepare(change, context) {
-      if (conversion?.strategy === "Webhook" && apiVersion !== storedAs) {
-        context.warn(
-          `conversion webhooks are not called: stored as ${storedAs} with the same fields`,
-        );
-      }
+    prepare(change) {
       prepare(change, hasStatus);
       // The status that a create drops may have a default, which the first read would show.
       if (hasStatus && !change.old) applySchemaDefaults(change.object, schema);

@@ -42,6 +42,15 @@ const isZero = (value: CelValue) => !value || sizeOf(value) === 0;
 const unwrap = (list: Iterable<CelValue>) =>
   [...list].map(contentOf).filter((x) => x !== undefined);
 
+const lazyFields = new WeakMap<object, (name: string) => CelValue>();
+
+/** The value of `variables`, whose fields are computed only when an expression selects them. */
+export function lazyVariables(compute: (name: string) => CelValue): CelValue {
+  const owner = celMap(new Map());
+  lazyFields.set(owner, compute);
+  return owner;
+}
+
 /** The arrays behind the lists that `map` and `filter` are building. */
 const growing = new WeakMap<object, CelValue[]>();
 
@@ -62,6 +71,18 @@ export const internalFunctions = [
     const started = celList(items);
     growing.set(started, items);
     return started;
+  }),
+  celFunc("__present", [DYN], DYN, (map) => {
+    const entries = entriesOf(map).map(([key, value = null]) => [key, contentOf(value)]);
+    return celMap(
+      new Map(entries.filter(([, value]) => value !== undefined) as [string, CelValue][]),
+    );
+  }),
+  celFunc("__variable", [DYN, CelScalar.STRING], DYN, (owner, name) => {
+    const compute = lazyFields.get(owner as object);
+    const value = compute ? compute(name) : untag("some", select(owner, name));
+    if (value === undefined) throw new Error(`no such key: ${name}`);
+    return value;
   }),
   celFunc("__merge", [LIST], DYN, (maps) => {
     const entries = [...maps].flatMap(entriesOf) as [string, CelValue][];
@@ -89,6 +110,7 @@ export const internalFunctions = [
     return contentOf(this) === undefined ? other : this;
   }),
   celMethod("orValue", DYN, [DYN], DYN, function (fallback) {
-    return contentOf(this) ?? fallback;
+    const content = contentOf(this);
+    return content === undefined ? fallback : content;
   }),
 ];

@@ -24,6 +24,7 @@ import {
 } from "../../kinds/validation/names.js";
 import { compilePattern } from "../../kinds/validation/pattern.js";
 import { optional, tagged, untag } from "../values.js";
+import { compareSemvers } from "./semver.js";
 
 const { BOOL, DOUBLE, DYN, INT, STRING } = CelScalar;
 
@@ -77,6 +78,15 @@ export function compareQuantities(a: string, b: string): bigint {
   return signOf(quantity.open(a) - quantity.open(b));
 }
 
+/** Quantities and versions share these methods, and the library allows each only one overload. */
+function comparison(name: string, result: CelType, read: (sign: number) => CelInput) {
+  return celMethod(name, DYN, [DYN], result, function (other) {
+    return read(
+      compareSemvers(this, other) ?? Number(signOf(quantity.open(this) - nanosOf(other))),
+    );
+  });
+}
+
 const quantityFunctions = [
   ...quantity.functions,
   celFunc("sign", [DYN], INT, (value) => signOf(quantity.open(value))),
@@ -88,9 +98,9 @@ const quantityFunctions = [
   }),
   quantity.method("add", DYN, (nano, other) => tagged("quantity", nano + nanosOf(other))),
   quantity.method("sub", DYN, (nano, other) => tagged("quantity", nano - nanosOf(other))),
-  quantity.method("isLessThan", BOOL, (nano, other) => nano < nanosOf(other)),
-  quantity.method("isGreaterThan", BOOL, (nano, other) => nano > nanosOf(other)),
-  quantity.method("compareTo", INT, (nano, other) => signOf(nano - nanosOf(other))),
+  comparison("isLessThan", BOOL, (sign) => sign < 0),
+  comparison("isGreaterThan", BOOL, (sign) => sign > 0),
+  comparison("compareTo", INT, BigInt),
 ];
 
 const URL_PARTS =
@@ -134,6 +144,22 @@ const ipTest = (name: string, pattern: RegExp) =>
 const NOT_GLOBAL =
   /^(0\.0\.0\.0|::1?|255\.255\.255\.255)$|^(127|169\.254|22[4-9]|23\d)\.|^(ff..|fe[89ab].):/;
 
+/** The range with the bits beyond its prefix cleared. */
+function masked({ address, prefixLength }: Cidr): string {
+  const [width, radix, separator] = ipFamily(address) === 4 ? [8, 10, "."] : [16, 16, ":"];
+  const [head = [], tail] = address
+    .split("::")
+    .map((half) => half.split(separator).filter(Boolean));
+  const groups = tail
+    ? [...head, ...Array(8 - head.length - tail.length).fill("0"), ...tail]
+    : head;
+  const kept = groups.map((group, index) => {
+    const cleared = Math.min(width, Math.max(0, (index + 1) * width - prefixLength));
+    return ((Number.parseInt(group, radix) >> cleared) << cleared).toString(radix);
+  });
+  return `${canonicalIp(kept.join(separator))}/${prefixLength}`;
+}
+
 const addressFunctions = [
   ...ip.functions,
   ...cidr.functions,
@@ -145,6 +171,7 @@ const addressFunctions = [
   ipTest("isLinkLocalMulticast", /^(224\.0\.0\.|ff.2:)/),
   ip.getter("isGlobalUnicast", BOOL, (text) => !NOT_GLOBAL.test(text)),
   cidr.getter("ip", DYN, (text) => tagged("ip", rangeOf(text).address)),
+  cidr.getter("masked", DYN, (text) => tagged("cidr", masked(rangeOf(text)))),
   cidr.getter("prefixLength", INT, (text) => BigInt(rangeOf(text).prefixLength)),
   cidr.method("containsIP", BOOL, (text, other) => cidrContains(rangeOf(text), ip.open(other))),
   cidr.method("containsCIDR", BOOL, (text, other) => {

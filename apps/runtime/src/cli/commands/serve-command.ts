@@ -1,5 +1,11 @@
-import type { Command } from "commander";
+import { type Command, InvalidArgumentError } from "commander";
 import { examples, runs, stateOption, wholeNumber, workersOption } from "../options.js";
+
+function addService(text: string, earlier: Record<string, number> = {}): Record<string, number> {
+  const [, name, port] = /^(.+\/.+)=(\d+)$/.exec(text) ?? [];
+  if (!name) throw new InvalidArgumentError("Write it as NAMESPACE/NAME=PORT.");
+  return { ...earlier, [name]: Number(port) };
+}
 
 export function addServeCommand(program: Command): void {
   const serve = program
@@ -10,6 +16,11 @@ export function addServeCommand(program: Command): void {
     .option("--port <port>", "listen on this port (default: a free one)", wholeNumber(0, 65535))
     .option("--in-memory", "start empty and store nothing")
     .option("--no-simulate", "do not mark workloads ready")
+    .option(
+      "--service <ns/name=port>",
+      "call the webhooks behind a Service at this loopback port (repeatable)",
+      addService,
+    )
     .option("--log-requests", "log every request, not only those that the server fails")
     .addOption(workersOption());
   examples(serve, "slipway serve &", "KUBECONFIG=.slipway/kubeconfig kubectl get namespaces");

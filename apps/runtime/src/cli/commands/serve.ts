@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { messageOf, sleep } from "@slipway/core";
+import { checkServices } from "../../admission/webhooks/transport.js";
 import type { Embedded } from "../../control-plane/embedded.js";
 import {
   kubeconfigPath,
@@ -25,10 +26,12 @@ type ServeFlags = Readonly<{
   simulate: boolean;
   logRequests?: boolean;
   workers?: number;
+  service?: Record<string, number>;
 }>;
 
 export async function serve(flags: ServeFlags): Promise<number> {
   const { state: folder = DEFAULT_STATE, port, inMemory, simulate } = flags;
+  checkServices(flags.service ?? {});
   const interrupted = interruptSignal();
   const telemetry = new Telemetry();
   const pool = sharedPool(flags.workers);
@@ -48,6 +51,7 @@ export async function serve(flags: ServeFlags): Promise<number> {
     pool,
     store: inMemory ? { ...VOLATILE_STORE, close: durable.close } : durable,
     simulate,
+    services: flags.service,
     observer: {
       onCommit: (elapsedMs) => isServing && timeCommit(elapsedMs),
       onCommitFailure: (error) => telemetry.log("error", `Writes are refused. ${messageOf(error)}`),

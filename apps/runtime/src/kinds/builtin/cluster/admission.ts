@@ -1,4 +1,4 @@
-// These are stored and checked, but no webhook is called and no policy is evaluated.
+// Their expressions are compiled by the admission plugin `policy-checks.ts`.
 import type {
   MatchResources,
   MutatingWebhook,

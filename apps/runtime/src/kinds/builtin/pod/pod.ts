@@ -17,7 +17,6 @@ import { defaultPodResources, inheritAppArmor, mergeLabelKeys } from "./derived.
 import { validatePodSpec, validateTemplate } from "./spec.js";
 
 const CONTAINER_LISTS = ["containers", "initContainers"] as const;
-const NODE_TROUBLES = ["node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"];
 
 export const SYSTEM_PRIORITIES: Record<string, number> = {
   "system-cluster-critical": 2_000_000_000,
@@ -46,17 +45,8 @@ function alignAddresses(status: PodStatus): void {
   else if (first) status.podIP = first;
 }
 
-function tolerates({ key, effect }: Toleration, taint: string): boolean {
-  return (!key || key === taint) && (!effect || effect === "NoExecute");
-}
-
 function prepare(pod: Pod, old: Pod | undefined, { now }: WriteContext): void {
   const { spec } = pod;
-  for (const key of NODE_TROUBLES) {
-    if (spec.tolerations?.some((toleration) => tolerates(toleration, key))) continue;
-    const added = { key, operator: "Exists", effect: "NoExecute", tolerationSeconds: 300 };
-    spec.tolerations = [...(spec.tolerations ?? []), added];
-  }
   if (old) {
     assign(spec, "priority", spec.priority ?? old.spec.priority);
     assign(spec, "preemptionPolicy", spec.preemptionPolicy ?? old.spec.preemptionPolicy);

@@ -1,0 +1,198 @@
+import { apiVersionOf } from "@slipway/client";
+import { RBAC_STORAGES } from "../auth/rbac.js";
+import { type Endpoint, NAMESPACE_STORAGE } from "../engine/catalog.js";
+import type { Engine } from "../engine/engine.js";
+import type { Admission, Converter, Review, Transition, WriteCall } from "../engine/hooks.js";
+import { derived, parsed } from "../engine/state/parsed.js";
+import { apiTasks, kindRef } from "../engine/task-client.js";
+import type { MutatingWebhook, MutatingWebhookConfiguration } from "../kinds/generated/types.js";
+import type { Pool, Tasks } from "../pool/pool.js";
+import type { Facts, Operation, Version } from "./attributes.js";
+import { selects, versionFor } from "./matching.js";
+import type { Labels } from "./plugins/plugin.js";
+import { PLUGINS } from "./plugins/table.js";
+import { POLICY_STORAGES, PolicyCatalog } from "./policies/catalog.js";
+import { type QuotaOptions, Quotas } from "./quota/quotas.js";
+import { type Snapshot, snapshotOf } from "./snapshot.js";
+import type * as tasks from "./tasks.js";
+import { conversionOf } from "./webhooks/conversion.js";
+import { Transport, type TransportOptions } from "./webhooks/transport.js";
+import { type Matched, WebhookReview } from "./webhooks/webhook-review.js";
+
+/** No policy or webhook sees its objects, so a broken one can always be removed. */
+const EXEMPT_GROUP = "admissionregistration.k8s.io";
+const WEBHOOK_STORAGES = ["mutating", "validating"].map(
+  (it) => `${it}webhookconfigurations.${EXEMPT_GROUP}`,
+);
+
+export type AdmissionOptions = TransportOptions & QuotaOptions & Readonly<{ pool: Pool }>;
+
+type Situation = Readonly<{ facts: Facts; namespaceLabels: Labels }>;
+
+/** Finds what has a part in a write, and gathers what a worker needs to run it. */
+export class AdmissionChain implements Admission {
+  readonly #engine: Engine;
+  readonly #tasks: Tasks<typeof tasks>;
+  readonly #transport: Transport;
+  readonly #quotas: Quotas;
+  readonly #policies: () => PolicyCatalog;
+  readonly #roles: () => Snapshot;
+  /** The mutating ones, then the validating ones, in the order of their configurations' names. */
+  readonly #webhooks: () => MutatingWebhook[][];
+
+  constructor(engine: Engine, options: AdmissionOptions) {
+    const { state } = engine;
+    const all = (storage: string) => state.collection(storage).all();
+    this.#engine = engine;
+    this.#tasks = apiTasks(options.pool.tasks<typeof tasks>("admission"));
+    this.#transport = new Transport(options);
+    this.#quotas = new Quotas(engine, options);
+    this.#policies = derived(state, POLICY_STORAGES, () => new PolicyCatalog(engine));
+    this.#roles = derived(state, RBAC_STORAGES, () => snapshotOf(RBAC_STORAGES.flatMap(all)));
+    this.#webhooks = derived(state, WEBHOOK_STORAGES, () =>
+      WEBHOOK_STORAGES.map((storage) =>
+        all(storage).flatMap((it) => parsed<MutatingWebhookConfiguration>(it).webhooks ?? []),
+      ),
+    );
+  }
+
+  readonly converterFor = (endpoint: Endpoint): Converter | undefined => {
+    const conversion = conversionOf(endpoint, this.#transport);
+    return typeof conversion === "function" ? conversion : undefined;
+  };
+
+  callsOut(call: WriteCall): boolean {
+    if (this.#webhooks().every(({ length }) => length === 0)) return false;
+    const matched = this.#matchWebhooks(this.#situation(call)).flat();
+    return matched.some(
+      ({ webhook }) => typeof this.#transport.locate(webhook.clientConfig) !== "string",
+    );
+  }
+
+  review(call: WriteCall): Review | undefined {
+    if (call.request.verb === "restore") return undefined;
+    const situation = this.#situation(call);
+    const { resource } = call.endpoint;
+    const plugins = this.#matchPlugins(situation, call);
+    const policies =
+      resource.group === EXEMPT_GROUP ? undefined : this.#policies().inputFor(situation.facts);
+    const [mutating = [], validating = []] = this.#matchWebhooks(situation);
+    const webhooks = [...mutating, ...validating];
+    const conversion = conversionOf(call.endpoint, this.#transport);
+    const skipped =
+      typeof conversion === "string" && apiVersionOf(resource) !== resource.storedAs
+        ? [conversion]
+        : [];
+    if (!policies && plugins.length + webhooks.length + skipped.length === 0) return undefined;
+
+    const readsRoles =
+      plugins.some(({ index }) => PLUGINS[index]?.readsRoles) ||
+      (policies && this.#policies().usesAuthorizer) ||
+      webhooks.some(({ webhook }) =>
+        webhook.matchConditions?.some((it) => it.expression.includes("authorizer")),
+      );
+    const facts = readsRoles ? { ...situation.facts, rbac: this.#roles() } : situation.facts;
+    const tasks = this.#tasks;
+    return {
+      decide: async (task, bytes) => {
+        const input = { task, facts, plugins, policies };
+        const parts = {
+          input,
+          bytes,
+          tasks,
+          transport: this.#transport,
+          convert: this.converterFor(call.endpoint),
+        };
+        const outcome = await (webhooks.length > 0
+          ? new WebhookReview(parts).decide(mutating, validating)
+          : tasks("review", { ...input, part: "whole", reports: false }, bytes));
+        outcome.warnings.push(...skipped);
+        return outcome;
+      },
+    };
+  }
+
+  checkCommit(call: WriteCall, transition: Transition): void {
+    this.#quotas.check(call, transition);
+  }
+
+  committing(call: WriteCall, transition: Transition): Promise<void> | undefined {
+    return this.#quotas.count(call, transition);
+  }
+
+  #situation({ endpoint, request, user }: WriteCall): Situation {
+    const { state, catalog } = this.#engine;
+    const { storage } = endpoint.resource;
+    const { namespace, verb } = request;
+    let operation: Operation =
+      verb === "create" || !state.get(storage, request) ? "CREATE" : "UPDATE";
+    if (verb === "delete") operation = "DELETE";
+    const home = namespace
+      ? state.latest(NAMESPACE_STORAGE, { namespace: "", name: namespace })
+      : undefined;
+    const facts = {
+      operation,
+      versions: catalog.equivalents(endpoint).map(versionOf) as [Version, ...Version[]],
+      storage,
+      subresource: ("subresource" in request && request.subresource) || "",
+      namespace,
+      user,
+      namespaceObject: home?.json,
+      rbac: undefined,
+    };
+    return { facts, namespaceLabels: home?.labels ?? {} };
+  }
+
+  #matchPlugins(situation: Situation, { request }: WriteCall) {
+    const { storage, operation, subresource, namespace } = situation.facts;
+    const matched: { index: number; others: string[] }[] = [];
+    for (const [index, plugin] of PLUGINS.entries()) {
+      const { storages, operations, subresources = [""], reads } = plugin;
+      if (
+        !storages.includes(storage) ||
+        !operations.includes(operation) ||
+        !subresources.includes(subresource)
+      )
+        continue;
+      const others = reads
+        ? this.#read(reads, storage === NAMESPACE_STORAGE ? request.name : namespace)
+        : [];
+      if (!plugin.isIdle?.({ ...situation, others: others.length }))
+        matched.push({ index, others });
+    }
+    return matched;
+  }
+
+  #read(storage: string, namespace: string): string[] {
+    const { state, catalog } = this.#engine;
+    const collection = state.collection(storage);
+    const isNamespaced = catalog.forStorage(storage)?.resource.namespaced;
+    return (isNamespaced ? collection.inNamespace(namespace) : collection.all()).map(
+      ({ json }) => json,
+    );
+  }
+
+  /** By their rules and namespace selectors. The rest needs the object, and so a worker. */
+  #matchWebhooks({ facts, namespaceLabels }: Situation): Matched[][] {
+    if (facts.versions[0].group === EXEMPT_GROUP) return [];
+    return this.#webhooks().map((webhooks) =>
+      webhooks.flatMap((webhook) => {
+        const version = versionFor(webhook.rules, webhook.matchPolicy, facts);
+        const isSelected =
+          facts.namespace === "" || selects(webhook.namespaceSelector, namespaceLabels);
+        return version && isSelected ? [{ webhook, version }] : [];
+      }),
+    );
+  }
+}
+
+const versions = new WeakMap<Endpoint, Version>();
+
+function versionOf(endpoint: Endpoint): Version {
+  const version = versions.get(endpoint) ?? {
+    ...kindRef(endpoint),
+    plural: endpoint.resource.plural,
+  };
+  versions.set(endpoint, version);
+  return version;
+}

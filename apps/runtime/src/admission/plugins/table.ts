@@ -1,0 +1,31 @@
+import { certificateApproval, certificateSigning, certificateSubject } from "./certificates.js";
+import { claimResize, defaultIngressClass, defaultStorageClass } from "./classes.js";
+import { bindingEscalation, roleEscalation } from "./escalation.js";
+import { claimLimits, podLimits } from "./limit-ranger.js";
+import type { Plugin } from "./plugin.js";
+import { namespaceSecurity, podSecurity, workloadSecurity } from "./pod-security.js";
+import { policyChecks, webhookChecks } from "./policy-checks.js";
+import { defaultTolerations, oneDefaultPriority, podPriority, runtimeClass } from "./scheduling.js";
+
+/** In the order in which kube-apiserver runs them. Policies, webhooks and quota follow. */
+export const PLUGINS = [
+  roleEscalation,
+  bindingEscalation,
+  policyChecks,
+  webhookChecks,
+  podLimits,
+  claimLimits,
+  podSecurity,
+  workloadSecurity,
+  namespaceSecurity,
+  podPriority,
+  oneDefaultPriority,
+  defaultTolerations,
+  defaultStorageClass,
+  claimResize,
+  runtimeClass,
+  certificateApproval,
+  certificateSigning,
+  certificateSubject,
+  defaultIngressClass,
+] as readonly Plugin<unknown>[];
