@@ -106,10 +106,9 @@ function programOf(tree: Expr): Program {
 
 function deferVariable(node: Expr): Expr {
   const { case: type, value } = node.exprKind;
-  if (type === "selectExpr" && !value.testOnly && nameOf(value.operand) === "variables") {
-    return fill("__variable(T, A)", { T: value.operand, A: constant(value.field) });
-  }
-  return node;
+  if (type !== "selectExpr" || nameOf(value.operand) !== "variables") return node;
+  const template = value.testOnly ? "__hasVariable(T, A)" : "__variable(T, A)";
+  return fill(template, { T: value.operand, A: constant(value.field) });
 }
 
 /** Makes a loop pay for its turns before it starts, and build its list in linear time. */

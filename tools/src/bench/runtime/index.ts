@@ -2,7 +2,7 @@ import type { BenchLine, BenchOptions } from "../line.js";
 import { whileMergingLargeCrd } from "./large-crd.js";
 import { runTool } from "./run-load.js";
 import { largeApplies, manyObjects, manyWatchers } from "./scale.js";
-import { againstKubernetes, againstNoPool } from "./throughput.js";
+import { againstKubernetes, againstNoPool, withPolicies } from "./throughput.js";
 
 async function* libraryStart(): AsyncGenerator<BenchLine> {
   const times = await runTool<Record<string, number>>("bench/runtime/library-start.js", []);
@@ -14,6 +14,7 @@ async function* libraryStart(): AsyncGenerator<BenchLine> {
 /** Each group's cases come from one run, so `--only` takes the name of a group. */
 const GROUPS = {
   kubernetes: againstKubernetes,
+  policies: withPolicies,
   pool: againstNoPool,
   "large-crd": whileMergingLargeCrd,
   library: libraryStart,

@@ -2,6 +2,7 @@ import type { LoadResult } from "../../api/load.js";
 import type { BenchLine } from "../line.js";
 import { median } from "../measure.js";
 import { type RunningServer, withFolder, withKubernetes, withServe } from "../servers.js";
+import { installPolicies } from "./policies.js";
 import { runLoad } from "./run-load.js";
 
 const PHASES = ["create", "change", "unchanged"] as const;
@@ -55,6 +56,16 @@ export async function* againstKubernetes(): AsyncGenerator<BenchLine> {
     const { ours, peer } = medians(rounds, (round) => round[field]);
     yield { case: name, unit, ours, peer, peerName, ratio: peer / ours };
   }
+}
+
+export async function* withPolicies(): AsyncGenerator<BenchLine> {
+  async function governed(server: RunningServer): Promise<Round> {
+    await installPolicies(server.kubeconfig);
+    return measure(server);
+  }
+  const ours: Side = () => withFolder((state) => withServe(state, [], governed));
+  const rounds = await alternate(ours, () => withKubernetes(governed));
+  yield* rates("policies-", rounds, "kube-apiserver and etcd");
 }
 
 export async function* againstNoPool(): AsyncGenerator<BenchLine> {

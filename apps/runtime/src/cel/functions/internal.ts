@@ -51,6 +51,12 @@ export function lazyVariables(compute: (name: string) => CelValue): CelValue {
   return owner;
 }
 
+/** A loop may also name its variable `variables`, and then it is an ordinary map. */
+function variableOf(owner: CelValue, name: string): CelValue | undefined {
+  const compute = lazyFields.get(owner as object);
+  return compute ? compute(name) : untag("some", select(owner, name));
+}
+
 /** The arrays behind the lists that `map` and `filter` are building. */
 const growing = new WeakMap<object, CelValue[]>();
 
@@ -79,11 +85,16 @@ export const internalFunctions = [
     );
   }),
   celFunc("__variable", [DYN, CelScalar.STRING], DYN, (owner, name) => {
-    const compute = lazyFields.get(owner as object);
-    const value = compute ? compute(name) : untag("some", select(owner, name));
+    const value = variableOf(owner, name);
     if (value === undefined) throw new Error(`no such key: ${name}`);
     return value;
   }),
+  celFunc(
+    "__hasVariable",
+    [DYN, CelScalar.STRING],
+    BOOL,
+    (owner, name) => variableOf(owner, name) !== undefined,
+  ),
   celFunc("__merge", [LIST], DYN, (maps) => {
     const entries = [...maps].flatMap(entriesOf) as [string, CelValue][];
     const merged = new Map(entries);

@@ -40,7 +40,11 @@ export class Predictor {
     context: ExecutorContext,
   ) {
     this.#context = context;
-    this.#rehearsals = new Rehearsals(openScratch, context.schemas);
+    this.#rehearsals = new Rehearsals(
+      openScratch,
+      context,
+      rollout.items.map(({ object }) => object),
+    );
     const { items, hooks } = rollout;
     const edges =
       hooks.length === 0
@@ -73,6 +77,7 @@ export class Predictor {
     const tried = await this.#try(item, assignment, reader);
     const { verdict, after } = tried;
     if (item.type === CRD && after) schemas.learn(after);
+    if (after) this.#rehearsals.learn(after);
     if (item.resource) assignment.onApplied(item, { ...tried, resource: item.resource });
     const notes = [...tried.notes, ...hookNotes(item)];
     const mayRecover = policy.attendants.get(item.type)?.reconsider !== undefined;
@@ -127,7 +132,18 @@ export class Predictor {
       };
     }
     if (isHomeless) return unchecked(item);
-    return { ...(await settle(converge(step, live))), notes: [] };
+    const tried = await settle(converge(step, live));
+    const writes = tried.verdict.outcome === "created" || tried.verdict.outcome === "changed";
+    if (
+      writes &&
+      this.#rehearsals.mayBeRefused(item.object) &&
+      (await this.#rehearsals.canStage(step))
+    ) {
+      const rehearsed = await settle(this.#rehearsals.rehearse(step, live));
+      if (rehearsed.verdict.outcome === "failed")
+        return { ...rehearsed, predicted: true, notes: [] };
+    }
+    return { ...tried, notes: [] };
   }
 
   /** An object may be there already in another version than the one that its CRD is about to add. */

@@ -1,9 +1,19 @@
-import type { KubeObject } from "@slipway/client";
+import { hasReason, type KubeObject } from "@slipway/client";
 import { Namespace } from "@slipway/client/kinds";
+import { isCrd } from "../../conventions/resources.js";
+import { valueAt } from "../../conventions/value-at.js";
 import { callsAbout } from "../journal.js";
 import { isBuiltin, type SchemaSources } from "../target/schema-sources.js";
 import { converge } from "../write/converge.js";
 import type { Converged, Step } from "../write/step.js";
+import {
+  decidesAdmission,
+  isPolicy,
+  parameterKinds,
+  readClusterWide,
+  readNamespace,
+  type Source,
+} from "./admission-objects.js";
 import type { ScratchCluster } from "./scratch-cluster.js";
 
 /** Tries objects out on a scratch cluster, which is opened when it is first needed. */
@@ -11,12 +21,37 @@ export class Rehearsals {
   readonly #open: () => Promise<ScratchCluster>;
   readonly #schemas: SchemaSources;
   #scratch: Promise<ScratchCluster> | undefined;
-  /** The CRDs and Namespaces that are there, by kind and name. */
+  /** What has been seeded, or is being. */
   readonly #staged = new Map<string, Promise<void>>();
 
-  constructor(open: () => Promise<ScratchCluster>, schemas: SchemaSources) {
+  readonly #source: Source;
+  /** The input's policies and bindings, with their parameters and the CRDs of those. */
+  readonly #policies: KubeObject[];
+  /** What the plan has so far made of the input's Namespaces, limits, quotas and classes. */
+  readonly #planned: KubeObject[] = [];
+
+  constructor(
+    open: () => Promise<ScratchCluster>,
+    source: Source & { schemas: SchemaSources },
+    input: readonly KubeObject[],
+  ) {
     this.#open = open;
-    this.#schemas = schemas;
+    this.#schemas = source.schemas;
+    this.#source = source;
+    const kinds = new Set(parameterKinds(input).map(([, kind]) => kind));
+    const isParameter = (it: KubeObject) =>
+      kinds.has(isCrd(it) ? String(valueAt(it, "spec", "names", "kind")) : it.kind);
+    this.#policies = input.filter((it) => isPolicy(it) || isParameter(it));
+  }
+
+  /** Whether a policy of the input, which the target may not have yet, could refuse the object. */
+  mayBeRefused(object: KubeObject): boolean {
+    return this.#policies.length > 0 && !this.#policies.includes(object);
+  }
+
+  /** Takes note of an object as the plan would leave it. */
+  learn(object: KubeObject): void {
+    if (decidesAdmission(object) && !isPolicy(object)) this.#planned.push(object);
   }
 
   /** False for a kind of an aggregated API, or one whose CRD the user may not read. */
@@ -26,14 +61,15 @@ export class Rehearsals {
 
   async rehearse(step: Step, live: KubeObject | undefined): Promise<Converged> {
     const { item, resource, context } = step;
-    this.#scratch ??= this.#open();
+    this.#scratch ??= this.#openWithPolicies();
     const scratch = await this.#scratch;
     const crd = isBuiltin(resource) ? undefined : await this.#schemas.crdOf(resource);
-    if (crd) await this.#stage(scratch, crd);
+    if (crd) await this.#once(`crd/${crd.metadata.name}`, () => scratch.seed([crd]));
     if (resource.namespaced) {
-      const metadata = { name: item.ref.namespace };
-      await this.#stage(scratch, { apiVersion: "v1", kind: Namespace.kind, metadata });
+      const { namespace } = item.ref;
+      await this.#once(`home/${namespace}`, () => this.#stageNamespace(scratch, namespace));
     }
+    await this.#stagePlanned(scratch);
     if (live) await scratch.seed([{ ...live, apiVersion: item.ref.apiVersion }]);
     // Read back, it has the defaults of a CRD that is about to change, as it will on the target.
     const { cluster } = scratch;
@@ -45,9 +81,39 @@ export class Rehearsals {
     await (await this.#scratch)?.close();
   }
 
-  #stage(scratch: ScratchCluster, object: KubeObject): Promise<void> {
-    const key = `${object.kind}/${object.metadata.name}`;
-    const staged = this.#staged.get(key) ?? scratch.seed([object]);
+  async #openWithPolicies(): Promise<ScratchCluster> {
+    const existing = await readClusterWide(this.#source, this.#policies);
+    const scratch = await this.#open();
+    for (const objects of [existing, this.#policies]) {
+      // A malformed object of the input is reported when its own turn comes.
+      await scratch.seed(objects).catch((error) => {
+        if (!hasReason(error, "BadRequest")) throw error;
+      });
+    }
+    return scratch;
+  }
+
+  async #stageNamespace(scratch: ScratchCluster, name: string): Promise<void> {
+    const metadata = { name };
+    await scratch.seed([{ apiVersion: "v1", kind: Namespace.kind, metadata }]);
+    await scratch.seed(await readNamespace(this.#source, name));
+  }
+
+  /** Each is laid over what the target has in its namespace. */
+  async #stagePlanned(scratch: ScratchCluster): Promise<void> {
+    for (const object of this.#planned) {
+      const {
+        kind,
+        metadata: { namespace = "", name = "" },
+      } = object;
+      const home = kind === Namespace.kind ? name : namespace;
+      if (home) await this.#once(`home/${home}`, () => this.#stageNamespace(scratch, home));
+      await this.#once(`planned/${kind}/${namespace}/${name}`, () => scratch.seed([object]));
+    }
+  }
+
+  #once(key: string, stage: () => Promise<void>): Promise<void> {
+    const staged = this.#staged.get(key) ?? stage();
     this.#staged.set(key, staged);
     return staged;
   }

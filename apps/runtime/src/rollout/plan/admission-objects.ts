@@ -1,0 +1,88 @@
+// The objects that decide what admission does with others, which a scratch cluster needs too.
+import { ApiError, type Cluster, type KubeObject, type Resource } from "@slipway/client";
+import { valueAt } from "../../conventions/value-at.js";
+
+const GROUP = "admissionregistration.k8s.io";
+const POLICY = "ValidatingAdmissionPolicy";
+const BINDING = "ValidatingAdmissionPolicyBinding";
+
+const CLUSTER_WIDE = [
+  [GROUP, POLICY],
+  [GROUP, BINDING],
+  ["scheduling.k8s.io", "PriorityClass"],
+  ["node.k8s.io", "RuntimeClass"],
+  ["storage.k8s.io", "StorageClass"],
+  ["networking.k8s.io", "IngressClass"],
+] as const;
+const NAMESPACED = ["LimitRange", "ResourceQuota"];
+const KINDS = new Set(["Namespace", ...NAMESPACED, ...CLUSTER_WIDE.map(([, kind]) => kind)]);
+
+export type Source = Readonly<{
+  cluster: Cluster;
+  signal: AbortSignal;
+  catalog: { findPreferred(group: string, kind: string): Resource | undefined };
+  schemas: { crdOf(resource: Resource): Promise<KubeObject | undefined> };
+}>;
+
+export const decidesAdmission = ({ kind }: KubeObject): boolean => KINDS.has(kind);
+export const isPolicy = ({ kind }: KubeObject): boolean => kind === POLICY || kind === BINDING;
+
+/** The group and kind of each policy's parameters. */
+export function parameterKinds(objects: readonly KubeObject[]): [group: string, kind: string][] {
+  const given = objects
+    .filter(({ kind }) => kind === POLICY)
+    .map((it) => valueAt(it, "spec", "paramKind"));
+  const names = given
+    .filter(Boolean)
+    .map(
+      (it) =>
+        `${String(valueAt(it, "apiVersion")).replace(/\/?[^/]*$/, "")} ${valueAt(it, "kind")}`,
+    );
+  return [...new Set(names)].map((it) => it.split(" ") as [string, string]);
+}
+
+/** Undefined if the user may not read them. */
+async function list(
+  { cluster, catalog, signal }: Source,
+  group: string,
+  kind: string,
+  selection: { namespace?: string; fieldSelector?: string } = {},
+): Promise<KubeObject[] | undefined> {
+  const resource = catalog.findPreferred(group, kind);
+  if (!resource) return [];
+  try {
+    const { items } = await cluster.list(resource, { namespace: "", ...selection, signal });
+    const apiVersion = group ? `${group}/${resource.version}` : resource.version;
+    return items.map((item) => ({ ...item, apiVersion, kind }) as KubeObject);
+  } catch (error) {
+    if (error instanceof ApiError && [403, 404].includes(error.failure.code)) return undefined;
+    throw error;
+  }
+}
+
+/** The target's classes and policies, and the parameters of those and of the input's policies. */
+export async function readClusterWide(
+  source: Source,
+  input: readonly KubeObject[],
+): Promise<KubeObject[]> {
+  const lists = await Promise.all(CLUSTER_WIDE.map(([group, kind]) => list(source, group, kind)));
+  let objects = lists.flatMap((items) => items ?? []);
+  for (const [group, kind] of parameterKinds([...objects, ...input])) {
+    const resource = source.catalog.findPreferred(group, kind);
+    const parameters = await list(source, group, kind);
+    const crd = resource && parameters?.length && (await source.schemas.crdOf(resource));
+    // Without its parameters, a policy would refuse what the target accepts.
+    if (!parameters) objects = objects.filter((it) => parameterKinds([it])[0]?.[1] !== kind);
+    objects = [...objects, ...(crd ? [crd] : []), ...(parameters ?? [])];
+  }
+  return objects;
+}
+
+/** A Namespace of the target, with its limits and quotas. */
+export async function readNamespace(source: Source, name: string): Promise<KubeObject[]> {
+  const lists = await Promise.all([
+    list(source, "", "Namespace", { fieldSelector: `metadata.name=${name}` }),
+    ...NAMESPACED.map((kind) => list(source, "", kind, { namespace: name })),
+  ]);
+  return lists.flatMap((items) => items ?? []);
+}
