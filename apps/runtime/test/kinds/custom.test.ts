@@ -27,12 +27,12 @@ test("__proto__ and constructor are keys like any other", async () => {
   expect(JSON.stringify(object.spec)).toBe('{"__proto__":1,"constructor":2}');
 });
 
-test("a rule that cannot be evaluated warns, in the definition and on each write", async () => {
+test("a rule may use semver", async () => {
   const schema = withRule({ type: "string" }, "isSemver(self)");
-  for (const result of [await define(schema), await write(widgetKind(schema), widget("x"))]) {
-    expect(result.faults).toEqual([]);
-    expect(result.warnings).toEqual([expect.stringContaining("isSemver() is not supported")]);
-  }
+  expect(await define(schema)).toMatchObject({ faults: [], warnings: [] });
+  expect((await write(widgetKind(schema), widget("1.2.3"))).faults).toEqual([]);
+  const { faults } = await write(widgetKind(schema), widget("x"));
+  expect(faults).toEqual([expect.stringContaining("failed rule: isSemver(self)")]);
 });
 
 test.each([
