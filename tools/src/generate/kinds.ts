@@ -52,7 +52,12 @@ const apiVersions = [
   ...groups.flatMap(({ versions }) => versions.map((v) => v.groupVersion)),
 ];
 const resources: Record<string, object> = {};
-const kinds = ["autoscaling/v1 Scale", "v1 DeleteOptions", "policy/v1 Eviction"];
+const kinds = [
+  "autoscaling/v1 Scale",
+  "v1 DeleteOptions",
+  "policy/v1 Eviction",
+  "authentication.k8s.io/v1 TokenRequest",
+];
 for (const apiVersion of apiVersions) {
   const listed = listResources(apiVersion);
   const has = (name: string) => listed.some((resource) => resource.name === name);

@@ -3,7 +3,6 @@ import type { KubeObject } from "@slipway/client";
 import { badRequest } from "../conventions/api-errors.js";
 import { decodeBuiltin } from "../kinds/builtin-kind.js";
 import { DecodeError } from "../kinds/decode-error.js";
-import { structOfKind } from "../kinds/structs/struct.js";
 import { type IncludeObject, partialMetadata, scaleOf, tableRow } from "./read/views.js";
 import { serialize } from "./stored-object.js";
 import { parseObject, textOf } from "./write/body.js";
@@ -75,8 +74,7 @@ export function readQuestion(input: {
   const read = async () => {
     const { value } = await parseObject(body, encoding);
     try {
-      const isTyped = structOfKind(apiVersion, kind) !== undefined;
-      return { value: isTyped ? decodeBuiltin(apiVersion, kind, value).object : value };
+      return { value: decodeBuiltin(apiVersion, kind, value).object };
     } catch (error) {
       throw error instanceof DecodeError ? badRequest(error.message) : error;
     }
