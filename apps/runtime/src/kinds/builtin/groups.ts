@@ -5,12 +5,15 @@ import { type ResourceList, roundResources } from "../validation/resources.js";
 import { access } from "./cluster/access.js";
 import { admission } from "./cluster/admission.js";
 import { configuration } from "./cluster/configuration.js";
+import { flowControl } from "./cluster/flow-control.js";
+import { devices } from "./cluster/devices.js";
+import { addressKinds } from "./network/addresses.js";
 import { events } from "./cluster/events.js";
 import { extensions } from "./cluster/extensions.js";
+import { limits } from "./cluster/limits.js";
 import { namespaces } from "./cluster/namespaces.js";
 import { nodes } from "./cluster/nodes.js";
 import { rbac } from "./cluster/rbac.js";
-import { storage } from "./cluster/storage.js";
 import { endpointKinds } from "./network/endpoints.js";
 import { ingresses } from "./network/ingress.js";
 import { networkPolicies } from "./network/policy.js";
@@ -18,6 +21,10 @@ import { services } from "./network/service.js";
 import { podSpecs } from "./pod/defaults.js";
 import { pods } from "./pod/pod.js";
 import type { Group, Rules, Typed } from "./rules.js";
+import { claims } from "./storage/claims.js";
+import { storageClasses } from "./storage/classes.js";
+import { csiKinds } from "./storage/csi.js";
+import { volumes } from "./storage/volumes.js";
 import { autoscalers } from "./workloads/autoscaler.js";
 import { cronJobs } from "./workloads/cron-job.js";
 import { disruptionBudgets } from "./workloads/disruption-budget.js";
@@ -40,13 +47,20 @@ const GROUPS: readonly Group[] = [
   networkPolicies,
   configuration,
   namespaces,
-  storage,
+  limits,
+  claims,
+  volumes,
+  storageClasses,
+  csiKinds,
   events,
   rbac,
   admission,
   extensions,
   nodes,
   access,
+  flowControl,
+  devices,
+  addressKinds,
 ];
 
 export function rulesOf({ name }: Struct): Rules<Typed> {

@@ -1,11 +1,28 @@
-import { BlockList, isIP } from "node:net";
+import { BlockList, isIP, SocketAddress } from "node:net";
 import type { TextRule } from "./field.js";
 
 export type Cidr = Readonly<{ address: string; prefixLength: number }>;
 
 /** 4 or 6, or 0 for anything that is no address. */
 export function ipFamily(text: string): number {
-  return text.includes("%") ? 0 : isIP(text);
+  const address = plainAddress(text);
+  return address.includes("%") ? 0 : isIP(address);
+}
+
+/** Older fields take leading zeros in an IPv4 address, and one that is wrapped in IPv6. */
+function plainAddress(text: string): string {
+  const quad = /^(?:::ffff:)?(\d+\.\d+\.\d+\.\d+)$/i.exec(text)?.[1];
+  return quad ? quad.replace(/\b0+(?=\d)/g, "") : text;
+}
+
+/** Newer fields take only the one spelling that every program reads alike. */
+export function isCanonicalAddress(text: string): boolean {
+  const family = ipFamily(text);
+  return (
+    family !== 0 &&
+    new SocketAddress({ address: plainAddress(text), family: `ipv${family as 4 | 6}` }).address ===
+      text
+  );
 }
 
 export function parseCidr(text: string): Cidr | undefined {
@@ -13,7 +30,7 @@ export function parseCidr(text: string): Cidr | undefined {
   const family = ipFamily(address);
   const prefixLength = Number(bits);
   return family && prefixLength <= (family === 4 ? 32 : 128)
-    ? { address, prefixLength }
+    ? { address: plainAddress(address), prefixLength }
     : undefined;
 }
 
@@ -22,7 +39,7 @@ export function cidrContains({ address, prefixLength }: Cidr, other: string): bo
   const family = ipFamily(address) === 4 ? "ipv4" : "ipv6";
   const block = new BlockList();
   block.addSubnet(address, prefixLength, family);
-  return block.check(other, family);
+  return block.check(plainAddress(other), family);
 }
 
 export const ipAddress: TextRule = (text) =>
@@ -30,6 +47,30 @@ export const ipAddress: TextRule = (text) =>
 
 export const cidr: TextRule = (text) =>
   parseCidr(text) ? [] : ["must be a valid CIDR value, (e.g. 10.9.8.0/24 or 2001:db8::/64)"];
+
+export const strictAddress: TextRule = (text) =>
+  !ipFamily(text) || isCanonicalAddress(text) ? ipAddress(text) : ["must be in canonical form"];
+
+export const strictCidr: TextRule = (text) => {
+  const range = parseCidr(text);
+  if (!range) return cidr(text);
+  if (!isCanonicalAddress(range.address) || text !== `${range.address}/${range.prefixLength}`)
+    return ["must be in canonical form"];
+  return bitsOf(range.address).includes("1", range.prefixLength)
+    ? ["must not have bits set beyond the prefix length"]
+    : [];
+};
+
+/** A canonical address in binary. */
+function bitsOf(address: string): string {
+  const binary = (part: string, radix: number, width: number) =>
+    Number.parseInt(part || "0", radix).toString(2).padStart(width, "0");
+  const join = (parts: string[], radix: number, width: number) =>
+    parts.map((part) => binary(part, radix, width)).join("");
+  if (ipFamily(address) === 4) return join(address.split("."), 10, 8);
+  const [head = "", tail = ""] = address.split("::").map((half) => join(half.split(":"), 16, 16));
+  return head + tail.padStart(128 - head.length, "0");
+}
 
 const SPECIAL_RANGES: [RegExp, string][] = [
   [/^(0\.0\.0\.0|::)$/, "may not be unspecified (0.0.0.0)"],
@@ -44,5 +85,12 @@ const SPECIAL_RANGES: [RegExp, string][] = [
 /** An address that traffic can be sent to from another machine. */
 export const endpointAddress: TextRule = (text) => {
   if (!ipFamily(text)) return ipAddress(text);
-  return SPECIAL_RANGES.filter(([range]) => range.test(text)).map(([, message]) => message);
+  return SPECIAL_RANGES.filter(([range]) => range.test(plainAddress(text))).map(
+    ([, message]) => message,
+  );
 };
+
+/** Whether these are one IPv4 and one IPv6 address. */
+export function isDualStack(addresses: readonly string[]): boolean {
+  return addresses.map(ipFamily).sort().join() === "4,6";
+}

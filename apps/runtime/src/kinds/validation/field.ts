@@ -84,9 +84,26 @@ export class Field {
   }
 
   /** The text must be given, and follow the rule. */
-  needs(text: Maybe<string>, rule: TextRule): void {
+  needs(text: Maybe<string>, rule: TextRule, detail?: string): void {
     if (text) this.follows(text, rule);
-    else this.required();
+    else this.required(detail);
+  }
+
+  needsOneOf(value: Maybe<string>, valid: readonly string[], detail?: string): void {
+    if (value) this.oneOf(value, valid);
+    else this.required(detail);
+  }
+
+  /** The struct that stands here must have exactly one of these fields. Gives the first that it has. */
+  firstOf<Name extends string>(
+    struct: { readonly [_ in NoInfer<Name>]?: unknown },
+    names: readonly Name[],
+    what: string,
+  ): Name | undefined {
+    const [first, ...others] = names.filter((name) => struct[name] !== undefined);
+    if (!first) this.required(`must specify a ${what}`);
+    for (const name of others) this.at(name).forbidden(`may not specify more than 1 ${what}`);
+    return first;
   }
 
   // The checks below accept an absent value.
@@ -100,12 +117,24 @@ export class Field {
     if (value !== undefined && !valid.includes(value)) this.notSupported(value, valid);
   }
 
+  atMostBytes(text: string | undefined, max: number): void {
+    if (Buffer.byteLength(text ?? "") > max) this.tooLong(max);
+  }
+
+  atMostItems(list: Maybe<readonly unknown[]>, max: number): void {
+    if (list && list.length > max) this.tooMany(list.length, max);
+  }
+
   nonNegative(value: number | undefined): void {
     if ((value ?? 0) < 0) this.invalid(value, "must be greater than or equal to 0");
   }
 
   positive(value: number | undefined, detail = "must be greater than 0"): void {
     if ((value ?? 1) <= 0) this.invalid(value, detail);
+  }
+
+  atMost(value: number | undefined, max: number, lead = "must be less than or equal to"): void {
+    if (value !== undefined && value > max) this.invalid(value, `${lead} ${max}`);
   }
 
   between(value: number | undefined, min: number, max: number): void {
@@ -131,6 +160,14 @@ export class Field {
     for (const name of names) {
       if ((struct[name] ?? 0) < 0) this.at(name).nonNegative(struct[name]);
     }
+  }
+
+  forbidsAll(
+    struct: Readonly<Record<string, unknown>> | undefined,
+    names: readonly string[],
+    detail: string,
+  ): void {
+    for (const name of names) if (struct?.[name] !== undefined) this.at(name).forbidden(detail);
   }
 
   allImmutable<Name extends string>(

@@ -33,8 +33,17 @@ export function validateSelector(selector: LabelSelector | null | undefined, fie
   field.each("matchExpressions", selector?.matchExpressions, validateRequirement);
 }
 
-export function validateRequirement(
-  { key, operator, values }: LabelSelectorRequirement,
+export function validateRequirement(requirement: LabelSelectorRequirement, field: Field): void {
+  validateOperator(requirement, field);
+  field.at("key").follows(requirement.key, qualifiedName);
+  field.each("values", requirement.values, (value, item) =>
+    item.follows(value, labelValueProblems),
+  );
+}
+
+/** The operator must be known, and have values just if it takes some. */
+export function validateOperator(
+  { operator, values }: LabelSelectorRequirement,
   field: Field,
 ): void {
   if (operator === "In" || operator === "NotIn") {
@@ -45,8 +54,6 @@ export function validateRequirement(
     const detail = "may not be specified when `operator` is 'Exists' or 'DoesNotExist'";
     field.at("values").forbidden(detail);
   }
-  field.at("key").follows(key, qualifiedName);
-  field.each("values", values, (value, item) => item.follows(value, labelValueProblems));
 }
 
 /** Undefined for an invalid selector. An absent one selects nothing. */

@@ -1,7 +1,7 @@
 import type { ObjectMeta, OwnerReference } from "../generated/types.js";
 import type { Field, TextRule } from "./field.js";
 import { validateAnnotations, validateLabels } from "./labels.js";
-import { dnsLabel, qualifiedName } from "./names.js";
+import { asPrefix, dnsLabel, qualifiedName } from "./names.js";
 
 const STANDARD_FINALIZERS = ["kubernetes", "orphan", "foregroundDeletion"];
 
@@ -31,8 +31,7 @@ export function validateMetadata(
 }
 
 function validateName({ name, generateName, namespace }: ObjectMeta, rule: TextRule, field: Field) {
-  // A prefix may end in a dash, since letters will follow it.
-  field.at("generateName").follows(generateName, (prefix) => rule(prefix.replace(/.-$/, "a")));
+  field.at("generateName").follows(generateName, asPrefix(rule));
   field.at("name").present(name, "name or generateName is required");
   field.at("name").follows(name, rule);
   field.at("namespace").follows(namespace, dnsLabel);

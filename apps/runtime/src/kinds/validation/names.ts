@@ -62,6 +62,26 @@ const percentage = patternRule(
   ["1%", "93%"],
 );
 
+export const cIdentifier = patternRule(
+  Number.POSITIVE_INFINITY,
+  "[A-Za-z_][A-Za-z0-9_]*",
+  "a valid C identifier must start with alphabetic character or '_', followed by a string of alphanumeric characters or '_'",
+  ["my_name", "MY_NAME", "MyName"],
+);
+
+const urlPath = patternRule(
+  Number.POSITIVE_INFINITY,
+  "[A-Za-z0-9/\\-._~%!$&'()*+,;=:]+",
+  "Invalid path",
+  [],
+);
+
+export const domainPrefixedPath: TextRule = (text) => {
+  const [, domain, path] = /^([^/]+)\/(.+)$/s.exec(text) ?? [];
+  if (!domain || !path) return ['must be a domain-prefixed path (such as "acme.io/foo")'];
+  return [...dnsSubdomain(domain), ...urlPath(path)];
+};
+
 export const headerName = patternRule(
   Number.POSITIVE_INFINITY,
   "[-A-Za-z0-9]+",
@@ -82,10 +102,15 @@ export const configKey: TextRule = (text) => {
   return text.startsWith("..") ? [...problems, "must not start with '..'"] : problems;
 };
 
+/** The rule for a name's beginning, which may end in a dash since letters will follow it. */
+export function asPrefix(rule: TextRule): TextRule {
+  return (text) => rule(text.replace(/.-$/s, "a"));
+}
+
 export const qualifiedName: TextRule = labelKeyProblems;
 
 /** A rule that lists the message of each pattern that the text matches. */
-function faults(...checks: [fault: RegExp, message: string][]): TextRule {
+export function faults(...checks: [fault: RegExp, message: string][]): TextRule {
   return (text) => checks.filter(([fault]) => fault.test(text)).map(([, message]) => message);
 }
 

@@ -81,7 +81,7 @@ function validateSecretType({ type = "", data = {}, metadata }: Secret, root: Fi
   for (const key of keys) {
     const field = root.at("data").item(key);
     const value = data[key];
-    if (value === undefined) field.required();
+    if (value === undefined || (value === "" && key === "ssh-privatekey")) field.required();
     else if (key.startsWith(".docker") && !holdsJsonObject(value)) {
       // A parser's own message would quote the secret.
       field.invalid("<secret contents redacted>", "must be a JSON object");

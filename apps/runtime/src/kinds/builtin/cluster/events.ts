@@ -1,13 +1,13 @@
 // The core group and events.k8s.io show the same objects, under different field names.
 
 import type { KubeObject } from "@slipway/client";
-import type { JsonObject } from "@slipway/core";
+import { type JsonObject, jsonEqual } from "@slipway/core";
 import { builtinResources } from "../../catalog.js";
-import type { Event, EventsV1Event } from "../../generated/types.js";
+import type { Event, EventSeries, EventsV1Event } from "../../generated/types.js";
 import { textsAt } from "../../selectable-fields.js";
 import { decodeStruct } from "../../structs/decode.js";
 import { structNamed } from "../../structs/struct.js";
-import type { Field } from "../../validation/field.js";
+import type { Field, TextRule } from "../../validation/field.js";
 import { pathSegment, qualifiedName } from "../../validation/names.js";
 import type { Group, Rules } from "../rules.js";
 
@@ -52,6 +52,16 @@ function selectable(event: Event): Record<string, string> {
   return { ...textsAt(SELECTABLE, withBothNames(event) as KubeObject), source };
 }
 
+const atMost =
+  (bytes: number): TextRule =>
+  (text) =>
+    Buffer.byteLength(text) > bytes ? [`can have at most ${bytes} characters`] : [];
+
+function validateSeries({ count = 0, lastObservedTime }: EventSeries, field: Field): void {
+  if (count < 2) field.at("count").invalid("", "should be at least 2");
+  field.at("lastObservedTime").present(lastObservedTime);
+}
+
 function validateCore(event: Event, root: Field, controllerField = "reportingComponent"): void {
   const { namespace = "" } = event.involvedObject;
   const home = event.metadata.namespace;
@@ -64,7 +74,8 @@ function validateCore(event: Event, root: Field, controllerField = "reportingCom
   root.at(controllerField).present(event.reportingComponent);
   root.at(controllerField).follows(event.reportingComponent, qualifiedName);
   for (const name of ["reportingInstance", "action", "reason"] as const)
-    root.at(name).present(event[name]);
+    root.at(name).needs(event[name], atMost(128));
+  root.at("message").follows(event.message, atMost(1024));
 }
 
 const core: Rules<Event> = {
@@ -79,8 +90,15 @@ const current: Rules<EventsV1Event> = {
   validate(object, root, old) {
     const event = toCore(object);
     validateCore(event, root, "reportingController");
+    if (!jsonEqual(object.series, old?.series)) root.ifSet("series", event.series, validateSeries);
     if (old) {
+      root.at("reportingController").immutable(object.reportingController, old.reportingController);
       root.allImmutable(event, toCore(old), [
+        "source",
+        "firstTimestamp",
+        "lastTimestamp",
+        "count",
+        "reportingInstance",
         "involvedObject",
         "reason",
         "message",

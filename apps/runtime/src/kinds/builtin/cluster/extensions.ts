@@ -77,7 +77,17 @@ const apiService: Rules<APIService> = {
     if (versionPriority <= 0 || versionPriority > 1000) {
       field.at("versionPriority").invalid(versionPriority, "must be positive and less than 1000");
     }
-    if (!service) return;
+    if (metadata.generateName) {
+      const detail = `must be \`spec.version+"."+spec.group\`: "${name}"`;
+      if (metadata.generateName !== name) root.at("metadata.generateName").invalid(metadata.generateName, detail);
+    }
+    if (!service) {
+      for (const key of ["caBundle", "insecureSkipTLSVerify"] as const) {
+        if (spec[key]) field.at(key).invalid(spec[key], `local APIServices may not have ${key}`);
+      }
+      return;
+    }
+    field.at("service.port").between(service.port, 1, 65535);
     field.at("service.namespace").present(service.namespace);
     field.at("service.name").present(service.name);
     if (spec.insecureSkipTLSVerify && spec.caBundle) {

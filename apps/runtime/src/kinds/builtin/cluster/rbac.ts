@@ -36,7 +36,10 @@ const role: Rules<ClusterRole> = {
         selectors,
         "at least one clusterRoleSelector required if aggregationRule is non-nil",
       );
-    root.each(name, selectors, validateSelector);
+    root.each(name, selectors, (selector, field) => {
+      if (!field.passes(() => validateSelector(selector, field)))
+        field.invalid(null, "invalid label selector.");
+    });
   },
 };
 

@@ -4,12 +4,17 @@ import type {
   IngressBackend,
   IngressClass,
   IngressRule,
+  IngressClassParametersReference,
+  TypedLocalObjectReference,
 } from "../../generated/types.js";
 import { ipFamily } from "../../validation/addresses.js";
 import type { Field, TextRule } from "../../validation/field.js";
 import {
   dns1035Label,
   dnsSubdomain,
+  dnsLabel,
+  domainPrefixedPath,
+  pathSegment,
   validatePort,
   wildcardSubdomain,
 } from "../../validation/names.js";
@@ -51,12 +56,19 @@ function validatePath({ path = "", pathType, backend }: HTTPIngressPath, field: 
   validateBackend(backend, field.at("backend"));
 }
 
+function validateReference(
+  { apiGroup, kind, name }: Partial<TypedLocalObjectReference>,
+  field: Field,
+): void {
+  field.at("apiGroup").follows(apiGroup ?? undefined, dnsSubdomain);
+  field.at("kind").needs(kind, pathSegment);
+  field.at("name").needs(name, pathSegment);
+}
+
 function validateBackend({ service, resource }: IngressBackend, field: Field): void {
   if (service && resource) field.invalid("", "cannot set both resource and service backends");
-  else if (resource) {
-    field.at("resource.kind").present(resource.kind);
-    field.at("resource.name").present(resource.name);
-  } else if (service) {
+  else if (resource) validateReference(resource, field.at("resource"));
+  else if (service) {
     const { name, number } = service.port;
     field.at("service.name").needs(service.name, dns1035Label);
     if (name && number) field.invalid("", "cannot set both port name & port number");
@@ -89,13 +101,22 @@ const ingress: Rules<Ingress> = {
   validateStatus: ({ status }, root) => validateLoadBalancers(status.loadBalancer.ingress, root),
 };
 
-const domainPrefixedPath: TextRule = (text) =>
-  /^[^/]+\/./.test(text) ? [] : ['must be a domain-prefixed path (such as "acme.io/foo")'];
+function validateParameters(parameters: IngressClassParametersReference, field: Field): void {
+  const { scope, namespace } = parameters;
+  const place = field.at("namespace");
+  const detail = `\`parameters.scope\` is set to '${scope}'`;
+  validateReference(parameters, field);
+  field.at("scope").oneOf(scope ?? undefined, ["Cluster", "Namespace"]);
+  if (scope === "Namespace") place.needs(namespace, dnsLabel, detail);
+  if (scope === "Cluster" && namespace !== undefined) place.forbidden(detail);
+}
 
 const ingressClass: Rules<IngressClass> = {
   ...countsSpec,
   validate({ spec }, root, old) {
     root.at("spec.controller").needs(spec.controller, domainPrefixedPath);
+    root.at("spec.controller").atMostBytes(spec.controller, 250);
+    root.ifSet("spec.parameters", spec.parameters, validateParameters);
     if (old) root.at("spec").allImmutable(spec, old.spec, ["controller"]);
   },
 };

@@ -69,15 +69,17 @@ const policy: Rules<NetworkPolicy> = {
       rule.each("ports", ports, validatePolicyPort);
       rule.each("to", to, validatePeer);
     });
+    if ((spec.policyTypes?.length ?? 0) > 2) {
+      field.at("policyTypes").invalid(spec.policyTypes, "may not specify more than two policyTypes");
+      return;
+    }
     field.each("policyTypes", spec.policyTypes, (type, item) =>
       item.oneOf(type, ["Ingress", "Egress"]),
     );
   },
 };
 
-const address: Rules<IPAddress> = { name: ipAddress };
-
 export const networkPolicies: Group = {
   defaults: { NetworkPolicySpec: defaultPolicy, NetworkPolicyPort: filling({ protocol: "TCP" }) },
-  kinds: { NetworkPolicy: policy, IPAddress: address },
+  kinds: { NetworkPolicy: policy },
 };

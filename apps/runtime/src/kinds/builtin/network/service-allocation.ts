@@ -6,6 +6,7 @@ import type { Claim, WriteContext } from "../../kind.js";
 import { ipFamily } from "../../validation/addresses.js";
 import type { Field } from "../../validation/field.js";
 import { assign, drop } from "../rules.js";
+import { chooseFamilies } from "./service-families.js";
 
 /** The low end of each range is left to those who ask for a value by name. */
 type Range = Readonly<{ first: number; firstDynamic: number; last: number }>;
@@ -39,7 +40,10 @@ function pick(range: Range, isTaken: (value: number) => boolean, context: WriteC
 
 export function allocate({ spec }: Service, old: Service | undefined, context: WriteContext): void {
   if (old) inherit(spec, old.spec);
-  if (hasClusterIp(spec)) allocateAddress(spec, context);
+  if (hasClusterIp(spec)) {
+    allocateAddress(spec, context);
+    chooseFamilies(spec, old?.spec);
+  }
   if (hasNodePorts(spec)) allocatePorts(spec, context);
 }
 
@@ -97,13 +101,6 @@ function allocateAddress(spec: ServiceSpec, context: WriteContext): void {
     if (host) spec.clusterIP = addressOf(host);
   }
   if (spec.clusterIP) spec.clusterIPs ??= [spec.clusterIP];
-  // A headless Service without a selector stands for addresses of any family.
-  const takesAnyFamily = spec.clusterIP === "None" && !spec.selector;
-  spec.ipFamilyPolicy ??= takesAnyFamily ? "RequireDualStack" : "SingleStack";
-  spec.ipFamilies ??= ["IPv4"];
-  if (takesAnyFamily && spec.ipFamilyPolicy !== "SingleStack" && spec.ipFamilies.length === 1) {
-    spec.ipFamilies = spec.ipFamilies[0] === "IPv4" ? ["IPv4", "IPv6"] : ["IPv6", "IPv4"];
-  }
 }
 
 function allocatePorts(spec: ServiceSpec, context: WriteContext): void {
@@ -128,18 +125,10 @@ function allocatePorts(spec: ServiceSpec, context: WriteContext): void {
   if (hasHealthCheck(spec)) assign(spec, "healthCheckNodePort", spec.healthCheckNodePort ?? next());
 }
 
-export function validateAllocation(spec: ServiceSpec, field: Field): void {
-  const { clusterIP, clusterIPs = [] } = spec;
+export function validateAllocation(spec: ServiceSpec, old: ServiceSpec | undefined, field: Field): void {
+  const { clusterIPs = [] } = spec;
   const [address = ""] = clusterIPs;
-  const takesAnyFamily = clusterIP === "None" && !spec.selector;
-  if (hasClusterIp(spec) && !takesAnyFamily) {
-    if (spec.ipFamilyPolicy === "RequireDualStack") {
-      const detail = "this cluster is not configured for dual-stack services";
-      field.at("ipFamilyPolicy").invalid(spec.ipFamilyPolicy, detail);
-    }
-    field.each("ipFamilies", spec.ipFamilies, (family, item) => {
-      if (family === "IPv6") item.invalid(family, "not configured on this cluster");
-    });
+  if (hasClusterIp(spec) && (!old || !hasClusterIp(old))) {
     const isInRange = address.startsWith(`${NETWORK}.`) && !/\.(0\.0|255\.255)$/.test(address);
     if (clusterIPs.length === 0)
       field.at("clusterIPs").required("failed to allocate a serviceIP: range is full");

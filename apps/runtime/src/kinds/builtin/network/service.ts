@@ -20,10 +20,13 @@ import {
   isExternal,
   validateAllocation,
 } from "./service-allocation.js";
+import { validateFamilies } from "./service-families.js";
 
 const TYPES = ["ClusterIP", "ExternalName", "LoadBalancer", "NodePort"];
 const TRAFFIC_POLICIES = ["Cluster", "Local"];
-const FAMILY_POLICIES = ["PreferDualStack", "RequireDualStack", "SingleStack"];
+const TOPOLOGY_MODE = "service.kubernetes.io/topology-mode";
+const TOPOLOGY_HINTS = "service.kubernetes.io/topology-aware-hints";
+const SOURCE_RANGES = "service.beta.kubernetes.io/load-balancer-source-ranges";
 const ONLY_LOAD_BALANCERS = "may only be used when `type` is 'LoadBalancer'";
 
 function defaultService({ spec, status }: Service): void {
@@ -48,23 +51,37 @@ function defaultService({ spec, status }: Service): void {
   }
 }
 
-function validate({ spec }: Service, root: Field, old: Service | undefined): void {
-  const field = root.at("spec");
-  const isKept = old && hasClusterIp(spec) && hasClusterIp(old.spec);
-  if (isKept && spec.clusterIPs?.[0] !== old.spec.clusterIPs?.[0]) {
+function validateChange(spec: ServiceSpec, old: ServiceSpec, field: Field): void {
+  if (hasClusterIp(spec) && hasClusterIp(old) && spec.clusterIPs?.[0] !== old.clusterIPs?.[0])
     field.at("clusterIPs[0]").invalid(spec.clusterIPs, "may not change once set");
-  } else if (!field.passes(() => validateAllocation(spec, field))) {
-    // A real server allocates before it validates, and stops at a failure.
-    return;
-  }
-  if (
-    old &&
-    hasHealthCheck(old.spec) &&
-    hasHealthCheck(spec) &&
-    spec.healthCheckNodePort !== old.spec.healthCheckNodePort
-  ) {
+  const bothHave = (has: (spec: ServiceSpec) => boolean) => has(spec) && has(old);
+  if (bothHave(hasHealthCheck) && spec.healthCheckNodePort !== old.healthCheckNodePort)
     field.at("healthCheckNodePort").forbidden("field is immutable");
+  const areBalanced = bothHave(({ type }) => type === "LoadBalancer");
+  if (areBalanced && spec.loadBalancerClass !== old.loadBalancerClass)
+    field.at("loadBalancerClass").invalid(spec.loadBalancerClass, "may not change once set");
+}
+
+function validateAnnotations({ metadata: { annotations = {} }, spec }: Service, field: Field) {
+  const { [TOPOLOGY_MODE]: mode, [TOPOLOGY_HINTS]: hints, [SOURCE_RANGES]: ranges } = annotations;
+  if (mode !== undefined && hints !== undefined && mode !== hints) {
+    const detail = `must match annotations[${TOPOLOGY_HINTS}] when both are specified`;
+    field.item(TOPOLOGY_MODE).invalid(mode, detail);
   }
+  if (ranges === undefined || spec.loadBalancerSourceRanges) return;
+  const place = field.item(SOURCE_RANGES);
+  if (spec.type !== "LoadBalancer") place.forbidden(ONLY_LOAD_BALANCERS);
+  if (ranges.trim()) for (const range of ranges.split(",")) place.follows(range.trim(), cidr);
+}
+
+function validate(object: Service, root: Field, old: Service | undefined): void {
+  const { spec } = object;
+  const field = root.at("spec");
+  // A real server allocates before it validates, and stops at a failure.
+  if (hasClusterIp(spec) && !field.passes(() => validateFamilies(spec, old?.spec, field))) return;
+  if (!field.passes(() => validateAllocation(spec, old?.spec, field))) return;
+  if (old) validateChange(spec, old.spec, field);
+  validateAnnotations(object, root.at("metadata.annotations"));
   validatePorts(spec, field);
   validateLabels(spec.selector, field.at("selector"));
   field.at("sessionAffinity").oneOf(spec.sessionAffinity, ["ClientIP", "None"]);
@@ -74,8 +91,9 @@ function validate({ spec }: Service, root: Field, old: Service | undefined): voi
       .at("sessionAffinityConfig.clientIP.timeoutSeconds")
       .invalid(timeout, "must be greater than 0 and less than 86400");
   }
-  if (hasClusterIp(spec)) validateAddresses(spec, field);
-  else validateExternalName(spec, field);
+  if (spec.clusterIP === "None" && hasNodePorts(spec))
+    field.at("clusterIPs[0]").invalid("None", `may not be set to 'None' for ${spec.type} services`);
+  if (!hasClusterIp(spec)) validateExternalName(spec, field);
   field.each("externalIPs", spec.externalIPs, (address, item) =>
     item.follows(address, endpointAddress),
   );
@@ -113,24 +131,6 @@ function validatePorts({ ports, type, clusterIP }: ServiceSpec, spec: Field): vo
   );
 }
 
-function validateAddresses(spec: ServiceSpec, field: Field): void {
-  const { clusterIP, clusterIPs = [] } = spec;
-  if (clusterIP === "None" && hasNodePorts(spec)) {
-    field
-      .at("clusterIPs[0]")
-      .invalid(clusterIP, `may not be set to 'None' for ${spec.type} services`);
-  }
-  if (!clusterIP)
-    field.at("clusterIPs").invalid(clusterIPs, "must be empty when `clusterIP` is not specified");
-  else if (clusterIPs[0] !== clusterIP)
-    field.at("clusterIPs").invalid(clusterIPs, "first value must match `clusterIP`");
-  field.each("clusterIPs", clusterIPs, (address, item) => {
-    if (address !== "None") item.follows(address, ipAddress);
-  });
-  field.each("ipFamilies", spec.ipFamilies, (family, item) => item.oneOf(family, ["IPv4", "IPv6"]));
-  field.at("ipFamilyPolicy").oneOf(spec.ipFamilyPolicy, FAMILY_POLICIES);
-}
-
 function validateExternalName(spec: ServiceSpec, field: Field): void {
   const given = {
     clusterIPs: spec.clusterIPs ?? spec.clusterIP,
@@ -156,7 +156,7 @@ function validateTraffic(spec: ServiceSpec, field: Field): void {
     for (const name of ["allocateLoadBalancerNodePorts", "loadBalancerClass"] as const) {
       if (spec[name] !== undefined) field.at(name).forbidden(ONLY_LOAD_BALANCERS);
     }
-  }
+  } else field.at("loadBalancerClass").follows(spec.loadBalancerClass, qualifiedName);
   if (isExternal(spec)) field.at("externalTrafficPolicy").oneOf(policy, TRAFFIC_POLICIES);
   else if (policy)
     field

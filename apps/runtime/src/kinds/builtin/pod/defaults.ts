@@ -1,5 +1,6 @@
 import type { Container, PodSpec, Volume } from "../../generated/types.js";
 import { assign, drop, filling, type Group } from "../rules.js";
+import { containersOf } from "./each-container.js";
 
 const FILE_MODE = 0o644;
 
@@ -9,7 +10,11 @@ function pullPolicyOf(image = ""): string {
   const [, name = "", tag] = /^(.*?)(?::([^:/]*))?$/s.exec(reference.slice(0, 512)) ?? [];
   const isLatest = tag === "latest" || (tag === undefined && digest === undefined);
   // A malformed reference has no tag at all. Only a registry's name may hold capitals.
-  const isWellFormed = /^(?:[\w.:-]+\/)?[a-z0-9](?:[a-z0-9._/-]*[a-z0-9])?$/.test(name);
+  const isWellFormed =
+    /^(?:[a-zA-Z\d.-]+(?::\d+)?\/)?[a-z\d]+(?:(?:[./]|__?|-+)[a-z\d]+)*$/.test(name) &&
+    !/^[a-f\d]{64}$/.test(image) &&
+    `${name.includes("/") ? "" : "library/"}${name}`.length <= 255 &&
+    (digest === undefined || /^sha256:[a-f\d]{64}$/.test(digest));
   return isLatest && isWellFormed ? "Always" : "IfNotPresent";
 }
 
@@ -40,7 +45,15 @@ function defaultVolume(volume: Volume): void {
 function trimPodSpec(spec: PodSpec): void {
   drop(spec, "hostnameOverride");
   for (const container of spec.containers ?? []) drop(container, "restartPolicy");
+  for (const container of containersOf(spec)) dropStopSignal(container);
   if (spec.volumes?.some(({ image }) => image)) dropImageVolumes(spec, spec.volumes);
+}
+
+/** A lifecycle that had nothing else goes with it. */
+function dropStopSignal(container: Container): void {
+  if (container.lifecycle?.stopSignal === undefined) return;
+  drop(container.lifecycle, "stopSignal");
+  if (Object.keys(container.lifecycle).length === 0) drop(container, "lifecycle");
 }
 
 /** The whole volume goes, and its mounts with it. */
@@ -100,8 +113,8 @@ export const podSpecs: Group = {
   disabled: {
     PodSpec: trimPodSpec,
     Container: (container) => drop(container, "restartPolicyRules"),
+    EphemeralContainer: (container) => drop(container, "restartPolicy", "restartPolicyRules"),
     EnvVarSource: (source) => drop(source, "fileKeyRef"),
-    Lifecycle: (lifecycle) => drop(lifecycle, "stopSignal"),
     VolumeProjection: (source) => drop(source, "clusterTrustBundle", "podCertificate"),
   },
 };

@@ -1,13 +1,12 @@
-// What a Pod gains from its own labels, annotations and containers.
-import { formatQuantity, getOwn } from "@slipway/core";
-import type { LabelSelector, Pod, PodSpec } from "../../generated/types.js";
-import { quantityOf } from "../../structs/scalars.js";
+// What a Pod gains from its own labels and annotations.
+import { getOwn, jsonEqual } from "@slipway/core";
+import type { LabelSelector, Pod } from "../../generated/types.js";
+import { Field } from "../../validation/field.js";
+import { APP_ARMOR, profileNamed } from "./annotations.js";
+import { containersOf } from "./each-container.js";
+import { validateAppArmor } from "./security.js";
 
-const APP_ARMOR_ANNOTATION = "container.apparmor.security.beta.kubernetes.io/";
-const APP_ARMOR_TYPES = { "runtime/default": "RuntimeDefault", unconfined: "Unconfined" };
-const LOCAL_PROFILE = "localhost/";
-
-type KeyedTerm = {
+export type KeyedTerm = {
   labelSelector?: LabelSelector;
   matchLabelKeys?: string[];
   mismatchLabelKeys?: string[];
@@ -37,46 +36,15 @@ export function mergeLabelKeys({ metadata: { labels = {} }, spec }: Pod): void {
   }
 }
 
-/** Copies the annotation that came before `appArmorProfile` into that field. */
+/** Copies the annotation that came before `appArmorProfile` into that field, unless the Pod's own says the same. */
 export function inheritAppArmor({ metadata: { annotations }, spec }: Pod): void {
-  if (!annotations) return;
-  for (const container of [...(spec.containers ?? []), ...(spec.initContainers ?? [])]) {
-    const text = getOwn(annotations, APP_ARMOR_ANNOTATION + container.name) ?? "";
-    const type = getOwn(APP_ARMOR_TYPES, text);
-    if (!type && !text.startsWith(LOCAL_PROFILE)) continue;
+  if (!annotations || spec.os?.name === "windows") return;
+  for (const container of containersOf(spec)) {
+    const profile = profileNamed(getOwn(annotations, APP_ARMOR + container.name) ?? "");
+    const trial = new Field();
+    if (!profile || !trial.passes(() => validateAppArmor(profile, trial))) continue;
+    if (jsonEqual(profile, spec.securityContext?.appArmorProfile)) continue;
     container.securityContext ??= {};
-    container.securityContext.appArmorProfile ??= type
-      ? { type }
-      : { type: "Localhost", localhostProfile: text.slice(LOCAL_PROFILE.length) };
+    container.securityContext.appArmorProfile ??= profile;
   }
-}
-
-/** A Pod with limits of its own requests what its containers do, or else those limits. */
-export function defaultPodResources(spec: PodSpec): void {
-  const { resources } = spec;
-  if (!resources?.limits) return;
-  for (const name of ["cpu", "memory"]) {
-    const amount = resources.requests?.[name] ?? peakRequest(spec, name) ?? resources.limits[name];
-    if (amount !== undefined) resources.requests = { ...resources.requests, [name]: amount };
-  }
-}
-
-/** Init containers run one at a time, beside the sidecars that started before them. */
-function peakRequest(
-  { containers, initContainers = [] }: PodSpec,
-  name: string,
-): string | undefined {
-  let format: ReturnType<typeof quantityOf>["format"] | undefined;
-  let running = 0n;
-  let peak = 0n;
-  for (const [index, container] of [...initContainers, ...(containers ?? [])].entries()) {
-    const text = container.resources.requests?.[name];
-    if (text === undefined) continue;
-    const quantity = quantityOf(text);
-    const total = running + quantity.milli;
-    format ??= quantity.format;
-    if (total > peak) peak = total;
-    if (index >= initContainers.length || container.restartPolicy === "Always") running = total;
-  }
-  return format && formatQuantity({ milli: peak }, format);
 }

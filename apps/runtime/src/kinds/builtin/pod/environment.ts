@@ -7,7 +7,13 @@ import type {
   ResourceFieldSelector,
 } from "../../generated/types.js";
 import type { Field } from "../../validation/field.js";
-import { configKey, dnsSubdomain, envName, qualifiedName } from "../../validation/names.js";
+import {
+  asPrefix,
+  configKey,
+  dnsSubdomain,
+  envName,
+  qualifiedName,
+} from "../../validation/names.js";
 
 const METADATA_PATHS = ["metadata.name", "metadata.namespace", "metadata.uid"];
 export const VOLUME_PATHS = ["metadata.annotations", "metadata.labels", ...METADATA_PATHS];
@@ -26,6 +32,12 @@ const KNOWN_PATHS = new Set([...VOLUME_PATHS, ...ENV_PATHS, ...OTHER_PATHS]);
 const RESOURCES = ["limits", "requests"].flatMap((bound) =>
   ["cpu", "ephemeral-storage", "memory"].map((resource) => `${bound}.${resource}`),
 );
+
+const BYTE_DIVISORS = [
+  "1",
+  ...[..."kMGTPE"].map((it) => `1${it}`),
+  ...[..."KMGTPE"].map((it) => `1${it}i`),
+];
 
 const ONE_AT_A_TIME = "may not have more than one field specified at a time";
 
@@ -60,28 +72,43 @@ function validateKeyRef({ name = "", key }: ConfigMapKeySelector, field: Field):
   field.at("key").needs(key, configKey);
 }
 
-export function validateFieldRef({ fieldPath }: ObjectFieldSelector, paths: string[], ref: Field) {
+export function validateFieldRef(
+  { apiVersion, fieldPath }: ObjectFieldSelector,
+  paths: string[],
+  ref: Field,
+): void {
   const field = ref.at("fieldPath");
   const [, map, key = ""] = /^metadata\.(labels|annotations)\['(.*)'\]$/.exec(fieldPath) ?? [];
-  if (map) ref.follows(map === "labels" ? key : key.toLowerCase(), qualifiedName);
-  else if (fieldPath === "") field.required();
-  else if (KNOWN_PATHS.has(fieldPath)) field.oneOf(fieldPath, paths);
-  else
-    field.invalid(fieldPath, `error converting fieldPath: field label not supported: ${fieldPath}`);
+  // The second is the first one's old name.
+  const path = fieldPath === "spec.host" ? "spec.nodeName" : fieldPath;
+  const unconverted = (why: string) =>
+    field.invalid(fieldPath, `error converting fieldPath: ${why}`);
+  if (fieldPath === "") field.required();
+  else if (apiVersion !== "v1") unconverted(`unsupported pod version: ${apiVersion}`);
+  else if (map) ref.follows(map === "labels" ? key : key.toLowerCase(), qualifiedName);
+  else if (KNOWN_PATHS.has(path)) field.oneOf(path, paths);
+  else unconverted(`field label not supported: ${fieldPath}`);
 }
 
+/** A volume belongs to no container, so there it must name one. */
 export function validateResourceRef(
-  { resource, divisor }: ResourceFieldSelector,
+  { resource, divisor = "0", containerName }: ResourceFieldSelector,
   field: Field,
+  isInVolume = false,
 ): void {
-  if (resource.endsWith(".cpu") && divisor && !["0", "1", "1m"].includes(divisor)) {
-    const detail = "only divisor's values 1m and 1 are supported with the cpu resource";
-    field.at("divisor").invalid(resource, detail);
-  }
-  if (resource === "") field.at("resource").required();
-  else if (!/^(limits|requests)\.hugepages-/.test(resource)) {
-    field.at("resource").oneOf(resource, RESOURCES);
-  }
+  const isHugePages = /^(limits|requests)\.hugepages-/.test(resource);
+  if (isInVolume && !containerName) field.at("containerName").required();
+  else if (!isHugePages) field.at("resource").needsOneOf(resource, RESOURCES);
+  if (divisor === "0" || !(isHugePages || RESOURCES.includes(resource))) return;
+  const name = isHugePages
+    ? "hugepages"
+    : resource.replace(/^\w+\./, "").replace("ephemeral-", "local ephemeral ");
+  const isCpu = name === "cpu";
+  if ((isCpu ? ["1m", "1"] : BYTE_DIVISORS).includes(divisor)) return;
+  const valid = isCpu ? "1m and 1" : BYTE_DIVISORS.join(", ");
+  field
+    .at("divisor")
+    .invalid(resource, `only divisor's values ${valid} are supported with the ${name} resource`);
 }
 
 function validateSource(
@@ -90,8 +117,8 @@ function validateSource(
   list: Field,
 ) {
   item.at("prefix").follows(prefix, envName);
-  if (configMapRef) item.at("configMapRef.name").needs(configMapRef.name, dnsSubdomain);
-  if (secretRef) item.at("secretRef.name").needs(secretRef.name, dnsSubdomain);
+  if (configMapRef) item.at("configMapRef.name").needs(configMapRef.name, asPrefix(dnsSubdomain));
+  if (secretRef) item.at("secretRef.name").needs(secretRef.name, asPrefix(dnsSubdomain));
   if (configMapRef && secretRef) list.invalid("", ONE_AT_A_TIME);
   if (!configMapRef && !secretRef) {
     list.invalid("", "must specify one of: `configMapRef` or `secretRef`");

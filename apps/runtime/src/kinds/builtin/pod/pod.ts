@@ -1,5 +1,5 @@
 import { timestamp } from "@slipway/client";
-import { getOwn, jsonEqual } from "@slipway/core";
+import { getOwn } from "@slipway/core";
 import type {
   Container,
   Pod,
@@ -10,11 +10,19 @@ import type {
 } from "../../generated/types.js";
 import type { WriteContext } from "../../kind.js";
 import { ipAddress } from "../../validation/addresses.js";
-import { equalExcept, type Field } from "../../validation/field.js";
+import type { Field } from "../../validation/field.js";
 import { compareQuantities } from "../../validation/resources.js";
 import { assign, countsSpec, type Group, type Rules } from "../rules.js";
-import { defaultPodResources, inheritAppArmor, mergeLabelKeys } from "./derived.js";
+import {
+  validateAnnotationChanges,
+  validatePodAnnotations,
+  validateProfilesAgree,
+} from "./annotations.js";
+import { validateImageSpacing } from "./containers.js";
+import { inheritAppArmor, mergeLabelKeys } from "./derived.js";
+import { defaultPodResources } from "./resources.js";
 import { validatePodSpec, validateTemplate } from "./spec.js";
+import { validateSpecChange } from "./update.js";
 
 const CONTAINER_LISTS = ["containers", "initContainers"] as const;
 
@@ -83,71 +91,41 @@ function qualityOfService(spec: PodSpec): string {
   return isFixed ? "Guaranteed" : "Burstable";
 }
 
-function validate({ spec }: Pod, root: Field, old: Pod | undefined): void {
+function validate({ metadata, spec }: Pod, root: Field, old: Pod | undefined): void {
+  const { name: podName, annotations = {} } = metadata;
   const field = root.at("spec");
-  validatePodSpec(spec, field);
-  for (const list of CONTAINER_LISTS) {
-    field.each(list, spec[list], ({ image = "" }, container) => {
-      if (image === image.trim()) return;
-      container.at("image").invalid(image, "must not have leading or trailing whitespace");
-    });
+  validatePodSpec(spec, field, { podName });
+  validatePodAnnotations(annotations, spec, root.at("metadata.annotations"));
+  for (const list of CONTAINER_LISTS) field.each(list, spec[list], validateImageSpacing);
+  if (!spec.serviceAccountName) forbidTokens(spec, field);
+  if (old) {
+    validateAnnotationChanges(
+      annotations,
+      old.metadata.annotations ?? {},
+      root.at("metadata.annotations"),
+    );
+    validateSpecChange(spec, old.spec, field);
+    return;
   }
-  if (old) validateChange(spec, old.spec, field);
-  else if (spec.ephemeralContainers) {
+  if (spec.ephemeralContainers) {
     const detail = "cannot be set on create; use the ephemeralcontainers updates instead";
     field.at("ephemeralContainers").forbidden(detail);
   }
+  if (spec.nodeName && spec.schedulingGates)
+    field.at("nodeName").forbidden("cannot be set until all schedulingGates have been cleared");
+  validateProfilesAgree(annotations, spec, field);
 }
 
-const UPDATABLE = [
-  "`spec.containers[*].image`",
-  "`spec.initContainers[*].image`",
-  "`spec.activeDeadlineSeconds`",
-  "`spec.tolerations` (only additions to existing tolerations)",
-  "`spec.terminationGracePeriodSeconds` (allow it to be set to 1 if it was previously negative)",
-];
-
-function validateChange(spec: PodSpec, old: PodSpec, field: Field): void {
-  const resized = CONTAINER_LISTS.find((list) => spec[list]?.length !== old[list]?.length);
-  if (resized) {
-    field.at(resized).forbidden("pod updates may not add or remove containers");
-    return;
-  }
-  validateDeadlineChange(spec.activeDeadlineSeconds, old.activeDeadlineSeconds, field);
-  const identify = ({ key, operator, value, effect }: Toleration) =>
-    JSON.stringify([key, operator, value, effect]);
-  const tolerations = new Set(spec.tolerations?.map(identify));
-  if (old.tolerations?.some((toleration) => !tolerations.has(identify(toleration)))) {
-    const detail = "existing toleration can not be modified except its tolerationSeconds";
-    field.at("tolerations").forbidden(detail);
-  }
-  const gates = new Set(old.schedulingGates?.map(({ name }) => name));
-  field.each("schedulingGates", spec.schedulingGates, ({ name }, gate) => {
-    if (gates.has(name)) return;
-    gate.at("name").forbidden(`only deletion is allowed, but found new scheduling gate '${name}'`);
+function forbidTokens({ volumes }: PodSpec, field: Field): void {
+  field.each("volumes", volumes, ({ projected }, volume) => {
+    volume.each("projected.sources", projected?.sources, (source, item) => {
+      item.forbidsAll(
+        source,
+        ["serviceAccountToken"],
+        "must not be specified when serviceAccountName is not set",
+      );
+    });
   });
-
-  const withoutImages = (pod: PodSpec) => allContainers(pod).map(({ image: _, ...rest }) => rest);
-  const free = [
-    ...CONTAINER_LISTS,
-    "activeDeadlineSeconds",
-    "tolerations",
-    "schedulingGates",
-  ] as const;
-  const whileGated = gates.size > 0 ? (["nodeSelector", "affinity"] as const) : [];
-  const isAllowed =
-    equalExcept(spec, old, [...free, ...whileGated]) &&
-    jsonEqual(withoutImages(spec), withoutImages(old));
-  if (!isAllowed)
-    field.forbidden(`pod updates may not change fields other than ${UPDATABLE.join(",")}`);
-}
-
-function validateDeadlineChange(seconds: number | undefined, old: number | undefined, spec: Field) {
-  const field = spec.at("activeDeadlineSeconds");
-  if (old === undefined) return;
-  if (seconds === undefined)
-    field.invalid(null, "must not update from a positive integer to nil value");
-  else if (seconds > old) field.invalid(seconds, "must be less than or equal to previous value");
 }
 
 const pod: Rules<Pod> = {

@@ -10,8 +10,9 @@ import type {
   TopologySpreadConstraint,
 } from "../../generated/types.js";
 import type { Field } from "../../validation/field.js";
-import { validateLabels, validateRequirement, validateSelector } from "../../validation/labels.js";
-import { qualifiedName } from "../../validation/names.js";
+import { validateLabels, validateOperator, validateSelector } from "../../validation/labels.js";
+import { dnsLabel, dnsSubdomain, qualifiedName } from "../../validation/names.js";
+import type { KeyedTerm } from "./derived.js";
 
 const REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution";
 const PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution";
@@ -25,12 +26,12 @@ export function validateScheduling(spec: PodSpec, field: Field): void {
     place.ifSet(REQUIRED, affinity[REQUIRED], validateNodeSelector);
     place.each(PREFERRED, affinity[PREFERRED], ({ weight, preference }, item) => {
       validateWeight(weight, item);
-      validateNodeTerm(preference, item.at("preference"));
+      validateNodeTerm(preference, item.at("preference"), false);
     });
   });
   field.ifSet("affinity.podAffinity", podAffinity, validatePodAffinity);
   field.ifSet("affinity.podAntiAffinity", podAntiAffinity, validatePodAffinity);
-  field.each("topologySpreadConstraints", spec.topologySpreadConstraints, validateSpread);
+  field.ifSet("topologySpreadConstraints", spec.topologySpreadConstraints, validateSpreads);
   field.each("tolerations", spec.tolerations, validateToleration);
 }
 
@@ -43,19 +44,39 @@ export function validateNodeSelector(
   field: Field,
 ): void {
   field.at("nodeSelectorTerms").present(terms, "must have at least one node selector term");
-  field.each("nodeSelectorTerms", terms, validateNodeTerm);
+  field.each("nodeSelectorTerms", terms, (term, item) => validateNodeTerm(term, item));
 }
 
-function validateNodeTerm({ matchExpressions }: NodeSelectorTerm, field: Field): void {
-  field.each("matchExpressions", matchExpressions, validateNodeRequirement);
+/** A term that is only preferred may have any values. */
+function validateNodeTerm(
+  { matchExpressions, matchFields }: NodeSelectorTerm,
+  field: Field,
+  checksValues = true,
+): void {
+  field.each("matchExpressions", matchExpressions, ({ key, operator, values }, item) => {
+    const isComparison = operator === "Gt" || operator === "Lt";
+    if (!isComparison) validateOperator({ key, operator, values }, item);
+    else if (values?.length !== 1)
+      item.at("values").required("must be specified single value when `operator` is 'Lt' or 'Gt'");
+    item.at("key").follows(key, qualifiedName);
+    if (checksValues)
+      item.each("values", values, (value, place) => place.follows(value, labelValueProblems));
+  });
+  field.each("matchFields", matchFields, validateNodeField);
 }
 
-function validateNodeRequirement(requirement: NodeSelectorRequirement, field: Field): void {
-  if (requirement.operator !== "Gt" && requirement.operator !== "Lt") {
-    validateRequirement(requirement, field);
-  } else if (requirement.values?.length !== 1) {
-    field.at("values").required("must be specified single value when `operator` is 'Lt' or 'Gt'");
+function validateNodeField({ key, operator, values }: NodeSelectorRequirement, field: Field): void {
+  if (operator !== "In" && operator !== "NotIn") {
+    field.at("operator").invalid(operator, "not a valid selector operator");
+  } else if (values?.length !== 1) {
+    field
+      .at("values")
+      .required(
+        "must be only one value when `operator` is 'In' or 'NotIn' for node field selector",
+      );
   }
+  if (key !== "metadata.name") field.at("key").invalid(key, "not a valid field selector key");
+  else field.each("values", values, (name, item) => item.follows(name, dnsSubdomain));
 }
 
 function validatePodAffinity(affinity: PodAffinity, field: Field): void {
@@ -69,21 +90,63 @@ function validatePodAffinity(affinity: PodAffinity, field: Field): void {
 function validatePodTerm(term: PodAffinityTerm, field: Field): void {
   validateSelector(term.labelSelector, field.at("labelSelector"));
   validateSelector(term.namespaceSelector, field.at("namespaceSelector"));
+  for (const name of term.namespaces ?? []) field.at("namespace").follows(name, dnsLabel);
+  validateLabelKeys(term, field);
   field.at("topologyKey").present(term.topologyKey, "can not be empty");
   field.at("topologyKey").follows(term.topologyKey, qualifiedName);
 }
 
-function validateSpread(constraint: TopologySpreadConstraint, field: Field): void {
-  field.at("maxSkew").positive(constraint.maxSkew, "must be greater than zero");
-  field.at("topologyKey").present(constraint.topologyKey, "can not be empty");
-  field
-    .at("whenUnsatisfiable")
-    .oneOf(constraint.whenUnsatisfiable, ["DoNotSchedule", "ScheduleAnyway"]);
-  field.at("minDomains").positive(constraint.minDomains, "must be greater than zero");
-  validateSelector(constraint.labelSelector, field.at("labelSelector"));
+function validateLabelKeys(term: KeyedTerm, field: Field): void {
+  const { labelSelector, matchLabelKeys = [], mismatchLabelKeys = [] } = term;
+  for (const list of ["matchLabelKeys", "mismatchLabelKeys"] as const) {
+    if (labelSelector)
+      field.each(list, term[list], (key, item) => item.follows(key, qualifiedName));
+    else if (term[list])
+      field.at(list).forbidden("must not be specified when labelSelector is not set");
+  }
+  // A Pod's own value has been merged into the selector by now, so only a second mention is at fault.
+  const mentioned = new Set(Object.keys(labelSelector?.matchLabels ?? {}));
+  for (const { key } of labelSelector?.matchExpressions ?? []) {
+    const index = matchLabelKeys.lastIndexOf(key);
+    if (index !== -1 && mentioned.has(key))
+      field.item(index).invalid(key, "exists in both matchLabelKeys and labelSelector");
+    mentioned.add(key);
+  }
+  field.each("matchLabelKeys", matchLabelKeys, (key, item) => {
+    if (mismatchLabelKeys.includes(key))
+      item.invalid(key, "exists in both matchLabelKeys and mismatchLabelKeys");
+  });
 }
 
-function validateToleration(toleration: Toleration, field: Field): void {
+function validateSpreads(constraints: TopologySpreadConstraint[], list: Field): void {
+  const pairOf = ({ topologyKey, whenUnsatisfiable }: TopologySpreadConstraint) =>
+    `{${topologyKey}, ${whenUnsatisfiable}}`;
+  const lastWith = new Map(constraints.map((constraint, index) => [pairOf(constraint), index]));
+  for (const [index, constraint] of constraints.entries()) {
+    const { whenUnsatisfiable, minDomains } = constraint;
+    const field = list.item(index);
+    field.at("maxSkew").positive(constraint.maxSkew, "must be greater than zero");
+    field.at("topologyKey").present(constraint.topologyKey, "can not be empty");
+    field.at("whenUnsatisfiable").oneOf(whenUnsatisfiable, ["DoNotSchedule", "ScheduleAnyway"]);
+    if (lastWith.get(pairOf(constraint)) !== index)
+      field.at("{topologyKey, whenUnsatisfiable}").duplicate(pairOf(constraint));
+    field.at("minDomains").positive(minDomains, "must be greater than zero");
+    if (minDomains !== undefined && whenUnsatisfiable !== "DoNotSchedule") {
+      field
+        .at("minDomains")
+        .invalid(
+          minDomains,
+          `can only use minDomains if whenUnsatisfiable=DoNotSchedule, not ${whenUnsatisfiable}`,
+        );
+    }
+    for (const name of ["nodeAffinityPolicy", "nodeTaintsPolicy"] as const)
+      field.at(name).oneOf(constraint[name], ["Honor", "Ignore"]);
+    validateLabelKeys(constraint, field);
+    validateSelector(constraint.labelSelector, field.at("labelSelector"));
+  }
+}
+
+export function validateToleration(toleration: Toleration, field: Field): void {
   const { key, operator = "", value = "", effect, tolerationSeconds } = toleration;
   const place = field.at("operator");
   field.at("key").follows(key, qualifiedName);

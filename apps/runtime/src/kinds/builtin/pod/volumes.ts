@@ -1,98 +1,156 @@
 import type {
   DownwardAPIVolumeFile,
+  EphemeralVolumeSource,
   KeyToPath,
+  ProjectedVolumeSource,
   Volume,
-  VolumeProjection,
 } from "../../generated/types.js";
 import type { Field, TextRule } from "../../validation/field.js";
-import { dnsLabel, dnsSubdomain, noBacksteps, relativePath } from "../../validation/names.js";
-import { validateClaimSpec } from "../cluster/storage.js";
+import { validateAnnotations, validateLabels } from "../../validation/labels.js";
+import { dnsLabel, dnsSubdomain, relativePath } from "../../validation/names.js";
+import { validateClaimSpec } from "../storage/claims.js";
+import {
+  validateDriverName,
+  validateHostPath,
+  validateNfs,
+  validateTokenLifetime,
+} from "../storage/sources.js";
 import { VOLUME_PATHS, validateFieldRef, validateResourceRef } from "./environment.js";
+import type { Volumes } from "./mounts.js";
 
-/** Of two sources, the later one in this order is the one reported. The rest follow these. */
-const SOURCE_ORDER = [
+type Source = Exclude<keyof Volume, "name">;
+
+/** Of two sources, the later in this order is the one reported. */
+const SOURCES: readonly Source[] = [
   "emptyDir",
   "hostPath",
+  "gitRepo",
+  "gcePersistentDisk",
+  "awsElasticBlockStore",
   "secret",
   "nfs",
+  "iscsi",
+  "glusterfs",
+  "flocker",
   "persistentVolumeClaim",
+  "rbd",
+  "cinder",
+  "cephfs",
+  "quobyte",
   "downwardAPI",
+  "fc",
+  "flexVolume",
   "configMap",
+  "azureFile",
+  "vsphereVolume",
+  "photonPersistentDisk",
+  "portworxVolume",
+  "azureDisk",
+  "storageos",
+  "projected",
+  "scaleIO",
+  "csi",
+  "ephemeral",
+  "image",
 ];
+/** How Kubernetes spells these when it reports one as a second source. */
+const MISSPELT: Partial<Record<Source, string>> = { downwardAPI: "downwarAPI", cephfs: "cephFS" };
 
-const HOST_PATH_TYPES = [
-  "",
-  "BlockDevice",
-  "CharDevice",
-  "Directory",
-  "DirectoryOrCreate",
-  "File",
-  "FileOrCreate",
-  "Socket",
-];
+/** Single vendors' sources are not checked. */
+const CHECKS: { [Name in Source]?: (source: NonNullable<Volume[Name]>, field: Field) => void } = {
+  emptyDir({ sizeLimit }, field) {
+    if (sizeLimit?.startsWith("-"))
+      field.at("sizeLimit").forbidden("SizeLimit field must be a valid resource quantity");
+  },
+  hostPath: validateHostPath,
+  nfs: validateNfs,
+  secret(source, field) {
+    field.at("secretName").present(source.secretName);
+    validateFiles(source, field);
+  },
+  configMap(source, field) {
+    field.at("name").present(source.name);
+    validateFiles(source, field);
+  },
+  persistentVolumeClaim: ({ claimName }, field) => field.at("claimName").present(claimName),
+  downwardAPI({ defaultMode, items = [] }, field) {
+    validateMode(defaultMode, field.at("defaultMode"));
+    for (const file of items) validateDownwardFile(file, field);
+  },
+  projected: validateProjected,
+  csi({ driver, nodePublishSecretRef: secret }, field) {
+    validateDriverName(driver, field.at("driver"));
+    if (secret) field.at("nodePublishSecretRef.name").present(secret.name);
+    field.at("name").follows(secret?.name, dnsSubdomain);
+  },
+  ephemeral: validateEphemeral,
+};
 
-/** Gives the names of the valid volumes, which alone may be mounted. */
-export function validateVolumes(volumes: Volume[] | undefined, spec: Field): Set<string> {
-  const valid = new Set<string>();
+/** Gives the valid volumes. `podName` is absent for a template. */
+export function validateVolumes(
+  volumes: Volume[] | undefined,
+  podName: string | undefined,
+  spec: Field,
+): Volumes {
+  const valid = new Map<string, Volume>();
+  const claimOf = ({ name }: Volume) => `${podName}-${name}`;
+  const madeClaims = new Set(
+    podName ? volumes?.filter(({ ephemeral }) => ephemeral).map(claimOf) : [],
+  );
   spec.each("volumes", volumes, (volume, field) => {
     const isValid = field.passes(() => {
-      validateSources(volume, field);
+      const source = validateSource(volume, field);
       field.at("name").needs(volume.name, dnsLabel);
       if (valid.has(volume.name)) field.at("name").duplicate(volume.name);
+      if (source !== "ephemeral" || !podName || !volume.name) return;
+      field
+        .at("name")
+        .follows(volume.name, () =>
+          dnsSubdomain(claimOf(volume)).map((it) => `PVC name "${claimOf(volume)}": ${it}`),
+        );
     });
-    if (isValid) valid.add(volume.name);
+    if (isValid) valid.set(volume.name, volume);
+    const claim = volume.persistentVolumeClaim?.claimName ?? "";
+    if (madeClaims.has(claim)) {
+      field
+        .at("persistentVolumeClaim.claimName")
+        .invalid(claim, "must not reference a PVC that gets created for an ephemeral volume");
+    }
   });
   return valid;
 }
 
-function validateSources(volume: Volume, field: Field): void {
-  const rank = (name: string) => SOURCE_ORDER.indexOf(name) + 1 || SOURCE_ORDER.length + 1;
-  const [first, ...others] = Object.keys(volume)
-    .filter((key) => key !== "name")
-    .sort((a, b) => rank(a) - rank(b)) as (keyof Volume)[];
-  if (first) validateSource({ [first]: volume[first] }, field.at(first));
+function validateSource(volume: Volume, field: Field): Source | undefined {
+  const [first, ...others] = SOURCES.filter((name) => volume[name]);
+  if (first) CHECKS[first]?.(volume[first] as never, field.at(first));
   else field.required("must specify a volume type");
-  for (const name of others) field.at(name).forbidden("may not specify more than 1 volume type");
+  for (const name of others)
+    field.at(MISSPELT[name] ?? name).forbidden("may not specify more than 1 volume type");
+  return first;
 }
 
-/** The volume holds one source, and `field` is that source's. */
-function validateSource(volume: Partial<Volume>, field: Field): void {
-  const { emptyDir, hostPath, secret, configMap, downwardAPI, projected, nfs, ephemeral } = volume;
-  if (emptyDir?.sizeLimit?.startsWith("-")) {
-    field.at("sizeLimit").forbidden("SizeLimit field must be a valid resource quantity");
+function validateEphemeral(
+  { volumeClaimTemplate: template }: EphemeralVolumeSource,
+  source: Field,
+): void {
+  const field = source.at("volumeClaimTemplate");
+  if (!template) {
+    field.required();
+    return;
   }
-  if (hostPath) {
-    field.at("path").needs(hostPath.path, noBacksteps);
-    field.at("type").oneOf(hostPath.type, HOST_PATH_TYPES);
-  }
-  if (secret) field.at("secretName").present(secret.secretName);
-  if (configMap) field.at("name").present(configMap.name);
-  validateMode(
-    (secret ?? configMap ?? downwardAPI ?? projected)?.defaultMode,
-    field.at("defaultMode"),
-  );
-  field.each("items", (secret ?? configMap)?.items, validateKeyToPath);
-  for (const file of downwardAPI?.items ?? []) validateDownwardFile(file, field);
-  field.each("sources", projected?.sources, validateProjection);
-  for (const { serviceAccountToken } of projected?.sources ?? []) {
-    if (serviceAccountToken) field.at("path").present(serviceAccountToken.path);
-  }
-  if (volume.persistentVolumeClaim)
-    field.at("claimName").present(volume.persistentVolumeClaim.claimName);
-  if (volume.csi) {
-    field.at("driver").present(volume.csi.driver);
-    field.at("driver").follows(volume.csi.driver.toLowerCase(), dnsSubdomain);
-  }
-  if (nfs) {
-    field.at("server").present(nfs.server);
-    field.at("path").present(nfs.path);
-    if (!nfs.path.startsWith("/")) field.at("path").invalid(nfs.path, "must be an absolute path");
-  }
-  if (ephemeral?.volumeClaimTemplate) {
-    validateClaimSpec(ephemeral.volumeClaimTemplate.spec, field.at("volumeClaimTemplate.spec"));
-  } else if (ephemeral) {
-    field.at("volumeClaimTemplate").required();
-  }
+  const { labels, annotations, ...rest } = template.metadata;
+  validateAnnotations(annotations, field.at("metadata.annotations"));
+  validateLabels(labels, field.at("metadata.labels"));
+  field.at("metadata").forbidsAll(rest, Object.keys(rest), "cannot be set");
+  validateClaimSpec(template.spec, field.at("spec"));
+}
+
+function validateFiles(
+  { defaultMode, items }: Readonly<{ defaultMode?: number; items?: KeyToPath[] }>,
+  field: Field,
+): void {
+  validateMode(defaultMode, field.at("defaultMode"));
+  field.each("items", items, validateKeyToPath);
 }
 
 function validateMode(mode: number | undefined, field: Field): void {
@@ -115,25 +173,43 @@ function validateDownwardFile(file: DownwardAPIVolumeFile, field: Field): void {
   const { fieldRef, resourceFieldRef } = file;
   field.at("path").needs(file.path, filePath);
   if (fieldRef) validateFieldRef(fieldRef, VOLUME_PATHS, field.at("fieldRef"));
-  else if (resourceFieldRef) validateResourceRef(resourceFieldRef, field.at("resourceFieldRef"));
+  else if (resourceFieldRef)
+    validateResourceRef(resourceFieldRef, field.at("resourceFieldRef"), true);
   else field.required("one of fieldRef and resourceFieldRef is required");
+  if (fieldRef && resourceFieldRef)
+    field.invalid("resource", "fieldRef and resourceFieldRef can not be specified simultaneously");
   validateMode(file.mode, field.at("mode"));
 }
 
-function validateProjection(source: VolumeProjection, field: Field): void {
-  for (const name of ["secret", "configMap"] as const) {
-    field.ifSet(name, source[name], (projection, place) => {
-      place.at("name").present(projection.name);
-      place.each("items", projection.items, validateKeyToPath);
-    });
+function validateProjected({ defaultMode, sources }: ProjectedVolumeSource, volume: Field): void {
+  const paths = new Set<string>();
+  function claimPaths(files: readonly { path: string }[] = []): void {
+    for (const { path } of files) {
+      if (path && paths.has(path)) volume.invalid(path, "conflicting duplicate paths");
+      paths.add(path);
+    }
   }
-  field.ifSet(
-    "serviceAccountToken.expirationSeconds",
-    source.serviceAccountToken?.expirationSeconds,
-    (seconds, place) => {
-      if (seconds < 600) place.invalid(seconds, "may not specify a duration less than 10 minutes");
-    },
-  );
-  if (Object.keys(source).length > 1)
-    field.forbidden("may not specify more than 1 volume type per source");
+  validateMode(defaultMode, volume.at("defaultMode"));
+  volume.each("sources", sources, (source, field) => {
+    for (const name of ["secret", "configMap"] as const) {
+      field.ifSet(name, source[name], (projection, place) => {
+        place.at("name").present(projection.name);
+        validateFiles(projection, place);
+        claimPaths(projection.items);
+      });
+    }
+    for (const file of source.downwardAPI?.items ?? [])
+      validateDownwardFile(file, field.at("downwardAPI"));
+    claimPaths(source.downwardAPI?.items);
+    field.ifSet(
+      "serviceAccountToken",
+      source.serviceAccountToken,
+      ({ path, expirationSeconds }, token) => {
+        token.ifSet("expirationSeconds", expirationSeconds, validateTokenLifetime);
+        volume.at("path").needs(path, filePath);
+      },
+    );
+    if (Object.keys(source).length > 1)
+      field.forbidden("may not specify more than 1 volume type per source");
+  });
 }

@@ -6,12 +6,23 @@ import type {
   AutoscalingV2HorizontalPodAutoscaler as V2,
 } from "../../generated/types.js";
 import type { Field } from "../../validation/field.js";
-import { pathSegment } from "../../validation/names.js";
+import { dnsLabel, pathSegment } from "../../validation/names.js";
+import { containerResourceName } from "../../validation/resources.js";
 import { drop, type Group, type Rules } from "../rules.js";
 import { cpuMetric, toV1, toV2 } from "./autoscaler-v1.js";
 
-const SOURCES = ["containerResource", "external", "object", "pods", "resource"] as const;
+const SOURCES = ["object", "external", "pods", "resource", "containerResource"] as const;
 const SOURCE_TYPES = ["ContainerResource", "External", "Object", "Pods", "Resource"];
+
+type SourceName = (typeof SOURCES)[number];
+type Source = NonNullable<MetricSpec[SourceName]>;
+type Reference = V2["spec"]["scaleTargetRef"];
+
+const NO_TARGET: Partial<Record<SourceName, string>> = {
+  object: "must set either a target value or averageValue",
+  external: "must set either a target value for metric or a per-pod target",
+  pods: "must specify a positive target averageValue",
+};
 
 function defaultSpec(spec: V2["spec"]): void {
   spec.minReplicas ??= 1;
@@ -46,10 +57,9 @@ function validate({ spec }: V2, root: Field): void {
   if (maxReplicas < minReplicas) {
     field.at("maxReplicas").invalid(maxReplicas, "must be greater than or equal to `minReplicas`");
   }
-  field.at("scaleTargetRef.kind").needs(scaleTargetRef.kind, pathSegment);
-  field.at("scaleTargetRef.name").needs(scaleTargetRef.name, pathSegment);
+  validateReference(scaleTargetRef, field.at("scaleTargetRef"));
   const { apiVersion = "" } = scaleTargetRef;
-  if (!apiVersion.includes("/") && scaleTargetRef.kind !== "ReplicationController") {
+  if (!/^[^/]+\//.test(apiVersion) && scaleTargetRef.kind !== "ReplicationController") {
     field.at("scaleTargetRef.apiVersion").invalid(apiVersion, "apiVersion must specify API group");
   }
   field.each("metrics", spec.metrics, validateMetric);
@@ -68,19 +78,44 @@ function validate({ spec }: V2, root: Field): void {
 function validateMetric(metric: MetricSpec, field: Field): void {
   field.at("type").present(metric.type, "must specify a metric source type");
   field.at("type").oneOf(metric.type, SOURCE_TYPES);
-  const expected = SOURCES[SOURCE_TYPES.indexOf(metric.type)];
+  const expected = SOURCE_TYPES.includes(metric.type) && SOURCES.find((name) => name.toLowerCase() === metric.type.toLowerCase());
   const given = SOURCES.filter((name) => metric[name]);
   if (expected && !metric[expected])
     field.at(expected).required("must populate information for the given metric source");
-  for (const name of given) {
-    const source = metric[name];
-    if (given.length > 1 && name !== expected)
-      field.at(name).forbidden("must populate the given metric source only");
-    if (!source) continue;
-    validateTarget(source.target, field.at(`${name}.target`));
-    if ("metric" in source)
-      field.at(`${name}.metric.name`).present(source.metric.name, "must specify a metric name");
-    else validateResource(source, field.at(name));
+  for (const name of given.length > 1 ? given : []) {
+    if (name !== expected) field.at(name).forbidden("must populate the given metric source only");
+  }
+  // Only the first source is looked into.
+  const [first] = given;
+  if (first) field.ifSet(first, metric[first], (source, place) => validateSource(first, source, place));
+}
+
+function validateReference(reference: Reference, field: Field): void {
+  const { apiVersion = "", kind, name } = reference;
+  field.at("kind").needs(kind, pathSegment);
+  field.at("name").needs(name, pathSegment);
+  if (apiVersion.split("/").length > 2)
+    field.at("apiVersion").invalid(apiVersion, `unexpected GroupVersion string: ${apiVersion}`);
+}
+
+function validateSource(type: SourceName, source: Source, field: Field): void {
+  const { value, averageValue } = source.target;
+  validateTarget(source.target, field.at("target"));
+  if (!("metric" in source)) {
+    validateResource(source, field);
+    if (!("container" in source)) return;
+    if (source.name) field.at("name").follows(source.name, containerResourceName);
+    field.at("container").needs(source.container, dnsLabel, "must specify a container");
+    return;
+  }
+  field.at("metric.name").needs(source.metric.name, pathSegment, "must specify a metric name");
+  if ("describedObject" in source)
+    validateReference(source.describedObject, field.at("describedObject"));
+  if (!averageValue && (type === "pods" || !value))
+    field.at("target.averageValue").required(NO_TARGET[type]);
+  if (type === "external" && value && averageValue) {
+    const detail = "may not set both a target value for metric and a per-pod target";
+    field.at("target.value").forbidden(detail);
   }
 }
 
@@ -111,19 +146,16 @@ function validateTarget(target: MetricTarget, field: Field): void {
 }
 
 function validateScaling(rules: HPAScalingRules, field: Field): void {
-  const atMost = (place: Field, value: number, max: number) => {
-    if (value > max) place.invalid(value, `must be less than or equal to ${max}`);
-  };
   field.ifSet("stabilizationWindowSeconds", rules.stabilizationWindowSeconds, (seconds, place) => {
     if (seconds < 0) place.invalid(seconds, "must be greater than or equal to zero");
-    atMost(place, seconds, 3600);
+    place.atMost(seconds, 3600);
   });
   field.at("selectPolicy").oneOf(rules.selectPolicy, ["Disabled", "Max", "Min"]);
   field.each("policies", rules.policies, ({ type, value, periodSeconds }, policy) => {
     policy.at("type").oneOf(type, ["Percent", "Pods"]);
     policy.at("value").positive(value, "must be greater than zero");
     policy.at("periodSeconds").positive(periodSeconds, "must be greater than zero");
-    atMost(policy.at("periodSeconds"), periodSeconds, 1800);
+    policy.at("periodSeconds").atMost(periodSeconds, 1800);
   });
 }
 

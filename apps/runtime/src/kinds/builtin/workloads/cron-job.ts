@@ -55,6 +55,9 @@ const schedule: TextRule = (text) => {
   return problems.slice(0, 1);
 };
 
+/** Intl knows more, such as PST and IST, which are not in the time zone database. */
+const THREE_LETTER_ZONES = "CET EET EST GMT HST MET MST PRC ROC ROK UCT UTC WET".split(" ");
+
 const timeZone: TextRule = (name) => {
   if (name === "") return ["timeZone must be nil or non-empty string"];
   const unknown = [`unknown time zone ${name}`];
@@ -62,7 +65,8 @@ const timeZone: TextRule = (name) => {
     // Intl also takes offsets, and names in the wrong case.
     const known = new Intl.DateTimeFormat("en", { timeZone: name }).resolvedOptions().timeZone;
     const isMiscased = known !== name && known.toLowerCase() === name.toLowerCase();
-    return isMiscased || !/^[A-Z]/.test(name) ? unknown : [];
+    const isJavaName = /^[A-Z]{3}$/.test(name) && !THREE_LETTER_ZONES.includes(name);
+    return isMiscased || isJavaName || !/^[A-Z]/.test(name) ? unknown : [];
   } catch {
     return unknown;
   }

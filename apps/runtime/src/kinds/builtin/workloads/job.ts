@@ -3,6 +3,8 @@ import { jsonEqual } from "@slipway/core";
 import type { Job, JobSpec, PodTemplateSpec } from "../../generated/types.js";
 import type { Field } from "../../validation/field.js";
 import { readSelector } from "../../validation/labels.js";
+import { dnsLabel, domainPrefixedPath } from "../../validation/names.js";
+import { validateSuccessPolicy } from "./job-success-policy.js";
 import { validateTemplate } from "../pod/spec.js";
 import { countsSpec, type Group, type Rules } from "../rules.js";
 import { validateFailurePolicy } from "./job-failure-policy.js";
@@ -10,6 +12,8 @@ import { validateJobStatus } from "./job-status.js";
 import { validateSelection } from "./template.js";
 
 const MAX_LABEL_LENGTH = 63;
+const MAX_INDEXES = 100_000;
+const MAX_INDEXES_OF_LARGE_JOB = 10_000;
 const UID_LABEL = "batch.kubernetes.io/controller-uid";
 
 function defaultJob({ metadata, spec }: Job): void {
@@ -44,11 +48,13 @@ function generateSelector(job: Job): void {
   spec.selector = { ...spec.selector, matchLabels };
 }
 
-function validateGeneratedSelector(job: Job, spec: Field): void {
+function validateGeneratedSelector(job: Job, old: Job | undefined, spec: Field): void {
   const expected = generatedLabels(job);
+  // A Job from before the prefixed labels existed goes on without them.
+  const isRequired = (key: string) => !old || key in (old.spec.template.metadata.labels ?? {});
   const { labels } = job.spec.template.metadata;
   for (const [key, value] of Object.entries(expected)) {
-    if (labels?.[key] !== value)
+    if (isRequired(key) && labels?.[key] !== value)
       spec.at("template.metadata.labels").item(key).invalid(labels, `must be '${value}'`);
   }
   const selector = readSelector(job.spec.selector);
@@ -70,10 +76,8 @@ export function validateJobSpec(spec: JobSpec, field: Field): void {
   ]);
   validateIndexing(spec, field);
   validateFailurePolicy(spec, field);
-  if (spec.managedBy !== undefined && !/^[^/]+\/./.test(spec.managedBy)) {
-    const detail = 'must be a domain-prefixed path (such as "acme.io/foo")';
-    field.at("managedBy").invalid(spec.managedBy, detail);
-  }
+  field.at("managedBy").follows(spec.managedBy, domainPrefixedPath);
+  field.at("managedBy").atMostBytes(spec.managedBy, MAX_LABEL_LENGTH);
   const replacements = spec.podFailurePolicy ? ["Failed"] : ["Failed", "TerminatingOrFailed"];
   field.at("podReplacementPolicy").oneOf(spec.podReplacementPolicy, replacements);
   validateTemplate(spec.template, field.at("template"));
@@ -92,18 +96,40 @@ function validateIndexing(spec: JobSpec, field: Field): void {
   }
   field.at("completionMode").oneOf(spec.completionMode, ["NonIndexed", "Indexed"]);
   if (spec.completionMode === "Indexed") {
-    if (spec.completions === undefined)
-      field.at("completions").required("when completion mode is Indexed");
-    else if ((spec.maxFailedIndexes ?? 0) > spec.completions) {
-      const detail = "must be less than or equal to completions";
-      field.at("maxFailedIndexes").invalid(spec.maxFailedIndexes, detail);
-    }
+    validateIndexed(spec, field);
     return;
   }
   for (const name of ["backoffLimitPerIndex", "maxFailedIndexes", "successPolicy"] as const) {
     if (spec[name] !== undefined)
       field.at(name).invalid(spec[name], "requires indexed completion mode");
   }
+}
+
+function validateIndexed(spec: JobSpec, field: Field): void {
+  const { completions, maxFailedIndexes, successPolicy } = spec;
+  const failed = field.at("maxFailedIndexes");
+  // The status lists failed indexes, so a Job with very many must keep that list short.
+  const isLarge = (completions ?? 0) > MAX_INDEXES && spec.backoffLimitPerIndex !== undefined;
+  const max = isLarge ? MAX_INDEXES_OF_LARGE_JOB : MAX_INDEXES;
+  field.at("parallelism").atMost(spec.parallelism, max);
+  failed.atMost(maxFailedIndexes, max);
+  if (isLarge && maxFailedIndexes === undefined)
+    failed.required(`must be specified when completions is above ${MAX_INDEXES}`);
+  if (completions === undefined) {
+    field.at("completions").required("when completion mode is Indexed");
+    return;
+  }
+  if ((maxFailedIndexes ?? completions) > completions)
+    failed.invalid(maxFailedIndexes, "must be less than or equal to completions");
+  if (successPolicy) validateSuccessPolicy(successPolicy, completions, field.at("successPolicy"));
+}
+
+/** Each Pod of an Indexed Job has the Job's name and its index as a host name. */
+function validateHostNames({ metadata: { name }, spec }: Job, field: Field): void {
+  if (spec.completionMode !== "Indexed" || !spec.completions || spec.completions < 0) return;
+  const last = `${name}-${spec.completions - 1}`;
+  if (dnsLabel(last).length > 0)
+    field.invalid(name, `will not able to create pod with invalid DNS label: ${last}`);
 }
 
 /** What may not change even before a suspended Job has first started. */
@@ -114,7 +140,7 @@ function withoutPlacement({ spec }: PodTemplateSpec) {
 
 function validateChange({ spec }: Job, old: Job, field: Field): void {
   if (spec.completionMode !== "Indexed") field.allImmutable(spec, old.spec, ["completions"]);
-  else if (spec.completions !== old.spec.completions && spec.completions !== spec.parallelism) {
+  else if (![undefined, old.spec.completions, spec.parallelism].includes(spec.completions)) {
     field
       .at("completions")
       .invalid(spec.completions, "can only be modified in tandem with spec.parallelism");
@@ -143,7 +169,8 @@ const job: Rules<Job> = {
   validate(object, root, old) {
     const { spec } = object;
     const field = root.at("spec");
-    if (!old && !spec.manualSelector) validateGeneratedSelector(object, field);
+    if (!spec.manualSelector && spec.selector) validateGeneratedSelector(object, old, field);
+    validateHostNames(object, root.at("metadata.name"));
     validateJobSpec(spec, field);
     if (!spec.selector) field.at("selector").required();
     validateSelection(spec, field);

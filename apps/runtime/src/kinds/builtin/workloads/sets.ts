@@ -9,8 +9,8 @@ import type {
 } from "../../generated/types.js";
 import { equalExcept, type Field } from "../../validation/field.js";
 import { dnsLabel, validateCountOrPercent } from "../../validation/names.js";
-import { validateClaimSpec } from "../cluster/storage.js";
 import { countsSpec, drop, type Group, type Rules } from "../rules.js";
+import { validateClaimSpec } from "../storage/claims.js";
 import { validateCounts, validateLongRunning, validateReplicaStatus } from "./template.js";
 
 function defaultStatefulSet(spec: StatefulSetSpec): void {
