@@ -60,8 +60,9 @@ function withoutChoices(
       ]),
     );
   }
+  // The second range is that of the ServiceCIDR among the valid objects.
   const isAllocated = /^clusterIPs?$/.test(key)
-    ? /^10\.96\./.test(String(value))
+    ? /^(10\.96|198\.51\.100)\./.test(String(value))
     : /^(healthCheckN|n)odePort$/.test(key);
   const isChosen =
     isAllocated || value === generatedName || UID.test(String(value)) || CHOSEN_BY_SERVER.test(key);

@@ -80,8 +80,24 @@ export async function prepareSubjects(servers: Both<Open>): Promise<Subject[]> {
   // A server's own controllers write the status of a few kinds, a moment after they are stored.
   await sleep(1000);
   return Promise.all(
-    subjects.map(async (it) => ({ ...it, stored: await store(servers, it.collection, it.object) })),
+    subjects.map(async (it) => ({ ...it, stored: await withSameStatus(servers, it) })),
   );
+}
+
+/** Gives Slipway's copy the conditions of a controller that only the real server runs. */
+async function withSameStatus(
+  servers: Both<Open>,
+  { collection, object }: Subject,
+): Promise<Both<JsonValue>> {
+  const [ours, theirs] = (await store(servers, collection, object)) as Both<KubeObject>;
+  if (dig(ours, "status.conditions") || !dig(theirs, "status.conditions")) return [ours, theirs];
+  const path = `${collection}/${object.metadata.name}`;
+  const metadata = { ...ours.metadata, resourceVersion: "" };
+  const copy = { ...ours, metadata, status: theirs.status } as JsonObject;
+  await send(servers[0], "PUT", `${path}/status`, copy);
+  const { managedFields } = theirs.metadata;
+  const owned = { ...copy, metadata: { ...metadata, managedFields } } as JsonObject;
+  return [(await send(servers[0], "PUT", path, owned)).body, theirs];
 }
 
 function store(

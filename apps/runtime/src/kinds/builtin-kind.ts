@@ -17,7 +17,7 @@ import { builtinTable } from "./tables/builtin.js";
 import { Field } from "./validation/field.js";
 import { readSelector } from "./validation/labels.js";
 import { builtinFinalizer, validateMetadata } from "./validation/metadata.js";
-import { dnsSubdomain } from "./validation/names.js";
+import { dnsSubdomain, pathSegment } from "./validation/names.js";
 
 const kinds = new Map<string, Kind>();
 
@@ -81,7 +81,8 @@ function compileKind(resource: ServedResource, struct: Struct): Kind {
         rules.prepareStatus?.(object, old, context);
         return;
       }
-      const resetsStatus = hasStatus && (old || !rules.createsWithStatus);
+      const resetsStatus =
+        hasStatus && !rules.keepsGivenStatus && (old || !rules.createsWithStatus);
       if (resetsStatus) object.status = old?.status ?? JSON.parse(initialStatus);
       rules.prepare?.(object, old, context);
       countGeneration(rules, object, old);
@@ -125,7 +126,8 @@ function validate(
 ): StatusCause[] | Promise<StatusCause[]> {
   const root = new Field();
   const metadata = root.at("metadata");
-  validateMetadata(object.metadata, old?.metadata, rules.name ?? dnsSubdomain, metadata);
+  const nameRule = old && rules.updatesSkipName ? pathSegment : (rules.name ?? dnsSubdomain);
+  validateMetadata(object.metadata, old?.metadata, nameRule, metadata);
   if (!rules.allowsBareFinalizers) {
     metadata.each("finalizers", object.metadata.finalizers, (name, field) =>
       field.follows(name, builtinFinalizer),

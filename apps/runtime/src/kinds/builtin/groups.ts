@@ -5,15 +5,15 @@ import { type ResourceList, roundResources } from "../validation/resources.js";
 import { access } from "./cluster/access.js";
 import { admission } from "./cluster/admission.js";
 import { configuration } from "./cluster/configuration.js";
-import { flowControl } from "./cluster/flow-control.js";
 import { devices } from "./cluster/devices.js";
-import { addressKinds } from "./network/addresses.js";
 import { events } from "./cluster/events.js";
 import { extensions } from "./cluster/extensions.js";
+import { flowControl } from "./cluster/flow-control.js";
 import { limits } from "./cluster/limits.js";
 import { namespaces } from "./cluster/namespaces.js";
 import { nodes } from "./cluster/nodes.js";
 import { rbac } from "./cluster/rbac.js";
+import { addressKinds } from "./network/addresses.js";
 import { endpointKinds } from "./network/endpoints.js";
 import { ingresses } from "./network/ingress.js";
 import { networkPolicies } from "./network/policy.js";
@@ -79,10 +79,13 @@ function editFields(
 const isResourceList = ({ type }: StructField) =>
   type.shape === "map" && type.item.shape === "leaf" && type.item.name === "Quantity";
 
+// Kubernetes rounds every list of resources, except a RuntimeClass's overhead.
 export const defaulterOf = visitors((struct) => [
   ...GROUPS.map(({ defaults }) => defaults && editOf(defaults, struct)),
-  ...editFields(struct, isResourceList, (value, name) =>
-    roundResources(value[name] as ResourceList | undefined),
+  ...editFields(
+    struct,
+    (field) => isResourceList(field) && struct.name !== "Overhead",
+    (value, name) => roundResources(value[name] as ResourceList | undefined),
   ),
 ]);
 

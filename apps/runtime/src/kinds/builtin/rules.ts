@@ -10,10 +10,14 @@ export type Typed = { metadata: ObjectMeta };
 export interface Rules<T extends Typed> {
   /** A DNS subdomain by default. */
   readonly name?: TextRule;
+  /** Whether an update's `generateName` need only fit into a URL. */
+  readonly updatesSkipName?: boolean;
   /** Whether a finalizer may lack a domain. */
   readonly allowsBareFinalizers?: boolean;
   /** Whether a create keeps the status that it is given. */
   readonly createsWithStatus?: boolean;
+  /** Whether every write does. */
+  readonly keepsGivenStatus?: boolean;
   readonly createsOnReplace?: boolean;
   readonly replaceNeedsVersion?: boolean;
   readonly returnsDeletedObject?: boolean;

@@ -68,7 +68,8 @@ const FORMATS: Record<string, Test> = {
   ),
   rgbcolor: matching(new RegExp(`^rgb\\(${BYTE},${BYTE},${BYTE}\\)$`)),
   ssn: matching(/^\d{3}[- ]\d{2}[- ]\d{4}$/),
-  uri: (text) => text.startsWith("/") || /^[a-z][a-z0-9+.-]*:(?!\/\/[^/]*\s)/i.test(text),
+  // As the target of a request: so with a scheme or from the root, and with no fragment in its host.
+  uri: (text) => /^(\*$|\/|[a-z][a-z0-9+.-]*:(?!\/\/[^/?]*[\s#]))/i.test(text),
   uuid: uuid("[0-9a-f]"),
   uuid3: uuid("3"),
   uuid4: uuid("4", "[89ab]"),

@@ -5,7 +5,7 @@ import type { CustomResourceDefinitionVersion } from "../generated/types.js";
 import type { Change, WriteContext } from "../kind.js";
 import { Field } from "../validation/field.js";
 import { isBareFinalizer, validateMetadata } from "../validation/metadata.js";
-import { dnsSubdomain } from "../validation/names.js";
+import { dnsSubdomain, pathSegment } from "../validation/names.js";
 import { validateEmbedded, validateListTypes } from "./extensions.js";
 import { hasRules, propertyOf, type Schema } from "./schema.js";
 import { validateValue } from "./values.js";
@@ -20,7 +20,12 @@ export async function validateCustom(
 ): Promise<StatusCause[]> {
   const schema: Schema = version.schema?.openAPIV3Schema ?? {};
   const root = new Field();
-  validateMetadata(object.metadata, old?.metadata, dnsSubdomain, root.at("metadata"));
+  validateMetadata(
+    object.metadata,
+    old?.metadata,
+    old ? pathSegment : dnsSubdomain,
+    root.at("metadata"),
+  );
   if (!subresource) {
     validateValue(object, old, schema, root);
   } else if (object.status !== undefined) {

@@ -83,9 +83,20 @@ function checkString(value: string, schema: Schema, field: Field, start: Start):
 }
 
 function checkNumber(value: number, schema: Schema, field: Field, start: Start): void {
-  const { minimum = -Infinity, maximum = Infinity, multipleOf } = schema;
+  // Kubernetes compares a whole number with the whole part of each bound.
+  const [minimum = -Infinity, maximum = Infinity, multipleOf] = [
+    schema.minimum,
+    schema.maximum,
+    schema.multipleOf,
+  ].map((bound) => (bound && Number.isInteger(value) ? Math.trunc(bound) : bound));
   const { exclusiveMinimum, exclusiveMaximum } = schema;
-  if (multipleOf) {
+  if (multipleOf !== undefined && multipleOf <= 0) {
+    const name = field.path;
+    field.invalid(
+      multipleOf,
+      `factor MultipleOf declared for ${name} must be positive: ${multipleOf}`,
+    );
+  } else if (multipleOf) {
     const quotient = value / multipleOf;
     const isWhole = Math.abs(quotient - Math.round(quotient)) <= 1e-12 * Math.abs(quotient);
     if (!isWhole) should(value, `be a multiple of ${multipleOf}`, field, start);

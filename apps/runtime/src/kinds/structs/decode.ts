@@ -54,6 +54,12 @@ function isEmpty(value: JsonValue, { shape }: GoType): boolean {
   return true;
 }
 
+/** The fields, with their structs, for which an empty value is not the same as none, but an error. */
+const REFUSED_EMPTY = new Map([
+  ["policies", "HPAScalingRules"],
+  ["dependencies", "JSONSchemaProps"],
+]);
+
 const STRINGS: GoType = { shape: "list", item: { shape: "leaf", name: "string" } };
 
 /** The type that a value has in a field that takes a schema or something else. */
@@ -120,7 +126,7 @@ class Decoder {
       }
       const value = this.#child(name, type, given);
       const isUnset = isPointer ? value === null : isEmpty(value, type);
-      if (!(isOmitted && isUnset)) output[name] = value;
+      if (!(isOmitted && isUnset) || REFUSED_EMPTY.get(name) === struct.name) output[name] = value;
     }
     if (unread > 0) this.sawUnknownField = true;
     return output;

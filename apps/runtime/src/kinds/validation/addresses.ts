@@ -64,7 +64,9 @@ export const strictCidr: TextRule = (text) => {
 /** A canonical address in binary. */
 function bitsOf(address: string): string {
   const binary = (part: string, radix: number, width: number) =>
-    Number.parseInt(part || "0", radix).toString(2).padStart(width, "0");
+    Number.parseInt(part || "0", radix)
+      .toString(2)
+      .padStart(width, "0");
   const join = (parts: string[], radix: number, width: number) =>
     parts.map((part) => binary(part, radix, width)).join("");
   if (ipFamily(address) === 4) return join(address.split("."), 10, 8);

@@ -22,7 +22,7 @@ export function validateMetadata(
   field: Field,
 ): void {
   if (old) validateMetadataChange(metadata, old, field);
-  else validateName(metadata, nameRule, field);
+  validateName(metadata, nameRule, field);
   field.at("generation").nonNegative(metadata.generation);
   validateLabels(metadata.labels, field.at("labels"));
   validateAnnotations(metadata.annotations, field.at("annotations"));

@@ -1,4 +1,5 @@
 // Dynamic resource allocation. Claims are checked and stored, and no device is allocated.
+import { labelValueProblems } from "@slipway/bimultimap";
 import { isJsonObject } from "@slipway/core";
 import type {
   DeviceClaim,
@@ -6,14 +7,15 @@ import type {
   DeviceConfiguration,
   DeviceRequest,
   DeviceSelector,
+  DeviceToleration,
   ExactDeviceRequest,
   ResourceClaimTemplate,
   ResourceV1ResourceClaim,
 } from "../../generated/types.js";
 import type { Field, TextRule } from "../../validation/field.js";
 import { validateAnnotations, validateLabels } from "../../validation/labels.js";
-import { cIdentifier, dnsLabel, dnsSubdomain } from "../../validation/names.js";
-import { countsSpec, drop, type Group, IGNORES_METADATA, type Rules } from "../rules.js";
+import { cIdentifier, dnsLabel, dnsSubdomain, qualifiedName } from "../../validation/names.js";
+import { countsSpec, drop, filling, type Group, IGNORES_METADATA, type Rules } from "../rules.js";
 import { validateDriverName } from "../storage/sources.js";
 
 const MAX_ITEMS = 32;
@@ -57,10 +59,20 @@ function defaultDemand(demand: ExactDeviceRequest): void {
   if (demand.allocationMode === "ExactCount") demand.count ??= 1;
 }
 
+function validateToleration({ key, operator, value, effect }: DeviceToleration, field: Field) {
+  field.at("key").follows(key, qualifiedName);
+  field.at("operator").oneOf(operator, ["Equal", "Exists"]);
+  if (operator === "Equal") field.at("value").follows(value, labelValueProblems);
+  if (operator === "Exists" && value)
+    field.at("value").invalid(value, "must be empty for operator `Exists`");
+  field.at("effect").oneOf(effect, ["NoExecute", "NoSchedule"]);
+}
+
 function validateDemand(demand: ExactDeviceRequest, field: Field, found: Expressions): void {
   const { allocationMode: mode, count } = demand;
   field.at("deviceClassName").needs(demand.deviceClassName, dnsSubdomain);
   validateSelectors(demand.selectors, field, found);
+  field.each("tolerations", demand.tolerations, validateToleration);
   field.at("allocationMode").oneOf(mode, ["All", "ExactCount"]);
   if (mode === "ExactCount") field.at("count").positive(count, "must be greater than zero");
   if (mode === "All" && count)
@@ -171,7 +183,11 @@ const template: Rules<ResourceClaimTemplate> = {
 const dropCapacity = (demand: ExactDeviceRequest) => drop(demand, "capacity");
 
 export const devices: Group = {
-  defaults: { ExactDeviceRequest: defaultDemand, DeviceSubRequest: defaultDemand },
+  defaults: {
+    ExactDeviceRequest: defaultDemand,
+    DeviceSubRequest: defaultDemand,
+    DeviceToleration: filling({ operator: "Equal" }),
+  },
   disabled: {
     DeviceClassSpec: (spec) => drop(spec, "extendedResourceName"),
     ExactDeviceRequest: dropCapacity,
@@ -181,5 +197,6 @@ export const devices: Group = {
     DeviceClass: deviceClass,
     ResourceV1ResourceClaim: claim,
     ResourceClaimTemplate: template,
+    ResourceSlice: { ...COMMON, ...countsSpec },
   },
 };

@@ -86,6 +86,7 @@ const core: Rules<Event> = {
 };
 
 const current: Rules<EventsV1Event> = {
+  updatesSkipName: true,
   createsOnReplace: true,
   validate(object, root, old) {
     const event = toCore(object);

@@ -79,7 +79,8 @@ const apiService: Rules<APIService> = {
     }
     if (metadata.generateName) {
       const detail = `must be \`spec.version+"."+spec.group\`: "${name}"`;
-      if (metadata.generateName !== name) root.at("metadata.generateName").invalid(metadata.generateName, detail);
+      if (metadata.generateName !== name)
+        root.at("metadata.generateName").invalid(metadata.generateName, detail);
     }
     if (!service) {
       for (const key of ["caBundle", "insecureSkipTLSVerify"] as const) {

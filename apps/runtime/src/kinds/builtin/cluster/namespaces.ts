@@ -1,6 +1,6 @@
 import type { Namespace } from "../../generated/types.js";
 import { builtinFinalizer } from "../../validation/metadata.js";
-import { dnsLabel } from "../../validation/names.js";
+import { dnsLabel, qualifiedName } from "../../validation/names.js";
 import { filling, type Group, type Rules } from "../rules.js";
 
 function labelWithName({ metadata }: Namespace): void {
@@ -20,8 +20,10 @@ const namespace: Rules<Namespace> = {
       object.spec.finalizers = [...finalizers, "kubernetes"];
   },
   validate({ spec }, root) {
-    for (const name of spec.finalizers ?? [])
+    for (const name of spec.finalizers ?? []) {
+      root.at("spec.finalizers").follows(name, qualifiedName);
       root.at("spec.finalizers").follows(name, builtinFinalizer);
+    }
   },
   validateStatus({ metadata, status: { phase } }, root) {
     const [expected, state] = metadata.deletionTimestamp

@@ -1,13 +1,7 @@
 // Nodes, and the kinds that decide where and how Pods run on them.
 import { labelValueProblems } from "@slipway/bimultimap";
 import { getOwn, jsonEqual } from "@slipway/core";
-import type {
-  ExactDeviceRequest,
-  Lease,
-  Node,
-  PriorityClass,
-  RuntimeClass,
-} from "../../generated/types.js";
+import type { Lease, Node, PriorityClass, RuntimeClass } from "../../generated/types.js";
 import { cidr, isDualStack, parseCidr } from "../../validation/addresses.js";
 import type { Field } from "../../validation/field.js";
 import { validateLabels } from "../../validation/labels.js";
@@ -16,7 +10,7 @@ import { validateAmount, validateRequirements } from "../../validation/resources
 import { SYSTEM_PRIORITIES } from "../pod/pod.js";
 import { TAINT_EFFECTS, validateToleration } from "../pod/scheduling.js";
 import { PREEMPTION_POLICIES } from "../pod/spec.js";
-import { countsSpec, drop, filling, type Group, type Rules } from "../rules.js";
+import { drop, filling, type Group, type Rules } from "../rules.js";
 
 const NOT_READY = "node.kubernetes.io/not-ready";
 const MAX_USER_PRIORITY = 1_000_000_000;
@@ -94,6 +88,7 @@ const node: Rules<Node> = {
 };
 
 const priorityClass: Rules<PriorityClass> = {
+  updatesSkipName: true,
   generation: () => null,
   validate({ metadata: { name = "" }, value, preemptionPolicy }, root, old) {
     if (name.startsWith("system-") && getOwn(SYSTEM_PRIORITIES, name) !== value) {
@@ -125,14 +120,16 @@ const runtimeClass: Rules<RuntimeClass> = {
     const seen = new Set<string>();
     root.each("scheduling.tolerations", scheduling?.tolerations, (toleration, field) => {
       const { key, operator, value, effect } = toleration;
-      validateToleration(toleration, field);
       field.unique(JSON.stringify([key, operator, value, effect]), seen, toleration);
     });
+    // Kubernetes repeats the name in this path.
+    root.each("scheduling.tolerations.tolerations", scheduling?.tolerations, validateToleration);
     if (old) root.at("handler").immutable(handler, old.handler);
   },
 };
 
 const lease: Rules<Lease> = {
+  updatesSkipName: true,
   ...CONDITIONAL,
   allowsBareFinalizers: true,
   // Coordinated leader election is behind a feature gate that is off.
@@ -143,11 +140,6 @@ const lease: Rules<Lease> = {
   },
 };
 
-function defaultDeviceRequest(request: ExactDeviceRequest): void {
-  request.allocationMode ??= "ExactCount";
-  if (request.allocationMode === "ExactCount") request.count ??= 1;
-}
-
 export const nodes: Group = {
   defaults: {
     NodeSpec: alignRanges,
@@ -155,18 +147,11 @@ export const nodes: Group = {
       if (status.capacity) status.allocatable ??= { ...status.capacity };
     },
     PriorityClass: filling({ preemptionPolicy: "PreemptLowerPriority" }),
-    ExactDeviceRequest: defaultDeviceRequest,
-    DeviceSubRequest: defaultDeviceRequest,
-    DeviceToleration: filling({ operator: "Equal" }),
   },
   kinds: {
     Node: node,
     PriorityClass: priorityClass,
     RuntimeClass: runtimeClass,
     Lease: lease,
-    DeviceClass: { ...countsSpec, returnsDeletedObject: true },
-    ResourceSlice: { ...countsSpec, returnsDeletedObject: true },
-    ResourceClaim: { returnsDeletedObject: true },
-    ResourceClaimTemplate: { returnsDeletedObject: true },
   },
 };

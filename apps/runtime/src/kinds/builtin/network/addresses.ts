@@ -7,7 +7,6 @@ import { type Group, IGNORES_METADATA, type Rules } from "../rules.js";
 
 const address: Rules<IPAddress> = {
   name: strictAddress,
-  allowsBareFinalizers: true,
   validate({ spec: { parentRef } }, root, old) {
     const field = root.at("spec.parentRef");
     if (old) field.immutable(parentRef, old.spec.parentRef);
@@ -34,6 +33,8 @@ function validateRanges(ranges: string[], field: Field): void {
 }
 
 const serviceRange: Rules<ServiceCIDR> = {
+  updatesSkipName: true,
+  keepsGivenStatus: true,
   statusIgnores: IGNORES_METADATA,
   validate({ spec: { cidrs = [] } }, root, old) {
     const field = root.at("spec.cidrs");
@@ -41,7 +42,8 @@ const serviceRange: Rules<ServiceCIDR> = {
     // The only change allowed is to add the other family.
     const before = old?.spec.cidrs ?? [];
     if (old && (cidrs.length < before.length || cidrs.length > 2)) field.immutable(cidrs, before);
-    else for (const [index, was] of before.entries()) field.item(index).immutable(cidrs[index], was);
+    else
+      for (const [index, was] of before.entries()) field.item(index).immutable(cidrs[index], was);
   },
 };
 

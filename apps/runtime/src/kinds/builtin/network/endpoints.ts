@@ -1,3 +1,4 @@
+import { labelValueProblems } from "@slipway/bimultimap";
 import type {
   Endpoint,
   EndpointHints,
@@ -7,7 +8,6 @@ import type {
 } from "../../generated/types.js";
 import { endpointAddress, ipAddress, ipFamily, strictAddress } from "../../validation/addresses.js";
 import type { Field, TextRule } from "../../validation/field.js";
-import { labelValue } from "../../validation/labels.js";
 import {
   dnsLabel,
   dnsSubdomain,
@@ -22,9 +22,12 @@ const MAX_ADDRESSES = 100;
 const MAX_PORTS = 20_000;
 const MAX_HINTS = 8;
 
-function validateHost({ hostname, nodeName }: Pick<Endpoint, "hostname" | "nodeName">, at: Field) {
-  at.at("hostname").follows(hostname, dnsLabel);
-  at.at("nodeName").follows(nodeName, dnsSubdomain);
+function validateHost(
+  { hostname, nodeName }: Pick<Endpoint, "hostname" | "nodeName">,
+  field: Field,
+) {
+  field.at("hostname").follows(hostname, dnsLabel);
+  field.at("nodeName").follows(nodeName, dnsSubdomain);
 }
 
 function validateSubset(subset: EndpointSubset, field: Field): void {
@@ -73,7 +76,7 @@ function validateAddresses(addresses: string[] | null, type: string, field: Fiel
 
 function validateHints(hints: EndpointHints, field: Field): void {
   for (const [list, rule] of [
-    ["forZones", labelValue],
+    ["forZones", labelValueProblems],
     ["forNodes", dnsSubdomain],
   ] as const) {
     const seen = new Set<string>();

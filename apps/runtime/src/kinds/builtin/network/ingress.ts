@@ -3,16 +3,16 @@ import type {
   Ingress,
   IngressBackend,
   IngressClass,
-  IngressRule,
   IngressClassParametersReference,
+  IngressRule,
   TypedLocalObjectReference,
 } from "../../generated/types.js";
 import { ipFamily } from "../../validation/addresses.js";
 import type { Field, TextRule } from "../../validation/field.js";
 import {
   dns1035Label,
-  dnsSubdomain,
   dnsLabel,
+  dnsSubdomain,
   domainPrefixedPath,
   pathSegment,
   validatePort,

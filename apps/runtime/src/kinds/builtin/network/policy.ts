@@ -1,12 +1,11 @@
 import type {
-  IPAddress,
   IPBlock,
   NetworkPolicy,
   NetworkPolicyPeer,
   NetworkPolicyPort,
   NetworkPolicySpec,
 } from "../../generated/types.js";
-import { cidr, cidrContains, ipAddress, parseCidr } from "../../validation/addresses.js";
+import { cidr, cidrContains, parseCidr } from "../../validation/addresses.js";
 import type { Field } from "../../validation/field.js";
 import { validateSelector } from "../../validation/labels.js";
 import { validatePort } from "../../validation/names.js";
@@ -70,7 +69,9 @@ const policy: Rules<NetworkPolicy> = {
       rule.each("to", to, validatePeer);
     });
     if ((spec.policyTypes?.length ?? 0) > 2) {
-      field.at("policyTypes").invalid(spec.policyTypes, "may not specify more than two policyTypes");
+      field
+        .at("policyTypes")
+        .invalid(spec.policyTypes, "may not specify more than two policyTypes");
       return;
     }
     field.each("policyTypes", spec.policyTypes, (type, item) =>

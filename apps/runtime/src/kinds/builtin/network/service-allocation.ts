@@ -76,7 +76,10 @@ function inherit(spec: ServiceSpec, old: ServiceSpec): void {
 
 /** The fields that only some types of Service have. */
 const DEPENDENT_FIELDS: [applies: (spec: ServiceSpec) => boolean, (keyof ServiceSpec)[]][] = [
-  [hasClusterIp, ["clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy"]],
+  [
+    hasClusterIp,
+    ["clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy", "internalTrafficPolicy"],
+  ],
   [hasHealthCheck, ["healthCheckNodePort"]],
   [isExternal, ["externalTrafficPolicy"]],
   [({ type }) => type === "LoadBalancer", ["allocateLoadBalancerNodePorts", "loadBalancerClass"]],
@@ -125,7 +128,11 @@ function allocatePorts(spec: ServiceSpec, context: WriteContext): void {
   if (hasHealthCheck(spec)) assign(spec, "healthCheckNodePort", spec.healthCheckNodePort ?? next());
 }
 
-export function validateAllocation(spec: ServiceSpec, old: ServiceSpec | undefined, field: Field): void {
+export function validateAllocation(
+  spec: ServiceSpec,
+  old: ServiceSpec | undefined,
+  field: Field,
+): void {
   const { clusterIPs = [] } = spec;
   const [address = ""] = clusterIPs;
   if (hasClusterIp(spec) && (!old || !hasClusterIp(old))) {

@@ -24,7 +24,7 @@ export function chooseFamilies(spec: ServiceSpec, old: ServiceSpec | undefined):
   }
 }
 
-function validateForm(spec: ServiceSpec, field: Field): void {
+function validateForm(spec: ServiceSpec, old: ServiceSpec | undefined, field: Field): void {
   const { clusterIP, clusterIPs = [], ipFamilies = [] } = spec;
   const addresses = field.at("clusterIPs");
   const seen = new Set<string>();
@@ -50,8 +50,8 @@ function validateForm(spec: ServiceSpec, field: Field): void {
     addresses.invalid(clusterIPs, "may specify no more than one IP for each IP family");
   for (const [index, address] of clusterIPs.entries()) {
     const other = ipFamily(address) === 4 ? "IPv6" : "IPv4";
-    // Only IPv4 addresses are allocated here, so a wish for IPv6 is refused later, by its name.
-    if (ipFamilies[index] === other && other === "IPv4") {
+    // A real server has yet to allocate a new Service's address, and refuses the family instead.
+    if (ipFamilies[index] === other && (old?.clusterIP || other === "IPv4")) {
       const detail = `expected an ${other} value as indicated by \`ipFamilies[${index}]\``;
       addresses.item(index).invalid(address, detail);
     }
@@ -89,7 +89,7 @@ function validateSupport(spec: ServiceSpec, field: Field): void {
 
 /** A real server stops at the first stage that fails. */
 export function validateFamilies(spec: ServiceSpec, old: ServiceSpec | undefined, field: Field) {
-  if (!field.passes(() => validateForm(spec, field))) return;
+  if (!field.passes(() => validateForm(spec, old, field))) return;
   if (!field.passes(() => validatePolicy(spec, old, field.at("ipFamilyPolicy")))) return;
   if (!takesAnyFamily(spec)) validateSupport(spec, field);
 }

@@ -167,6 +167,7 @@ function validateTraffic(spec: ServiceSpec, field: Field): void {
       "may only be set when `type` is 'LoadBalancer' and `externalTrafficPolicy` is 'Local'";
     field.at("healthCheckNodePort").invalid(healthCheckNodePort, detail);
   }
+  if (hasHealthCheck(spec)) field.at("healthCheckNodePort").between(healthCheckNodePort, 1, 65535);
   field.at("internalTrafficPolicy").oneOf(spec.internalTrafficPolicy, TRAFFIC_POLICIES);
   field
     .at("trafficDistribution")
@@ -187,12 +188,14 @@ export function validateLoadBalancers(
 }
 
 const service: Rules<Service> = {
+  updatesSkipName: true,
   name: dns1035Label,
   createsOnReplace: true,
   returnsDeletedObject: true,
   prepare(object, old, context) {
     allocate(object, old, context);
-    if (!hasClusterIp(object.spec)) drop(object.spec, "internalTrafficPolicy");
+    const isValidPolicy = TRAFFIC_POLICIES.includes(object.spec.internalTrafficPolicy ?? "");
+    if (isValidPolicy && !hasClusterIp(object.spec)) drop(object.spec, "internalTrafficPolicy");
     if (object.spec.type !== "LoadBalancer") object.status = { ...object.status, loadBalancer: {} };
   },
   validate,

@@ -30,7 +30,6 @@ export function validateContainers(spec: PodSpec, volumes: Volumes, field: Field
   });
   field.each("initContainers", spec.initContainers, (container, item) => {
     validateContainer(container, spec, volumes, item);
-    item.at("restartPolicy").oneOf(container.restartPolicy, ["Always"]);
     item.at("name").unique(container.name, names);
     // They run one at a time, so they may share a host port. Kubernetes reports each as the first.
     validateHostPorts(container, new Set(), field.at("initContainers").item(0));

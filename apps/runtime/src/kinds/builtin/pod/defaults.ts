@@ -11,7 +11,9 @@ function pullPolicyOf(image = ""): string {
   const isLatest = tag === "latest" || (tag === undefined && digest === undefined);
   // A malformed reference has no tag at all. Only a registry's name may hold capitals.
   const isWellFormed =
-    /^(?:[a-zA-Z\d.-]+(?::\d+)?\/)?[a-z\d]+(?:(?:[./]|__?|-+)[a-z\d]+)*$/.test(name) &&
+    /^(?:[a-zA-Z\d]+(?:(?:\.|-+)[a-zA-Z\d]+)*(?::\d+)?\/)?[a-z\d]+(?:(?:[./]|__?|-+)[a-z\d]+)*$/.test(
+      name,
+    ) &&
     !/^[a-f\d]{64}$/.test(image) &&
     `${name.includes("/") ? "" : "library/"}${name}`.length <= 255 &&
     (digest === undefined || /^sha256:[a-f\d]{64}$/.test(digest));
@@ -45,6 +47,9 @@ function defaultVolume(volume: Volume): void {
 function trimPodSpec(spec: PodSpec): void {
   drop(spec, "hostnameOverride");
   for (const container of spec.containers ?? []) drop(container, "restartPolicy");
+  for (const container of spec.initContainers ?? []) {
+    if (container.restartPolicy !== "Always") drop(container, "restartPolicy");
+  }
   for (const container of containersOf(spec)) dropStopSignal(container);
   if (spec.volumes?.some(({ image }) => image)) dropImageVolumes(spec, spec.volumes);
 }

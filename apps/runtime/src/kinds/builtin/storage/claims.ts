@@ -80,7 +80,7 @@ function alignDataSources(
   old: PersistentVolumeClaimSpec | undefined,
 ): void {
   // A source in another namespace is behind a feature gate that is off.
-  if (spec.dataSourceRef?.namespace) drop(spec, "dataSourceRef");
+  if (spec.dataSourceRef?.namespace && !old?.dataSourceRef) drop(spec, "dataSourceRef");
   const source = `${spec.dataSource?.apiGroup ?? ""}/${spec.dataSource?.kind}`;
   const isKnown =
     source === "/PersistentVolumeClaim" || source === "snapshot.storage.k8s.io/VolumeSnapshot";

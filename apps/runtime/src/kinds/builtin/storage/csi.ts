@@ -7,7 +7,6 @@ import type {
   CSIStorageCapacity,
   VolumeAttachment,
 } from "../../generated/types.js";
-import { equalExcept } from "../../validation/field.js";
 import { validateSelector } from "../../validation/labels.js";
 import { dnsSubdomain, qualifiedName } from "../../validation/names.js";
 import { drop, filling, type Group, IGNORES_METADATA, type Rules } from "../rules.js";
@@ -88,9 +87,7 @@ const node: Rules<CSINode> = {
       },
     );
     for (const before of old?.spec.drivers ?? []) {
-      const changed = spec.drivers?.find(
-        (it) => it.name === before.name && !jsonEqual(it, before),
-      );
+      const changed = spec.drivers?.find((it) => it.name === before.name && !jsonEqual(it, before));
       if (changed) root.at("spec.drivers").invalid(changed, "field is immutable");
     }
   },

@@ -78,7 +78,9 @@ function validate({ spec }: V2, root: Field): void {
 function validateMetric(metric: MetricSpec, field: Field): void {
   field.at("type").present(metric.type, "must specify a metric source type");
   field.at("type").oneOf(metric.type, SOURCE_TYPES);
-  const expected = SOURCE_TYPES.includes(metric.type) && SOURCES.find((name) => name.toLowerCase() === metric.type.toLowerCase());
+  const expected =
+    SOURCE_TYPES.includes(metric.type) &&
+    SOURCES.find((name) => name.toLowerCase() === metric.type.toLowerCase());
   const given = SOURCES.filter((name) => metric[name]);
   if (expected && !metric[expected])
     field.at(expected).required("must populate information for the given metric source");
@@ -87,7 +89,8 @@ function validateMetric(metric: MetricSpec, field: Field): void {
   }
   // Only the first source is looked into.
   const [first] = given;
-  if (first) field.ifSet(first, metric[first], (source, place) => validateSource(first, source, place));
+  if (first)
+    field.ifSet(first, metric[first], (source, place) => validateSource(first, source, place));
 }
 
 function validateReference(reference: Reference, field: Field): void {
@@ -151,6 +154,7 @@ function validateScaling(rules: HPAScalingRules, field: Field): void {
     place.atMost(seconds, 3600);
   });
   field.at("selectPolicy").oneOf(rules.selectPolicy, ["Disabled", "Max", "Min"]);
+  field.at("policies").present(rules.policies, "must specify at least one Policy");
   field.each("policies", rules.policies, ({ type, value, periodSeconds }, policy) => {
     policy.at("type").oneOf(type, ["Percent", "Pods"]);
     policy.at("value").positive(value, "must be greater than zero");
@@ -159,9 +163,10 @@ function validateScaling(rules: HPAScalingRules, field: Field): void {
   });
 }
 
-const v2: Rules<V2> = { validate };
+const v2: Rules<V2> = { updatesSkipName: true, validate };
 
 const v1: Rules<V1> = {
+  updatesSkipName: true,
   // The generic reset reaches only the fields. Part of the spec and status is in annotations.
   prepare(object, old) {
     const { status } = toV2(old ?? { ...object, metadata: {} });

@@ -13,7 +13,8 @@ function countIndexes(text: string, completions: number): number | string {
     if (ends.length > 2)
       return `the fragment "${interval}" violates the requirement that an index interval can have at most two parts separated by '-'`;
     const unreadable = ends.find((end) => !/^\+?\d+$/.test(end));
-    if (unreadable !== undefined) return `cannot convert string to integer for index: "${unreadable}"`;
+    if (unreadable !== undefined)
+      return `cannot convert string to integer for index: "${unreadable}"`;
     const [first = 0, last = first] = ends.map(Number);
     if (Math.max(first, last) >= completions) return `too large index: "${Math.max(first, last)}"`;
     if (ends.length === 2 && first >= last)

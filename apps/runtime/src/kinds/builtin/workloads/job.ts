@@ -4,11 +4,11 @@ import type { Job, JobSpec, PodTemplateSpec } from "../../generated/types.js";
 import type { Field } from "../../validation/field.js";
 import { readSelector } from "../../validation/labels.js";
 import { dnsLabel, domainPrefixedPath } from "../../validation/names.js";
-import { validateSuccessPolicy } from "./job-success-policy.js";
 import { validateTemplate } from "../pod/spec.js";
 import { countsSpec, type Group, type Rules } from "../rules.js";
 import { validateFailurePolicy } from "./job-failure-policy.js";
 import { validateJobStatus } from "./job-status.js";
+import { validateSuccessPolicy } from "./job-success-policy.js";
 import { validateSelection } from "./template.js";
 
 const MAX_LABEL_LENGTH = 63;
@@ -133,9 +133,12 @@ function validateHostNames({ metadata: { name }, spec }: Job, field: Field): voi
 }
 
 /** What may not change even before a suspended Job has first started. */
-function withoutPlacement({ spec }: PodTemplateSpec) {
+function withoutPlacement({ metadata, spec }: PodTemplateSpec) {
+  const { labels, annotations, ...identity } = metadata;
   const { nodeSelector, tolerations, schedulingGates, affinity, ...fixed } = spec;
-  return [fixed, affinity?.podAffinity, affinity?.podAntiAffinity].map((part) => part ?? null);
+  return [identity, fixed, affinity?.podAffinity, affinity?.podAntiAffinity].map(
+    (part) => part ?? null,
+  );
 }
 
 function validateChange({ spec }: Job, old: Job, field: Field): void {

@@ -9,7 +9,12 @@ import type {
 import type { Field } from "../../validation/field.js";
 import { validateCountOrPercent } from "../../validation/names.js";
 import { countsSpec, drop, filling, type Group, type Rules } from "../rules.js";
-import { validateLongRunning, validateReplicaStatus } from "./template.js";
+import {
+  LABELS_DO_NOT_MATCH,
+  validateLongRunning,
+  validateReplicaStatus,
+  validateRestarting,
+} from "./template.js";
 
 function defaultDeployment(spec: DeploymentSpec): void {
   spec.replicas ??= 1;
@@ -93,12 +98,11 @@ const controller: Rules<ReplicationController> = {
     field.allNonNegative(spec, ["minReadySeconds", "replicas"]);
     if (!matchLabels) field.at("selector").required();
     if (!template) field.at("template").required();
-    else
-      validateLongRunning(
-        "ReplicationController",
-        { template, selector: { matchLabels: matchLabels ?? {} } },
-        field,
-      );
+    if (!template) return;
+    const { labels = {} } = template.metadata;
+    if (Object.entries(matchLabels ?? {}).some(([key, value]) => labels[key] !== value))
+      field.at("template.metadata.labels").invalid(labels, LABELS_DO_NOT_MATCH);
+    validateRestarting("ReplicationController", template, field);
   },
   validateStatus: validateReplicaStatus,
 };

@@ -80,7 +80,10 @@ const statefulSet: Rules<StatefulSet> = {
     field.allNonNegative(spec, ["replicas", "minReadySeconds"]);
     field.at("ordinals.start").nonNegative(spec.ordinals?.start);
     const claimed = spec.volumeClaimTemplates?.map(({ metadata }) => metadata.name ?? "");
-    validateLongRunning("StatefulSet", spec, field, claimed);
+    // The controller sets these two for each Pod.
+    const { hostname, subdomain, ...podSpec } = spec.template.spec;
+    const template = { ...spec.template, spec: podSpec };
+    validateLongRunning("StatefulSet", { ...spec, template }, field, claimed);
     if (old && !equalExcept(spec, old.spec, MUTABLE)) {
       const names = MUTABLE.map((name) => `'${name}'`);
       const list = `${names.slice(0, -1).join(", ")} and ${names.at(-1)}`;
@@ -128,6 +131,7 @@ function validateDaemonStrategy(strategy: DaemonSetUpdateStrategy, field: Field)
 }
 
 const daemonSet: Rules<DaemonSet> = {
+  updatesSkipName: true,
   ...countsSpec,
   prepare(object, old) {
     const isChanged = old && !jsonEqual(object.spec.template, old.spec.template);

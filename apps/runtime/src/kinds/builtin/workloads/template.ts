@@ -6,14 +6,14 @@ import { validateTemplate } from "../pod/spec.js";
 
 type Selecting = Readonly<{ selector?: LabelSelector | null; template: PodTemplateSpec }>;
 
+export const LABELS_DO_NOT_MATCH = "`selector` does not match template `labels`";
+
 /** False if the selector is invalid, so that there is nothing to compare. */
 export function validateSelection({ selector, template }: Selecting, spec: Field): boolean {
   const parsed = readSelector(selector);
   const { labels } = template.metadata;
   if (parsed && !matchesSelector(parsed, labels ?? {})) {
-    spec
-      .at("template.metadata.labels")
-      .invalid(labels, "`selector` does not match template `labels`");
+    spec.at("template.metadata.labels").invalid(labels, LABELS_DO_NOT_MATCH);
   }
   if (!parsed) validateSelector(selector, spec.at("selector"));
   return parsed !== undefined;
@@ -21,7 +21,7 @@ export function validateSelection({ selector, template }: Selecting, spec: Field
 
 /** The selector and template of a workload whose Pods run until they are deleted. */
 export function validateLongRunning(
-  kind: "Deployment" | "ReplicaSet" | "StatefulSet" | "DaemonSet" | "ReplicationController",
+  kind: "Deployment" | "ReplicaSet" | "StatefulSet" | "DaemonSet",
   spec: Selecting,
   field: Field,
   claimed?: string[],
@@ -36,6 +36,15 @@ export function validateLongRunning(
     field.at("selector").invalid(selector, kind === "StatefulSet" ? "" : "invalid label selector");
     return;
   }
+  validateRestarting(kind, template, field, claimed);
+}
+
+export function validateRestarting(
+  kind: string,
+  template: PodTemplateSpec,
+  field: Field,
+  claimed?: string[],
+): void {
   validateTemplate(template, field.at("template"), claimed);
   field.at("template.spec.restartPolicy").oneOf(template.spec.restartPolicy, ["Always"]);
   if (template.spec.activeDeadlineSeconds !== undefined) {

@@ -20,6 +20,7 @@ const UNSUPPORTED = [
   "definitions",
   "dependencies",
   "$ref",
+  "$schema",
 ] as const;
 
 const LIST_TYPE = "x-kubernetes-list-type";

@@ -86,22 +86,19 @@ export async function validateSchemas(
   }
 }
 
+const ALLOWED_BESIDE_STATUS = new Set(
+  `description type format title maximum exclusiveMaximum minimum exclusiveMinimum maxLength
+  minLength pattern maxItems minItems uniqueItems multipleOf required items properties externalDocs
+  example x-kubernetes-preserve-unknown-fields x-kubernetes-validations`.split(/\s+/),
+);
+
 /** A status is validated apart from its object, so nothing at the root may relate it to the rest. */
 function validateRootBesideStatus(root: Schema, field: Field): void {
   const lead = "at the root of the schema if the status subresource is enabled";
-  const keys = [
-    "default",
-    "enum",
-    "allOf",
-    "oneOf",
-    "anyOf",
-    "not",
-    "additionalProperties",
-  ] as const;
-  const found = keys.find((key) => root[key] !== undefined);
+  const found = Object.keys(root).find((key) => !ALLOWED_BESIDE_STATUS.has(key));
   if (root.type && root.type !== "object")
     field.at("type").invalid(root.type, `only "object" is allowed as the type ${lead}`);
-  else if (found) field.invalid({ [found]: root[found] }, `${found} is not allowed ${lead}`);
+  else if (found) field.invalid(found, `${found} is not allowed ${lead}`);
 }
 
 /** Whether the path is fit to check further. */
