@@ -58,7 +58,7 @@ function refusalOf(
   return error instanceof SlipwayError ? badRequest(error.message) : error;
 }
 
-/** Records who changed what. An object that does not fit its schema is left for validation to refuse. */
+/** Records who changed what. An object that does not fit its schema loses its record, as in Kubernetes. */
 export function trackUpdate(next: KubeObject, job: Job): KubeObject {
   const { kind, live } = job;
   try {
@@ -66,7 +66,6 @@ export function trackUpdate(next: KubeObject, job: Job): KubeObject {
   } catch (error) {
     if (!(error instanceof SlipwayError)) throw error;
     const { managedFields, ...metadata } = next.metadata;
-    const kept = live?.metadata.managedFields;
-    return { ...next, metadata: kept ? { ...metadata, managedFields: kept } : metadata };
+    return { ...next, metadata };
   }
 }
