@@ -1,5 +1,5 @@
-import { compile, ExpressionError } from "../../cel/program.js";
-import { BOOL, DYN, STRING, type Type } from "../../cel/types.js";
+import { compile, ExpressionError } from "../../../cel/program.js";
+import { BOOL, DYN, STRING, type Type } from "../../../cel/types.js";
 import type { Field } from "../../validation/field.js";
 
 /** By domain, and then by name. */

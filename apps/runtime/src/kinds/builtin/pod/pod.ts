@@ -6,7 +6,6 @@ import type {
   PodSpec,
   PodStatus,
   PodTemplate,
-  Toleration,
 } from "../../generated/types.js";
 import type { WriteContext } from "../../kind.js";
 import { ipAddress } from "../../validation/addresses.js";

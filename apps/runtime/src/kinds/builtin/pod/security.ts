@@ -70,8 +70,8 @@ function validateContainerContext(
   { hostUsers = true }: PodSpec,
   field: Field,
 ): void {
-  validateShared(context, field);
   field.at("procMount").oneOf(context.procMount, ["Default", "Unmasked"]);
+  validateShared(context, field);
   if (hostUsers && context.procMount === "Unmasked") {
     field.at("procMount").invalid(context.procMount, "`hostUsers` must be false to use `Unmasked`");
   }
