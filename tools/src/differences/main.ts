@@ -45,9 +45,16 @@ async function trial(
   for (let left = random.pick([1, 1, 2]); left > 0; left--)
     edits.push(randomEdit(withEdits(bases[1]), schema, schemas, random));
   const [method, path] = isUpdate ? ["PUT", `${collection}/${name}`] : ["POST", collection];
-  const ask = (side: 0 | 1) =>
-    send(servers[side], method, `${path}?dryRun=All`, withEdits(bases[side]));
-  const difference = compare(...(await Promise.all([ask(0), ask(1)])), withEdits(bases[1]));
+  const ask = (side: 0 | 1, query = "?dryRun=All") =>
+    send(servers[side], method, `${path}${query}`, withEdits(bases[side]));
+  const ours = await ask(0);
+  // A real dry run passes a node port that is out of range, so only the write shows its verdict.
+  const isOutOfRange = /provided port is not in the valid range/.test(JSON.stringify(ours.body));
+  const difference = compare(
+    ours,
+    await ask(1, isOutOfRange ? "" : undefined),
+    withEdits(bases[1]),
+  );
   return (
     difference && {
       ...difference,

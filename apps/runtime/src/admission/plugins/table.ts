@@ -1,5 +1,6 @@
 import { certificateApproval, certificateSigning, certificateSubject } from "./certificates.js";
 import { claimResize, defaultIngressClass, defaultStorageClass } from "./classes.js";
+import { deviceAdminAccess } from "./devices.js";
 import { bindingEscalation, roleEscalation } from "./escalation.js";
 import { claimLimits, podLimits } from "./limit-ranger.js";
 import type { Plugin } from "./plugin.js";
@@ -13,6 +14,7 @@ export const PLUGINS = [
   bindingEscalation,
   policyChecks,
   webhookChecks,
+  deviceAdminAccess,
   podLimits,
   claimLimits,
   podSecurity,

@@ -3,7 +3,6 @@ import type { Struct, StructField } from "../structs/struct.js";
 import { editOf, type Visit, visitors } from "../structs/visit.js";
 import { type ResourceList, roundResources } from "../validation/resources.js";
 import { access } from "./cluster/access.js";
-import { admission } from "./cluster/admission.js";
 import { configuration } from "./cluster/configuration.js";
 import { devices } from "./cluster/devices.js";
 import { events } from "./cluster/events.js";
@@ -12,7 +11,9 @@ import { flowControl } from "./cluster/flow-control.js";
 import { limits } from "./cluster/limits.js";
 import { namespaces } from "./cluster/namespaces.js";
 import { nodes } from "./cluster/nodes.js";
+import { policies } from "./cluster/policies.js";
 import { rbac } from "./cluster/rbac.js";
+import { webhookKinds } from "./cluster/webhooks.js";
 import { addressKinds } from "./network/addresses.js";
 import { endpointKinds } from "./network/endpoints.js";
 import { ingresses } from "./network/ingress.js";
@@ -54,7 +55,8 @@ const GROUPS: readonly Group[] = [
   csiKinds,
   events,
   rbac,
-  admission,
+  webhookKinds,
+  policies,
   extensions,
   nodes,
   access,

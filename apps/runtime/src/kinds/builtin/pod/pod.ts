@@ -1,12 +1,6 @@
 import { timestamp } from "@slipway/client";
 import { getOwn } from "@slipway/core";
-import type {
-  Container,
-  Pod,
-  PodSpec,
-  PodStatus,
-  PodTemplate,
-} from "../../generated/types.js";
+import type { Container, Pod, PodSpec, PodStatus, PodTemplate } from "../../generated/types.js";
 import type { WriteContext } from "../../kind.js";
 import { ipAddress } from "../../validation/addresses.js";
 import type { Field } from "../../validation/field.js";
