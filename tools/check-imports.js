@@ -22,13 +22,13 @@ const MAY_IMPORT = {
   pool: "node",
   conventions: "@client",
   manifests: "node @client conventions",
-  kinds: "node @client @bimultimap @smd-merge conventions cel cluster",
+  kinds: "node @client @bimultimap @smd-merge conventions cel",
   cel: "node @bimultimap kinds",
   engine: "node @client @bimultimap @fifo @smd-merge conventions kinds manifests pool store",
   auth: "node @client @bimultimap conventions engine kinds",
   admission: "node @client @bimultimap auth cel conventions engine kinds pool",
   server: "node @client auth conventions engine kinds",
-  simulate: "@client @controller conventions cluster",
+  simulate: "@client @controller conventions",
   capacity: "node @client @controller @bimultimap @rle-alloc conventions pool",
   rollout: `node @client @controller @bimultimap @dep-tree @fifo @smd-merge
     conventions kinds manifests pool`,
@@ -36,9 +36,7 @@ const MAY_IMPORT = {
   "control-plane":
     "node @client @controller admission auth capacity engine manifests pool rollout server simulate store",
   cli: `node @client @bimultimap @smd-merge
-    admission capacity control-plane conventions kinds manifests pool report rollout server store cluster remote`,
-  cluster: "@client conventions pool rollout",
-  remote: "@client cli",
+    admission capacity control-plane conventions kinds manifests pool report rollout server store`,
   bin: "cli",
   index: "control-plane",
   worker: "admission capacity engine pool rollout",

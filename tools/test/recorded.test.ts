@@ -19,6 +19,10 @@ test("the packages give the recorded answers", () => {
   run(process.execPath, "dist/conformance/main.js", "vectors");
 });
 
+test("the API refuses the edited objects that Kubernetes refuses, for the same fields", () => {
+  run("./with-serve", process.execPath, "dist/differences/replay.js", "vectors/refusals.jsonl");
+});
+
 test.each(readdirSync(join(tools, "vectors/api")))("the API gives the replies in %s", (file) => {
   run("./with-serve", process.execPath, "dist/api/replay.js", `vectors/api/${file}`);
 });

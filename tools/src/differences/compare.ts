@@ -41,7 +41,7 @@ export function compare(ours: Answer, theirs: Answer, sent: JsonValue): Differen
 }
 
 /** Each field that is blamed, with one of its messages. */
-function causesOf({ body }: Answer): Map<string, string> {
+export function causesOf({ body }: Answer): Map<string, string> {
   const causes = (dig(body, "details.causes") ?? []) as { field?: string; message?: string }[];
   return new Map(causes.map(({ field = "", message = "" }) => [field, message]));
 }

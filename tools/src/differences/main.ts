@@ -4,20 +4,21 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import type { JsonValue } from "@slipway/core";
 import { startControlPlane } from "@slipway/runtime";
 import { connect, inParallel, type Open } from "../api/client.js";
-import { compare, type Difference } from "./compare.js";
-import { describeEdit, type Edit, edited, randomEdit } from "./edits.js";
+import { type Answer, compare, type Difference } from "./compare.js";
+import { describeEdit, type Edit, randomEdit } from "./edits.js";
 import { Random } from "./random.js";
-import { type Both, prepareSubjects, type Subject, send } from "./subjects.js";
+import { distinctRefusals } from "./refusals.js";
+import { type Both, prepareSubjects, type Subject } from "./subjects.js";
+import { ask, bodyOf, type Trial } from "./trial.js";
 
 const PARALLEL = 8;
 const UPDATE_PERCENT = 35;
 /** Of all edits, the share that may get another verdict or stored object, and that may blame other fields. */
 const LIMITS = { serious: 1 / 1000, blamed: 1 / 100 };
 
-type Finding = Difference & Readonly<{ request: string }>;
+type Result = Readonly<{ trial: Trial; theirs: Answer; difference: Difference | undefined }>;
 
 const { values: flags } = parseArgs({
   options: {
@@ -25,53 +26,54 @@ const { values: flags } = parseArgs({
     count: { type: "string", default: "4000" },
     /** A regular expression for the kinds to edit. */
     kinds: { type: "string", default: "" },
+    /** A file to write the refusals to that both servers agree on. */
+    record: { type: "string" },
   },
 });
 
-async function trial(
-  subjects: readonly Subject[],
-  servers: Both<Open>,
-  random: Random,
-): Promise<Finding | undefined> {
-  const { object, collection, stored, schema, schemas } = random.pick(subjects);
-  const isUpdate = random.chance(UPDATE_PERCENT);
-  const { name = "" } = object.metadata;
-  // Some kinds must be named after their content, and such a create is refused only once it is found valid.
-  const fresh = { ...object, metadata: { name: name.startsWith("valid-") ? "fresh" : name } };
-  const bases: Both<JsonValue> = isUpdate ? stored : [fresh, fresh];
-
+function randomTrial(subjects: readonly Subject[], random: Random): Trial {
+  const subject = random.pick(subjects);
   const edits: Edit[] = [];
-  const withEdits = (base: JsonValue) => edits.reduce(edited, base);
+  const trial = { subject, isUpdate: random.chance(UPDATE_PERCENT), edits };
   for (let left = random.pick([1, 1, 2]); left > 0; left--)
-    edits.push(randomEdit(withEdits(bases[1]), schema, schemas, random));
-  const [method, path] = isUpdate ? ["PUT", `${collection}/${name}`] : ["POST", collection];
-  const ask = (side: 0 | 1, query = "?dryRun=All") =>
-    send(servers[side], method, `${path}${query}`, withEdits(bases[side]));
-  const ours = await ask(0);
-  // A real dry run passes a node port that is out of range, so only the write shows its verdict.
-  const isOutOfRange = /provided port is not in the valid range/.test(JSON.stringify(ours.body));
-  const difference = compare(
-    ours,
-    await ask(1, isOutOfRange ? "" : undefined),
-    withEdits(bases[1]),
-  );
-  return (
-    difference && {
-      ...difference,
-      request: `${method} ${object.kind} ${name}: ${edits.map(describeEdit).join(", ")}`,
-    }
-  );
+    edits.push(randomEdit(bodyOf(trial, 1), subject.schema, subject.schemas, random));
+  return trial;
 }
 
-async function findDifferences(servers: Both<Open>, count: number): Promise<Finding[]> {
-  const subjects = (await prepareSubjects(servers)).filter(({ object }) =>
-    new RegExp(flags.kinds).test(object.kind),
-  );
-  const findings: (Finding | undefined)[] = Array(count).fill(undefined);
-  await inParallel(findings, PARALLEL, async (_, index) => {
-    findings[index] = await trial(subjects, servers, new Random(`${flags.seed} ${index}`));
+async function run(trial: Trial, servers: Both<Open>): Promise<Result> {
+  const ours = await ask(servers[0], trial, 0);
+  // A real dry run passes a node port that is out of range, so only the write shows its verdict.
+  const isOutOfRange = /provided port is not in the valid range/.test(JSON.stringify(ours.body));
+  const theirs = await ask(servers[1], trial, 1, !isOutOfRange);
+  return { trial, theirs, difference: compare(ours, theirs, bodyOf(trial, 1)) };
+}
+
+function describe({ subject: { object }, isUpdate, edits }: Trial): string {
+  const changes = edits.map(describeEdit).join(", ");
+  return `${isUpdate ? "PUT" : "POST"} ${object.kind} ${object.metadata.name}: ${changes}`;
+}
+
+async function findDifferences(servers: Both<Open>, count: number): Promise<Difference[]> {
+  const subjects = await prepareSubjects(servers);
+  const chosen = subjects.filter(({ object }) => new RegExp(flags.kinds).test(object.kind));
+  const results: Result[] = Array(count).fill(undefined);
+  await inParallel(results, PARALLEL, async (_, index) => {
+    results[index] = await run(randomTrial(chosen, new Random(`${flags.seed} ${index}`)), servers);
   });
-  return findings.filter((finding) => finding !== undefined);
+  for (const { trial, difference } of results) {
+    if (difference)
+      console.log(
+        `${difference.type}\t${describe(trial)}\t${difference.detail.replaceAll("\n", " ")}`,
+      );
+  }
+  if (flags.record) {
+    const refusals = distinctRefusals(
+      results.filter((it) => !it.difference),
+      subjects,
+    );
+    writeFileSync(flags.record, refusals.map((it) => `${JSON.stringify(it)}\n`).join(""));
+  }
+  return results.flatMap(({ difference }) => difference ?? []);
 }
 
 const count = Number(flags.count);
@@ -80,7 +82,6 @@ const folder = mkdtempSync(join(tmpdir(), "slipway-differences-"));
 try {
   writeFileSync(join(folder, "kubeconfig"), plane.kubeconfig, { mode: 0o600 });
   const findings = await findDifferences([connect(join(folder, "kubeconfig")), connect()], count);
-  for (const { type, request, detail } of findings) console.log(`${type}\t${request}\t${detail}`);
   const blamed = findings.filter(({ type }) => type === "blamed").length;
   const serious = findings.length - blamed;
   console.log(

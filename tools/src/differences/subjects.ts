@@ -84,23 +84,29 @@ export async function prepareSubjects(servers: Both<Open>): Promise<Subject[]> {
   );
 }
 
-/** Gives Slipway's copy the conditions of a controller that only the real server runs. */
+/** Where only one server has a controller for a kind, the other gets the status that it wrote. */
 async function withSameStatus(
   servers: Both<Open>,
   { collection, object }: Subject,
 ): Promise<Both<JsonValue>> {
   const [ours, theirs] = (await store(servers, collection, object)) as Both<KubeObject>;
-  if (dig(ours, "status.conditions") || !dig(theirs, "status.conditions")) return [ours, theirs];
+  const lead = Object.keys(ours.status ?? {}).length - Object.keys(theirs.status ?? {}).length;
+  if (lead === 0) return [ours, theirs];
+  const [source, target, server] =
+    lead > 0 ? [ours, theirs, servers[1]] : [theirs, ours, servers[0]];
   const path = `${collection}/${object.metadata.name}`;
-  const metadata = { ...ours.metadata, resourceVersion: "" };
-  const copy = { ...ours, metadata, status: theirs.status } as JsonObject;
-  await send(servers[0], "PUT", `${path}/status`, copy);
-  const { managedFields } = theirs.metadata;
-  const owned = { ...copy, metadata: { ...metadata, managedFields } } as JsonObject;
-  return [(await send(servers[0], "PUT", path, owned)).body, theirs];
+  const metadata = { ...target.metadata, resourceVersion: "" };
+  const copy = { ...target, metadata, status: source.status } as JsonObject;
+  await send(server, "PUT", `${path}/status`, copy);
+  const { managedFields } = source.metadata;
+  await send(server, "PUT", path, {
+    ...copy,
+    metadata: { ...metadata, managedFields },
+  } as JsonObject);
+  return store(servers, collection, object);
 }
 
-function store(
+async function store(
   [ours, theirs]: Both<Open>,
   collection: string,
   object: JsonValue,
@@ -114,7 +120,7 @@ function store(
     if (code !== 201) throw new Error(`${path} was refused: ${dig(body, "message")}`);
     return body;
   }
-  return Promise.all([storeOn(ours), storeOn(theirs)]);
+  return [await storeOn(ours), await storeOn(theirs)];
 }
 
 /** What a path has, once it is served: that of a new CRD takes a moment. */

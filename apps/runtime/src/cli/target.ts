@@ -1,14 +1,13 @@
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { connect } from "node:net";
-import { sleep } from "@slipway/core";
-import { messageOf } from "../cluster/api-error.js";
-import type { Cluster } from "../cluster/cluster.js";
+import type { Cluster, RemoteCluster } from "@slipway/client";
+import { messageOf, sleep } from "@slipway/core";
 import { kubeconfigPath, withdrawKubeconfig } from "../control-plane/kubeconfig-file.js";
 import { sharedPool } from "../control-plane/shared-pool.js";
-import type { Connection } from "../remote/connection.js";
 import { openSnapshot, openStore } from "../store/state-folder.js";
 import { isLocked, type Store } from "../store/store.js";
+import { connectAloud } from "./connect.js";
 import { DEFAULT_STATE, type TargetFlags } from "./options.js";
 import { note, warn } from "./terminal.js";
 
@@ -50,30 +49,22 @@ export async function withTarget<Result>(
 async function openTarget(flags: TargetFlags, access: Access): Promise<Target> {
   const { kubeconfig: file, context, state: folder = DEFAULT_STATE } = flags;
   if (file !== undefined || context !== undefined) {
-    const connection = await loadConnection(file, context);
-    return openRemote(connection, `context ${connection.name}`);
+    const connection = await connectAloud({ kubeconfig: file, context });
+    return remoteTarget(connection, `context ${connection.context}`);
   }
   // Workers take a while to start, and can do so while the state loads.
   if (access === "write") sharedPool(flags.workers).warmUp("engine");
   const { store, server } = await lockOrFindServer(folder, access);
   if (store) return openFolder(folder, store, access, flags);
-  return openRemote(server, `slipway serve on ${folder}`);
+  return remoteTarget(server, `slipway serve on ${folder}`);
 }
 
-async function loadConnection(file: string | undefined, context?: string): Promise<Connection> {
-  const { loadKubeconfig } = await import("../remote/kubeconfig.js");
-  return loadKubeconfig({ file, context });
+function remoteTarget(cluster: RemoteCluster, title: string): Target {
+  const description = `${title} (${cluster.server.origin})`;
+  return { description, cluster, namespace: cluster.namespace, close: async () => cluster.close() };
 }
 
-export async function openRemote(connection: Connection, title: string): Promise<Target> {
-  const { RemoteCluster } = await import("../remote/remote-cluster.js");
-  const cluster = new RemoteCluster(connection);
-  const description = `${title} (${connection.server.origin})`;
-  const { namespace } = connection;
-  return { description, cluster, namespace, close: async () => cluster.close() };
-}
-
-type WayIn = { store: Store; server?: never } | { store?: never; server: Connection };
+type WayIn = { store: Store; server?: never } | { store?: never; server: RemoteCluster };
 
 async function lockOrFindServer(folder: string, access: Access): Promise<WayIn> {
   for (let waited = 0; ; waited += LOCK_RETRY_MS) {
@@ -92,11 +83,11 @@ async function lockOrFindServer(folder: string, access: Access): Promise<WayIn> 
 }
 
 /** A kubeconfig proves nothing: a server that was killed leaves its own behind. */
-async function findServer(folder: string): Promise<Connection | undefined> {
+async function findServer(folder: string): Promise<RemoteCluster | undefined> {
   const file = kubeconfigPath(folder);
   if (!existsSync(file)) return undefined;
   try {
-    const connection = await loadConnection(file);
+    const connection = await connectAloud({ kubeconfig: file });
     return (await isListening(connection.server)) ? connection : undefined;
   } catch (error) {
     // The folder's new owner removes it.

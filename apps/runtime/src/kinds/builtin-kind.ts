@@ -72,7 +72,7 @@ function compileKind(resource: ServedResource, struct: Struct): Kind {
     applyDefaults: (object) => defaulter?.(object),
     resetFields(subresource) {
       if (subresource) return { exclude: statusIgnores };
-      return hasStatus ? { exclude: [["status"]] } : {};
+      return hasStatus && !rules.keepsGivenStatus ? { exclude: [["status"]] } : {};
     },
     prepare({ object, old, subresource }, context) {
       trimmer?.(object);

@@ -1,7 +1,7 @@
-import { APIService, Ingress, Service } from "@slipway/client/kinds";
+import { type Condition, conditionOf, type KubeObject, type Resource } from "@slipway/client";
+import { APIService, Ingress, Job, Service } from "@slipway/client/kinds";
 import type { JsonObject } from "@slipway/core";
-import { type Condition, conditionOf, type KubeObject, valueAt } from "../cluster/object.js";
-import { JOBS, type Resource } from "../cluster/resource.js";
+import { valueAt } from "../conventions/value-at.js";
 
 /** The status to merge in, or undefined if the object already has it. `time` is now. */
 type Simulation = (object: KubeObject, time: string) => JsonObject | undefined;
@@ -138,7 +138,7 @@ export const SIMULATIONS: readonly (readonly [Resource, Simulation])[] = [
   [resource("", "ReplicationController"), replicaSet],
   [resource("", "Pod"), pod],
   [resource("", "PersistentVolumeClaim"), claim],
-  [JOBS, job],
+  [Job, job],
   [Service, service],
   [Ingress, ingress],
   [APIService, apiService],

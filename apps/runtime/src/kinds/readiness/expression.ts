@@ -1,7 +1,7 @@
 // The CEL library is slow to load, so import this file only when there is an expression.
 
 import { compileCondition } from "../../cel/program.js";
-import { isSecret } from "../../cluster/secrets.js";
+import { isSecret } from "../../conventions/secrets.js";
 import type { ReadinessRule } from "./readiness.js";
 import { READY, waiting } from "./verdict.js";
 

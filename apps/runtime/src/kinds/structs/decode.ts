@@ -124,6 +124,9 @@ class Decoder {
         if (!isOmitted) output[name] = isPointer ? null : zeroOf(type);
         continue;
       }
+      // Kubernetes ignores `items` that are neither a schema nor a list.
+      if (typeof given !== "object" && "name" in type && type.name === "JSONSchemaPropsOrArray")
+        continue;
       const value = this.#child(name, type, given);
       const isUnset = isPointer ? value === null : isEmpty(value, type);
       if (!(isOmitted && isUnset) || REFUSED_EMPTY.get(name) === struct.name) output[name] = value;

@@ -79,6 +79,7 @@ function validateCore(event: Event, root: Field, controllerField = "reportingCom
 }
 
 const core: Rules<Event> = {
+  allowsBareFinalizers: true,
   name: pathSegment,
   createsOnReplace: true,
   validate: (event, root) => validateCore(event, root),

@@ -211,6 +211,7 @@ function validateQuotaAmounts(list: Record<string, string> = {}, field: Field): 
 }
 
 const quota: Rules<ResourceQuota> = {
+  updatesSkipName: true,
   returnsDeletedObject: true,
   validate({ spec }, root, old) {
     const { scopes = [] } = spec;

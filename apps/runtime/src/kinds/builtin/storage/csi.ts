@@ -32,6 +32,7 @@ function defaultDriver(spec: CSIDriverSpec): void {
 const CSI = { replaceNeedsVersion: true, returnsDeletedObject: true };
 
 const driver: Rules<CSIDriver> = {
+  updatesSkipName: true,
   ...CSI,
   // Unlike other kinds, it has no generation until its first change.
   prepare({ metadata, spec }, old) {

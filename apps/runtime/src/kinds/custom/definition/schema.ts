@@ -78,7 +78,7 @@ function validateSupported(schema: Schema, field: Field): void {
   for (const key of UNSUPPORTED) {
     if (schema[key] !== undefined) field.at(key).forbidden(`${key} is not supported`);
   }
-  if (Array.isArray(schema.items))
+  if (Array.isArray(schema.items) && schema.items.length > 0)
     field.at("items").forbidden("items must be a schema object and not an array");
   if (schema[PRESERVES] === false) field.at(PRESERVES).invalid(false, "must be true or undefined");
 }

@@ -1,3 +1,0 @@
-// Temporary: importers are moving to the modules below.
-export * from "@slipway/client";
-export * from "../conventions/value-at.js";

@@ -1,2 +1,0 @@
-// Temporary: importers are moving to the modules below.
-export * from "../conventions/secrets.js";
