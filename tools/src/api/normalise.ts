@@ -25,12 +25,14 @@ export class Normaliser {
   readonly #variables: Readonly<Record<string, string>>;
   /** The scenario's own text. What occurs in it was not the server's choice. */
   readonly #written: string;
+  readonly #isSchema: boolean;
   readonly #seen = new Map<string, JsonValue[]>();
 
   constructor(variables: { group: string; ns: string }, steps: readonly Step[]) {
     // The group contains the namespace, so it is replaced first.
     this.#variables = { group: variables.group, ns: variables.ns };
     this.#written = JSON.stringify(steps, (key, value) => (key === "expect" ? undefined : value));
+    this.#isSchema = steps.some(({ path }) => path?.startsWith("/openapi/"));
   }
 
   normalise(value: JsonValue, key = "", parent: JsonObject = {}): JsonValue {
@@ -51,11 +53,14 @@ export class Normaliser {
       this.#alias("name", name);
     }
     const fields = Object.keys(object).sort();
-    const kept = fields.filter((field) => key !== "columnDefinitions" || field !== "description");
+    // Kubernetes' prose, in columns and schemas, is not served.
+    const isProse = key === "columnDefinitions" || this.#isSchema;
+    const kept = fields.filter((field) => !isProse || field !== "description");
     return Object.fromEntries(
       kept.map((field) => [
         this.#text(field),
-        this.normalise(object[field] ?? null, field, object),
+        // These times are keyed by the names of Pods.
+        this.normalise(object[field] ?? null, key === "disruptedPods" ? key : field, object),
       ]),
     );
   }
@@ -66,7 +71,10 @@ export class Normaliser {
     if (key === "storageVersionHash") return "<hash>";
     if (key === "cells" && /^\d+s$/.test(value)) return "<age>";
     if (/^clusterIPs?$/.test(key) && /^\d+(\.\d+){3}$/.test(value)) return this.#alias("ip", value);
-    if (/^(time|.+Timestamp|lastTransitionTime)$/.test(key) && TIME.test(value)) {
+    if (
+      /^(time|.+Timestamp|last(Transition|Update)Time|disruptedPods)$/.test(key) &&
+      TIME.test(value)
+    ) {
       return this.#written.includes(value) ? value : "<time>";
     }
     return this.#text(value);

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { JsonObject, JsonValue } from "@slipway/core";
 import { type Open, readBytes } from "./client.js";
 import { essentials, Normaliser } from "./normalise.js";
-import { dig, expand, firstDifference, overlay, type Reply, type Step } from "./scenario.js";
+import { dig, expand, firstDifference, overlay, pick, type Reply, type Step } from "./scenario.js";
 
 const TIMEOUT_MS = 20_000;
 
@@ -52,7 +52,9 @@ export class Player {
     if (request.base) request.body = overlay(request.base, request.body ?? {});
     const reply = await (request.watch ? this.#watch(request, nested, at) : this.#send(request));
     if (step.as) this.#scope[step.as] = reply.body;
-    const compared = step.setup ? {} : this.#normaliser.normalise(essentials(reply, step));
+    const isPicked = request.pick && reply.code < 400;
+    const part = isPicked ? { ...reply, body: pick(reply.body, request.pick ?? []) } : reply;
+    const compared = step.setup ? {} : this.#normaliser.normalise(essentials(part, step));
     const got = { code: reply.code, ...(compared as JsonObject) };
     if (this.#isRecording) step.expect = got;
     const difference = firstDifference(step.expect, got, `${at}.expect`);

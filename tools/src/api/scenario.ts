@@ -1,4 +1,4 @@
-import { getOwn, isJsonObject, type JsonObject, type JsonValue } from "@slipway/core";
+import { getOwn, isJsonObject, type JsonObject, type JsonValue, jsonEqual } from "@slipway/core";
 
 /** The format is described in `tools/vectors/README.md`. */
 export type Step = {
@@ -14,6 +14,7 @@ export type Step = {
   wording?: boolean;
   headers?: Record<string, string>;
   allWarnings?: boolean;
+  pick?: JsonValue[];
   watch?: string;
   steps?: Step[];
   count?: number;
@@ -32,6 +33,20 @@ export function dig(value: JsonValue | undefined, path: string): JsonValue | und
   for (const key of path.split(".")) {
     if (Array.isArray(found)) found = found[Number(key)];
     else found = isJsonObject(found) ? getOwn(found, key) : undefined;
+  }
+  return found;
+}
+
+/** One part of a value. Each step is a key, a position, or fields that a list's item must have. */
+export function pick(value: JsonValue, steps: readonly JsonValue[]): JsonValue {
+  let found: JsonValue | undefined = value;
+  for (const step of steps) {
+    if (Array.isArray(found) && isJsonObject(step)) {
+      found = found.find((item) => jsonEqual(overlay(item, step), item));
+    } else {
+      found = new Map<string, JsonValue | undefined>(Object.entries(found ?? {})).get(String(step));
+    }
+    if (found === undefined) throw new Error(`the reply has no ${JSON.stringify(step)}`);
   }
   return found;
 }

@@ -1,15 +1,15 @@
 // A write as policies and webhooks see it: in the version that they asked for, or as a Scale.
+
 import { apiVersionOf, type KubeObject } from "@slipway/client";
 import type { JsonObject } from "@slipway/core";
 import { Rbac } from "../auth/rbac.js";
 import { scaleOf } from "../engine/read/views.js";
+import { subresourceRow } from "../engine/subresources.js";
 import { resolveKind } from "../engine/write/kind-cache.js";
 import type { WriteRequest } from "../engine/write/request.js";
 import { memoize } from "../kinds/memoize.js";
 import { type Attributes, type Facts, nameIn, type Version } from "./attributes.js";
 import { snapshotReader } from "./snapshot.js";
-
-const SCALE = { group: "autoscaling", version: "v1", kind: "Scale" };
 
 /** The result is shared: never change it. */
 export const parseShared = memoize(256, (json): KubeObject => JSON.parse(json));
@@ -69,7 +69,7 @@ export function optionsOf(
 export function requestOf(attributes: Attributes, version: Version): JsonObject {
   const { versions, subresource, operation, options, storage, user } = attributes;
   const kindOf = ({ group, version, kind }: Version) =>
-    subresource === "scale" ? SCALE : { group, version, kind };
+    subresourceRow(subresource)?.type ?? { group, version, kind };
   const resourceOf = ({ group, version, plural }: Version) => ({
     group,
     version,

@@ -56,6 +56,13 @@ export function methodNotAllowed(
   return new ApiError({ code: 405, reason: "MethodNotAllowed", message, details: {} });
 }
 
+/** Kubernetes fails on a version that is no number, where one might expect a 400. */
+export function refuseMalformedVersion(version: string | null | undefined): void {
+  if (!version || /^\d+$/.test(version)) return;
+  const message = `strconv.ParseUint: parsing ${JSON.stringify(version)}: invalid syntax`;
+  throw new ApiError({ code: 500, message });
+}
+
 export function expired(message: string): ApiError {
   return new ApiError({ code: 410, reason: "Expired", message });
 }

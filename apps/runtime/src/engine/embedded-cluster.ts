@@ -31,7 +31,7 @@ import type { Engine } from "./engine.js";
 import { ask, questionOf } from "./questions.js";
 import { selectedName } from "./read/selected-name.js";
 import type { StoredObject } from "./stored-object.js";
-import { subresourcesOf } from "./subresources.js";
+import { findSubresource, subresourceRow } from "./subresources.js";
 import type { EditAction, EditRequest, Subresource } from "./write/request.js";
 
 const PAGE_SIZE = 500;
@@ -222,7 +222,11 @@ export class EmbeddedCluster implements Cluster {
       body: JSON.stringify(content),
       manager,
       dryRun,
-      subresource: subresourceOf(endpoint, kind.parent ? kind.plural : options.subresource),
+      subresource: subresourceOf(
+        endpoint,
+        kind.parent ? kind.plural : options.subresource,
+        info.verb,
+      ),
       fieldValidation: "Strict",
     };
     const { object } = await this.#engine.write(endpoint, request, {
@@ -272,7 +276,7 @@ export class EmbeddedCluster implements Cluster {
     this.#engine.hooks.access.authorize(info);
     const endpoint = this.#engine.catalog.find(resource.parent ?? resource);
     if (!endpoint) throw notServed();
-    if (resource.parent) subresourceOf(endpoint, resource.plural);
+    if (resource.parent) subresourceOf(endpoint, resource.plural, "get");
     return endpoint;
   }
 
@@ -307,10 +311,16 @@ function deletion(options: DeleteOptions) {
   return { verb: "delete", encoding: "json", body: "", parameters } as const;
 }
 
-function subresourceOf({ resource }: Endpoint, name: string | undefined): Subresource | undefined {
+function subresourceOf(
+  { resource }: Endpoint,
+  name: string | undefined,
+  verb: string,
+): Subresource | undefined {
   if (name === undefined) return undefined;
-  const served = subresourcesOf(resource).find((it) => it === name);
+  const served = findSubresource(resource, name);
   if (!served) throw notServed();
+  // What is created on a subresource is answered with no object, so no method here can ask for it.
+  if (verb === "create" || !subresourceRow(served)?.verbs.includes(verb)) throw methodNotAllowed();
   return served;
 }
 

@@ -13,7 +13,7 @@ import { Watch, type WatchStart } from "./read/watch.js";
 import { State, type StateObserver } from "./state/state.js";
 import type { StoredObject } from "./stored-object.js";
 import { type EngineTasks, engineTasks } from "./task-client.js";
-import type { DeleteRequest, WriteRequest } from "./write/request.js";
+import type { DeleteRequest, EditRequest, WriteRequest } from "./write/request.js";
 import { type WriteOptions, Writer, type Written } from "./writer.js";
 
 export type EngineOptions = Readonly<{
@@ -93,6 +93,13 @@ export class Engine {
     const written = await this.#writer.write(endpoint, request, options);
     if (written.repliesWithStatus) return written;
     return { ...written, object: await this.presenter.convertOne(endpoint, written.object) };
+  }
+
+  /** Serves a create on a subresource, such as an eviction. */
+  async act(endpoint: Endpoint, request: EditRequest, options: WriteOptions = {}): Promise<void> {
+    const body = await this.#writer.admit(endpoint, request, options);
+    const { perform } = await import("./actions/actions.js");
+    await perform({ engine: this, endpoint, request }, body);
   }
 
   /** Deletes each of the objects that is still there. */

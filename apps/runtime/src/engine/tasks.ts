@@ -1,8 +1,11 @@
 // What the engine runs in the pool. Objects travel as JSON text, which is ten times cheaper to send.
+
 import type { KubeObject } from "@slipway/client";
 import { badRequest } from "../conventions/api-errors.js";
 import { decodeBuiltin } from "../kinds/builtin-kind.js";
 import { DecodeError } from "../kinds/decode-error.js";
+import type { PublishedResource } from "../kinds/kind.js";
+import { SCALE_TABLE } from "../kinds/tables/scale.js";
 import { type IncludeObject, partialMetadata, scaleOf, tableRow } from "./read/views.js";
 import { serialize } from "./stored-object.js";
 import { parseObject, textOf } from "./write/body.js";
@@ -38,6 +41,11 @@ export async function scale(input: { kind: KindRef; object: string }): Promise<s
   return JSON.stringify(scaleOf(await resolveKind(input.kind), parse(input.object)));
 }
 
+export function scaleTable(input: { scale: string; include: IncludeObject; now: number }): string {
+  const row = tableRow({ table: SCALE_TABLE }, parse(input.scale), input.include, input.now);
+  return JSON.stringify({ columnDefinitions: SCALE_TABLE.columns, rows: [row] });
+}
+
 export async function columns(kind: KindRef): Promise<string> {
   return JSON.stringify((await resolveKind(kind)).table.columns);
 }
@@ -58,9 +66,22 @@ export function metadata(objects: string[]): string[] {
 }
 
 export async function openApi(input: { apiVersion: string; crds: Uint8Array[] }): Promise<string> {
-  const { builtinOpenApi, customOpenApi } = await import("../kinds/openapi.js");
+  const { builtinOpenApi, customOpenApi } = await import("../kinds/openapi/v3.js");
   const crds = input.crds.map((bytes) => parse(textOf(bytes)));
   return JSON.stringify(builtinOpenApi(input.apiVersion) ?? customOpenApi(crds, input.apiVersion));
+}
+
+export async function openApiV2(input: {
+  resources: PublishedResource[];
+  crds: Uint8Array[];
+  serverVersion: string;
+  asProtobuf: boolean;
+}): Promise<Uint8Array> {
+  const { openApiV2 } = await import("../kinds/openapi/v2.js");
+  const crds = input.crds.map((bytes) => parse(textOf(bytes)));
+  const document = openApiV2(input.resources, crds, input.serverVersion);
+  if (!input.asProtobuf) return new TextEncoder().encode(JSON.stringify(document));
+  return (await import("../kinds/openapi/v2-protobuf.js")).encodeOpenApiV2(document);
 }
 
 /** Reads the body of a request that stores nothing, such as an access review. */

@@ -10,7 +10,7 @@ import type { State } from "./state/state.js";
 import { atRevision, type StoredObject } from "./stored-object.js";
 import { type EngineTasks, kindRef, needsConversion } from "./task-client.js";
 import { converting } from "./webhook-conversion.js";
-import type { Decision, Obstacle, WriteRequest } from "./write/request.js";
+import type { Decision, EditRequest, Obstacle, WriteRequest, WriteTask } from "./write/request.js";
 
 export type Written = Readonly<{
   /** As stored. For an object that is now gone, its last state. */
@@ -22,6 +22,8 @@ export type Written = Readonly<{
 export type WriteOptions = Readonly<{
   /** Already authorised for the request's verb. By default the engine itself. */
   user?: User;
+  /** The write is a step of a request that admission has already seen. */
+  isAdmitted?: boolean;
   signal?: AbortSignal;
   onWarning?: (text: string) => void;
 }>;
@@ -52,13 +54,24 @@ export class Writer {
     const work = () => this.#attempts(call, options);
     // A create has no name to lock until a worker has read it. `#isStale` catches its races.
     if (request.verb === "create") return work();
-    if (this.#hooks.admission.callsOut(call) || this.#hooks.converterFor(endpoint)) return work();
+    const callsOut = !options.isAdmitted && this.#hooks.admission.callsOut(call);
+    if (callsOut || this.#hooks.converterFor(endpoint)) return work();
     return this.#locks.run(`${endpoint.resource.storage}/${keyOf(request)}`, work);
+  }
+
+  /** What is created on a subresource, as JSON text, once it is decoded and admitted. */
+  async admit(endpoint: Endpoint, request: EditRequest, options: WriteOptions): Promise<string> {
+    const call = { endpoint, request, user: options.user ?? SYSTEM };
+    const task = this.#task(call, undefined, this.#obstacle(endpoint, request.namespace));
+    const outcome = await this.#decider(call, undefined)(task, request.body.length);
+    for (const warning of outcome.warnings) options.onWarning?.(warning);
+    if ("failure" in outcome) throw new ApiError(outcome.failure);
+    return outcome.actionBody as string;
   }
 
   async #attempts(
     { endpoint: requested, request, user }: WriteCall,
-    { signal, onWarning }: WriteOptions,
+    { signal, onWarning, isAdmitted }: WriteOptions,
   ): Promise<Written> {
     const state = this.#state;
     const { storage } = requested.resource;
@@ -73,17 +86,8 @@ export class Writer {
       const call = { endpoint, request, user };
       if (!live && request.verb === "apply" && !request.subresource) this.#authorizeCreate(call);
       const bytes = request.body.length + (live?.json.length ?? 0);
-      const task = {
-        kind: kindRef(endpoint),
-        request,
-        live: live?.json,
-        needsConversion: live !== undefined && needsConversion(live, endpoint),
-        obstacle,
-        now: this.#clock.now(),
-        uid: randomUUID(),
-        taken,
-      };
-      const outcome = await this.#decider(call, live)(task, bytes);
+      const task = this.#task(call, live, obstacle, taken);
+      const outcome = await this.#decider(call, live, isAdmitted)(task, bytes);
       if (this.#isStale(endpoint, request, live, obstacle)) continue;
 
       if (!("failure" in outcome) && outcome.draft) {
@@ -104,12 +108,31 @@ export class Writer {
     throw conflict(requested.resource, request.name, "the write kept meeting others; try again");
   }
 
+  #task(
+    { endpoint, request, user }: WriteCall,
+    live: StoredObject | undefined,
+    obstacle: Obstacle | undefined,
+    taken?: string[],
+  ): WriteTask {
+    return {
+      kind: kindRef(endpoint),
+      request,
+      live: live?.json,
+      needsConversion: live !== undefined && needsConversion(live, endpoint),
+      obstacle,
+      now: this.#clock.now(),
+      uid: randomUUID(),
+      user: live ? undefined : user,
+      taken,
+    };
+  }
+
   /** One plain task, unless admission or a conversion webhook has a part in the write. */
-  #decider(call: WriteCall, live: StoredObject | undefined): Review["decide"] {
+  #decider(call: WriteCall, live: StoredObject | undefined, isAdmitted = false): Review["decide"] {
     const { endpoint } = call;
     const tasks = this.#tasks;
     const plain: Review["decide"] = (task, bytes) => tasks("write", task, bytes);
-    const decide = this.#hooks.admission.review(call)?.decide ?? plain;
+    const decide = isAdmitted ? plain : (this.#hooks.admission.review(call)?.decide ?? plain);
     const convert = this.#hooks.converterFor(endpoint);
     return convert ? converting(decide, { convert, endpoint, live, tasks }) : decide;
   }
@@ -184,13 +207,13 @@ export class Writer {
 
   async #commit(
     call: WriteCall,
-    { action, draft, dryRun, repliesWithStatus = false }: Decision,
+    { action, draft, dryRun, repliesWithStatus = false, statedRevision = 0 }: Decision,
     live: StoredObject | undefined,
   ): Promise<Written> {
     const state = this.#state;
     const { storage } = call.endpoint.resource;
     const isPut = !dryRun && (action === "put" || action === "put-then-remove");
-    const revision = isPut ? state.nextRevision : (live?.revision ?? 0);
+    const revision = isPut ? state.nextRevision : (live?.revision ?? statedRevision);
     let object = draft ? atRevision(draft.header, draft.json, revision) : (live as StoredObject);
     let committed = isPut ? state.append(storage, object, object) : undefined;
     if (!dryRun && action !== "put" && action !== "none") {

@@ -5,6 +5,7 @@ import { builtinSchemas } from "@slipway/smd-merge/kubernetes/builtin";
 import { valueAt } from "../conventions/value-at.js";
 import { defaulterOf, rulesOf, trimmerOf } from "./builtin/groups.js";
 import { assign, type Rules, type Typed } from "./builtin/rules.js";
+import { subresourceRules } from "./builtin/subresources.js";
 import { builtinResources } from "./catalog.js";
 import { DecodeError } from "./decode-error.js";
 import type { LabelSelector } from "./generated/types.js";
@@ -71,11 +72,21 @@ function compileKind(resource: ServedResource, struct: Struct): Kind {
     decode: (input) => decodeBuiltin(apiVersion, kind, input),
     applyDefaults: (object) => defaulter?.(object),
     resetFields(subresource) {
+      const special = subresourceRules(kind, subresource);
+      if (special) return { exclude: special.unowned };
       if (subresource) return { exclude: statusIgnores };
+      if (rules.unowned) return { exclude: rules.unowned };
       return hasStatus && !rules.keepsGivenStatus ? { exclude: [["status"]] } : {};
     },
     prepare({ object, old, subresource }, context) {
       trimmer?.(object);
+      const special = subresourceRules(kind, subresource);
+      if (special && old) {
+        special.prepare(object, old, context);
+        for (const path of special.ignores) restore(object, old, path);
+        countGeneration(rules, object, old);
+        return;
+      }
       if (subresource && old) {
         for (const path of statusIgnores) restore(object, old, path);
         rules.prepareStatus?.(object, old, context);
@@ -132,6 +143,10 @@ function validate(
     metadata.each("finalizers", object.metadata.finalizers, (name, field) =>
       field.follows(name, builtinFinalizer),
     );
+  }
+  const special = subresourceRules(object.kind, subresource);
+  if (special && old) {
+    return Promise.resolve(special.validate(object, root, old)).then(() => root.causes);
   }
   if (subresource && old) {
     rules.validateStatus?.(object, root, old);

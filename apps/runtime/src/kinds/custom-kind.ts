@@ -1,6 +1,8 @@
 import { apiVersionOf, type KubeObject, splitApiVersion } from "@slipway/client";
 import { SlipwayError } from "@slipway/core";
 import { schemasFromCrd } from "@slipway/smd-merge/kubernetes";
+import { tooLarge } from "../conventions/api-errors.js";
+import { MAX_BODY_BYTES } from "../conventions/limits.js";
 import { valueAt } from "../conventions/value-at.js";
 import { assign } from "./builtin/rules.js";
 import { customResource } from "./catalog.js";
@@ -52,7 +54,7 @@ export function customKind(crd: KubeObject, versionName: string): Kind {
     empty: () => ({ apiVersion, kind }) as KubeObject,
     decode: (input, options) =>
       pruneObject({ ...input, apiVersion, kind }, schema, options?.keepsNulls),
-    applyDefaults: (object) => applySchemaDefaults(object, schema),
+    applyDefaults: (object) => defaultOrRefuse(object, schema),
     resetFields(subresource) {
       if (subresource) return { exclude: [["spec"]] };
       return hasStatus ? { exclude: [["status"]] } : {};
@@ -60,7 +62,7 @@ export function customKind(crd: KubeObject, versionName: string): Kind {
     prepare(change) {
       prepare(change, hasStatus);
       // The status that a create drops may have a default, which the first read would show.
-      if (hasStatus && !change.old) applySchemaDefaults(change.object, schema);
+      if (hasStatus && !change.old) defaultOrRefuse(change.object, schema);
     },
     async validate(change, context) {
       validation ??= import("./custom/validate.js");
@@ -71,10 +73,11 @@ export function customKind(crd: KubeObject, versionName: string): Kind {
     toStored(object) {
       if (apiVersion === storedAs) return object;
       const stored = convert(object, storedAs);
-      applySchemaDefaults(stored, schemaOf(storedAs));
+      defaultOrRefuse(stored, schemaOf(storedAs));
       return stored;
     },
     // The definition may have changed since the write, so a read prunes and defaults again.
+    // Defaults past the limit are left out, so that the object can still be read and deleted.
     fromStored(stored) {
       if (stored.apiVersion !== apiVersion)
         applySchemaDefaults(stored, schemaOf(stored.apiVersion));
@@ -83,6 +86,11 @@ export function customKind(crd: KubeObject, versionName: string): Kind {
       return object;
     },
   };
+}
+
+function defaultOrRefuse(object: KubeObject, schema: Schema | undefined): void {
+  if (applySchemaDefaults(object, schema)) return;
+  throw tooLarge(`the schema's defaults would add more than ${MAX_BODY_BYTES} bytes`);
 }
 
 function prepare({ object, old, subresource }: Change, hasStatus: boolean): void {

@@ -1,6 +1,7 @@
 import type { DiscoveredResource, KubeObject, StatusCause } from "@slipway/client";
 import type { JsonObject, JsonValue } from "@slipway/core";
 import type { Schemas } from "@slipway/smd-merge/kubernetes";
+import type { User } from "../conventions/request-info.js";
 
 /** What routing needs to know of a resource. It is small, plain data. */
 export type ServedResource = DiscoveredResource &
@@ -18,10 +19,33 @@ export type ServedResource = DiscoveredResource &
     warning?: string;
   }>;
 
+export type TypeName = Readonly<{ group: string; version: string; kind: string }>;
+
+/** It has a `type` only if it takes another kind than its resource's. */
+export type PublishedSubresource = Readonly<{
+  name: string;
+  verbs: readonly string[];
+  type: TypeName | undefined;
+}>;
+
+/** What discovery and OpenAPI tell of a resource. One that stores nothing has no `storedAs`. */
+export type PublishedResource = DiscoveredResource &
+  Readonly<{
+    listKind: string;
+    storedAs?: string;
+    isCustom: boolean;
+    subresources: readonly PublishedSubresource[];
+  }>;
+
+/** The subresources that take a whole object, and change only part of it. */
+export type KindSubresource = "status" | "approval" | "ephemeralcontainers" | "resize";
+
 /** Everything impure that a write needs, so that the same inputs give the same object. */
 export type WriteContext = Readonly<{
   /** Epoch milliseconds. */
   now: number;
+  /** Who is creating the object. */
+  user?: User;
   /** Seeded: a whole number in `[0, bound)`. */
   random(bound: number): number;
   /** Whether another object is known to hold this claim. */
@@ -71,7 +95,11 @@ export type ScaleRules = Readonly<{
 export type ResetFields = Readonly<{ exclude?: string[][]; only?: string[][] }>;
 
 /** `old` is absent on a create. */
-export type Change = Readonly<{ object: KubeObject; old?: KubeObject; subresource?: "status" }>;
+export type Change = Readonly<{
+  object: KubeObject;
+  old?: KubeObject;
+  subresource?: KindSubresource;
+}>;
 
 /**
  * What is known of one kind in one version. The engine's one write path calls `decode`,
@@ -104,7 +132,7 @@ export interface Kind {
   /** In place. */
   applyDefaults(object: KubeObject): void;
   /** The fields that a write ignores, and that its manager therefore does not own. */
-  resetFields(subresource?: "status"): ResetFields;
+  resetFields(subresource?: KindSubresource): ResetFields;
   /**
    * In place, once `name`, `uid` and `creationTimestamp` are set and `generation` is the old one:
    * default admission, allocation, resetting status or spec, and the next `generation`.

@@ -2,9 +2,8 @@ import { createHash } from "node:crypto";
 import { apiVersionOf, splitApiVersion } from "@slipway/client";
 import { apiPath } from "../conventions/resources.js";
 import type { Catalog } from "../engine/catalog.js";
-import { QUESTIONS } from "../engine/questions.js";
-import { subresourcesOf } from "../engine/subresources.js";
-import type { ServedResource } from "../kinds/kind.js";
+import { publishedResources, publishedVersions } from "../engine/published.js";
+import type { PublishedResource } from "../kinds/kind.js";
 
 export const VERSION_INFO = {
   major: "1",
@@ -17,12 +16,8 @@ export const VERSION_INFO = {
   platform: `${process.platform}/${process.arch}`,
 };
 
-function allVersions(catalog: Catalog): string[] {
-  return [...new Set([...catalog.apiVersions(), ...QUESTIONS.map(apiVersionOf)])];
-}
-
 function apiGroups(catalog: Catalog) {
-  const served = allVersions(catalog).map(splitApiVersion);
+  const served = publishedVersions(catalog).map(splitApiVersion);
   const names = new Set(served.map(({ group }) => group).filter(Boolean));
   return [...names].map((name) => {
     const versions = served
@@ -33,15 +28,15 @@ function apiGroups(catalog: Catalog) {
 }
 
 /** Changes when the storage version does, which is all that clients may assume. */
-function storageVersionHash({ storedAs, kind }: ServedResource): string {
+function storageVersionHash(storedAs: string, kind: string): string {
   const digest = createHash("sha256").update(
     `${storedAs.includes("/") ? "" : "/"}${storedAs}/${kind}`,
   );
   return digest.digest().subarray(0, 8).toString("base64");
 }
 
-function describe(resource: ServedResource): object[] {
-  const { plural, singular, namespaced, kind, verbs, shortNames, categories } = resource;
+function describe(resource: PublishedResource): object[] {
+  const { plural, singular, namespaced, kind, verbs, shortNames, categories, storedAs } = resource;
   const main = {
     name: plural,
     singularName: singular,
@@ -50,25 +45,22 @@ function describe(resource: ServedResource): object[] {
     verbs,
     ...(shortNames.length > 0 && { shortNames }),
     ...(categories.length > 0 && { categories }),
-    storageVersionHash: storageVersionHash(resource),
+    storageVersionHash: storedAs && storageVersionHash(storedAs, kind),
   };
-  const subresources = subresourcesOf(resource).map((name) => ({
+  const subresources = resource.subresources.map(({ name, verbs, type }) => ({
     name: `${plural}/${name}`,
     singularName: "",
     namespaced,
-    ...(name === "scale" ? { group: "autoscaling", version: "v1", kind: "Scale" } : { kind }),
-    verbs: name === "finalize" ? ["update"] : ["get", "patch", "update"],
+    ...(type && apiVersionOf(type) !== apiVersionOf(resource)
+      ? type
+      : { kind: type?.kind ?? kind }),
+    verbs,
   }));
   return [main, ...subresources];
 }
 
 function resourceList(catalog: Catalog, groupVersion: string): object | undefined {
-  const stored = catalog.endpointsOf(groupVersion).flatMap(({ resource }) => describe(resource));
-  const reviews = QUESTIONS.filter((review) => apiVersionOf(review) === groupVersion);
-  const questions = reviews.map(({ plural, kind, namespaced }) => {
-    return { name: plural, singularName: kind.toLowerCase(), namespaced, kind, verbs: ["create"] };
-  });
-  const resources = [...stored, ...questions];
+  const resources = publishedResources(catalog, groupVersion).flatMap(describe);
   if (resources.length === 0) return undefined;
   return { kind: "APIResourceList", apiVersion: "v1", groupVersion, resources };
 }

@@ -3,12 +3,20 @@ import type { Failure } from "@slipway/client";
 import { tooLarge, tooManyRequests } from "../conventions/api-errors.js";
 import { MAX_BODY_BYTES } from "../conventions/limits.js";
 import type { User } from "../conventions/request-info.js";
+import type { BodyBudget } from "./body-budget.js";
 
-/** Bytes of request bodies that the server may hold at once, shared by its exchanges. */
-export type BodyBudget = { remaining: number };
+/** What the exchanges of one server share. */
+export type ExchangeLimits = Readonly<{
+  budget: BodyBudget;
+  /** How long a client may leave a reply unread. */
+  timeoutMs: number;
+}>;
 
+export const JSON_TYPE = "application/json";
 export const TEXT = "text/plain; charset=utf-8";
 
+/** A socket takes this much whether or not the client reads it. */
+const BUFFERED_BYTES = 16 * 1024;
 const MAX_WARNING_LENGTH = 4096;
 
 export function statusBody({ code, message, reason, details }: Failure): string {
@@ -28,9 +36,10 @@ export class Exchange {
   /** Set once the request is authenticated. */
   user: User | undefined;
   readonly #budget: BodyBudget;
+  readonly #timeoutMs: number;
   #borrowed = 0;
 
-  constructor(request: IncomingMessage, response: ServerResponse, budget: BodyBudget) {
+  constructor(request: IncomingMessage, response: ServerResponse, limits: ExchangeLimits) {
     const url = request.url ?? "/";
     const mark = url.indexOf("?");
     this.request = request;
@@ -38,7 +47,8 @@ export class Exchange {
     this.path = mark === -1 ? url : url.slice(0, mark);
     this.query = new URLSearchParams(mark === -1 ? "" : url.slice(mark + 1));
     this.verb = request.method ?? "GET";
-    this.#budget = budget;
+    this.#budget = limits.budget;
+    this.#timeoutMs = limits.timeoutMs;
   }
 
   /** Without its parameters. */
@@ -54,16 +64,21 @@ export class Exchange {
       const chunks: Buffer[] = [];
       const refuse = (error: Error): void => {
         request.off("data", collect).off("end", finish).resume();
+        chunks.length = 0;
+        this.#budget.finish(upload);
+        this.release();
         reject(error);
       };
+      const upload = (): void => refuse(tooManyRequests());
       const collect = (chunk: Buffer): void => {
         chunks.push(chunk);
         this.#borrowed += chunk.length;
-        this.#budget.remaining -= chunk.length;
+        this.#budget.take(upload, chunk.length);
         if (this.#borrowed > MAX_BODY_BYTES) refuse(tooLarge(`limit is ${MAX_BODY_BYTES}`));
-        else if (this.#budget.remaining < 0) refuse(tooManyRequests());
       };
       const finish = (): void => {
+        this.#budget.finish(upload);
+        request.off("error", refuse);
         const body = new Uint8Array(this.#borrowed);
         let offset = 0;
         for (const chunk of chunks.splice(0)) {
@@ -72,7 +87,8 @@ export class Exchange {
         }
         resolve(body);
       };
-      request.on("data", collect).on("end", finish).on("error", reject);
+      request.on("data", collect).on("end", finish).on("error", refuse);
+      this.#budget.take(upload, 0);
       if (Number(request.headers["content-length"]) > MAX_BODY_BYTES) {
         refuse(tooLarge(`limit is ${MAX_BODY_BYTES}`));
       }
@@ -81,8 +97,13 @@ export class Exchange {
 
   /** Gives back what the body took from the budget. */
   release(): void {
-    this.#budget.remaining += this.#borrowed;
+    this.#budget.give(this.#borrowed);
     this.#borrowed = 0;
+  }
+
+  /** Makes room for this request by refusing the most stalled upload. Returns whether there was one. */
+  displaceUpload(): boolean {
+    return this.#budget.shed();
   }
 
   readonly warn = (text: string): void => {
@@ -92,10 +113,24 @@ export class Exchange {
     this.response.appendHeader("Warning", `299 - ${quoted}`);
   };
 
-  send(code: number, body: string, type = "application/json"): void {
-    const bytes = Buffer.from(body);
+  send(code: number, body: string | Uint8Array, type: string): void {
+    const bytes = typeof body === "string" ? Buffer.from(body) : body;
     this.response.writeHead(code, { "Content-Type": type, "Content-Length": bytes.length });
     this.response.end(bytes);
+    if (bytes.length > BUFFERED_BYTES) this.response.once("close", this.#cutOffLater());
+  }
+
+  /** Go's encoder ends each value with a newline, and some clients' tests expect it. */
+  sendJson(code: number, json: string): void {
+    this.send(code, `${json}\n`, JSON_TYPE);
+  }
+
+  /** Tags the reply. If the client has it already, answers 304 and returns false. */
+  needsBody(entityTag: string): boolean {
+    this.response.setHeader("ETag", entityTag);
+    if (!this.request.headers["if-none-match"]?.includes(entityTag)) return true;
+    this.response.writeHead(304).end();
+    return false;
   }
 
   /** What Kubernetes answers, in place of a Status, outside its built-in groups. */
@@ -106,18 +141,27 @@ export class Exchange {
   sendFailure(failure: Failure): void {
     const retryAfter = failure.details?.retryAfterSeconds;
     if (retryAfter) this.response.setHeader("Retry-After", retryAfter);
-    this.send(failure.code, statusBody(failure));
+    this.sendJson(failure.code, statusBody(failure));
   }
 
   /** Sends the parts no faster than the client reads them, and stops if it leaves. */
-  async stream(parts: AsyncIterable<string>): Promise<void> {
+  async stream(parts: AsyncIterable<string>, { cutsOffStalled = false } = {}): Promise<void> {
     const { response } = this;
-    response.writeHead(200, { "Content-Type": "application/json" }).flushHeaders();
+    response.writeHead(200, { "Content-Type": JSON_TYPE }).flushHeaders();
     for await (const part of parts) {
       if (response.destroyed) return;
-      if (!response.write(part)) await this.#drainedOrClosed();
+      if (response.write(part)) continue;
+      const cancel = cutsOffStalled ? this.#cutOffLater() : undefined;
+      await this.#drainedOrClosed();
+      cancel?.();
     }
     response.end();
+  }
+
+  /** A socket's own timeout will not do: it waits twice while a write is pending. */
+  #cutOffLater(): () => void {
+    const timer = setTimeout(() => this.response.destroy(), this.#timeoutMs).unref();
+    return () => clearTimeout(timer);
   }
 
   #drainedOrClosed(): Promise<void> {

@@ -51,6 +51,35 @@ export function viewOf(accept: string | undefined, query: URLSearchParams): View
     if (!INCLUDES.includes(include)) throw badRequest(`includeObject must be one of ${INCLUDES}`);
     return { as: "Table", apiVersion: `meta.k8s.io/${v}`, include: include as IncludeObject };
   }
-  const message = "only the following media types are accepted: application/json";
-  throw new ApiError({ code: 406, reason: "NotAcceptable", message });
+  throw notAcceptable(["application/json"]);
+}
+
+/** The first of the offered types that `Accept` names. A wildcard takes the first offer. */
+export function preferredType(
+  accept: string | undefined,
+  offers: readonly string[],
+): string | undefined {
+  // Of the parameters, only these say what the reply is. Their order does not matter.
+  const canonical = (text: string): string => {
+    const [type = "", ...parameters] = text.split(";").map((part) => part.trim());
+    const named = parameters.filter((parameter) => /^(as|g|v)=/.test(parameter)).sort();
+    return [JSON_TYPES.includes(type) ? "application/json" : type, ...named].join(";");
+  };
+  for (const choice of (accept ?? "").split(",")) {
+    const offer = offers.find((type) => canonical(type) === canonical(choice));
+    if (offer) return offer;
+  }
+  return undefined;
+}
+
+/** Throws 406 if the client prefers none of them. */
+export function chooseType(accept: string | undefined, offers: readonly string[]): string {
+  const type = preferredType(accept, offers);
+  if (!type) throw notAcceptable(offers);
+  return type;
+}
+
+function notAcceptable(offers: readonly string[]): ApiError {
+  const message = `only the following media types are accepted: ${offers.join(", ")}`;
+  return new ApiError({ code: 406, reason: "NotAcceptable", message });
 }

@@ -31,6 +31,15 @@ export class Renderer {
     return json;
   }
 
+  async scale(object: StoredObject): Promise<string> {
+    const view = this.#view;
+    const json = await this.#presenter.scale(this.#endpoint, object);
+    if (view.as !== "Table") return json;
+    const metadata = { resourceVersion: `${object.revision}` };
+    const head = opening({ kind: "Table", apiVersion: view.apiVersion, metadata });
+    return head + (await this.#presenter.scaleTable(json, view.include)).slice(1);
+  }
+
   async *list({ items, revision, continue: token, remaining }: Page): AsyncGenerator<string> {
     const { resource, crd } = this.#endpoint;
     const view = this.#view;

@@ -1,9 +1,14 @@
-import { methodNotAllowed, notFound, notServed } from "../conventions/api-errors.js";
+import {
+  methodNotAllowed,
+  notFound,
+  notServed,
+  refuseMalformedVersion,
+} from "../conventions/api-errors.js";
 import type { Endpoint } from "../engine/catalog.js";
 import type { Engine } from "../engine/engine.js";
 import type { Page } from "../engine/read/list.js";
 import type { StoredObject } from "../engine/stored-object.js";
-import { subresourcesOf } from "../engine/subresources.js";
+import { findSubresource, subresourceRow } from "../engine/subresources.js";
 import type { EditAction, EditRequest, Subresource } from "../engine/write/request.js";
 import type { Exchange } from "./exchange.js";
 import { encodingOf, patchTypeOf, viewOf } from "./media-types.js";
@@ -23,13 +28,13 @@ type Call = Readonly<{
 
 type Verbs = Readonly<Record<string, keyof typeof HANDLERS>>;
 
-/** How long a client may leave a list unread before it is cut off. */
-const STALLED_LIST_MS = 60_000;
-
 const HANDLERS = { get, list, watch, create, update, patch, delete: remove, deletecollection };
 const ON_COLLECTION: Verbs = { GET: "list", POST: "create", DELETE: "deletecollection" };
-const ON_SUBRESOURCE: Verbs = { GET: "get", PUT: "update", PATCH: "patch" };
-const ON_OBJECT: Verbs = { ...ON_SUBRESOURCE, DELETE: "delete" };
+const EDITING: Verbs = { GET: "get", PUT: "update", PATCH: "patch" };
+const ON_OBJECT: Verbs = { ...EDITING, DELETE: "delete" };
+const ON_SUBRESOURCE: Verbs = { ...EDITING, POST: "create" };
+
+const SUCCESS = { kind: "Status", apiVersion: "v1", metadata: {}, status: "Success" };
 
 export function isWatch({ request, query }: Exchange, route: Route): boolean {
   if (request.method !== "GET") return false;
@@ -45,7 +50,7 @@ export async function serveResource(
 ): Promise<void> {
   const { resource } = endpoint;
   const { request, query } = exchange;
-  const subresource = subresourcesOf(resource).find((name) => name === route.subresource);
+  const subresource = findSubresource(resource, route.subresource);
   const spansNamespaces = resource.namespaced && route.namespace === "";
   const isMisplaced = resource.namespaced ? spansNamespaces && route.name : route.namespace;
   const lacksSubresource = route.subresource !== "" && !subresource;
@@ -59,7 +64,8 @@ export async function serveResource(
   let verbs = subresource ? ON_SUBRESOURCE : ON_OBJECT;
   if (route.name === "") verbs = spansNamespaces ? { GET: "list" } : ON_COLLECTION;
   const verb = isWatch(exchange, route) ? "watch" : verbs[request.method ?? ""];
-  if (!verb || !resource.verbs.includes(verb)) throw methodNotAllowed();
+  const allowed = (subresourceRow(subresource) ?? resource).verbs;
+  if (!verb || !allowed.includes(verb)) throw methodNotAllowed();
 
   exchange.verb = verb;
   exchange.resource = resource.storage;
@@ -69,13 +75,13 @@ export async function serveResource(
 }
 
 async function reply(call: Call, code: number, object: StoredObject): Promise<void> {
-  const { exchange, engine, endpoint, subresource, renderer } = call;
-  const isScale = subresource === "scale";
-  const body = isScale ? engine.presenter.scale(endpoint, object) : renderer.object(object);
-  exchange.send(code, await body);
+  const { exchange, subresource, renderer } = call;
+  const body = subresource === "scale" ? renderer.scale(object) : renderer.object(object);
+  exchange.sendJson(code, await body);
 }
 
 async function get(call: Call): Promise<void> {
+  refuseMalformedVersion(call.exchange.query.get("resourceVersion"));
   await reply(call, 200, await call.engine.get(call.endpoint, call.route));
 }
 
@@ -91,8 +97,7 @@ async function list(call: Call): Promise<void> {
 }
 
 function sendPage({ exchange, renderer }: Call, page: Page): Promise<void> {
-  exchange.response.setTimeout(STALLED_LIST_MS, () => exchange.response.destroy());
-  return exchange.stream(renderer.list(page));
+  return exchange.stream(renderer.list(page), { cutsOffStalled: true });
 }
 
 function watch({ exchange, engine, endpoint, route, renderer }: Call): Promise<void> {
@@ -131,6 +136,10 @@ async function edit(call: Call, action: EditAction): Promise<void> {
     action,
     options,
   );
+  if (subresource && action.verb === "create") {
+    await engine.act(endpoint, request, writeOptions(exchange));
+    return exchange.sendJson(201, JSON.stringify({ ...SUCCESS, code: 201 }));
+  }
   const { object, isCreated } = await engine.write(endpoint, request, writeOptions(exchange));
   await reply(call, isCreated ? 201 : 200, object);
 }
@@ -157,8 +166,7 @@ async function remove(call: Call): Promise<void> {
   if (!repliesWithStatus) return reply(call, 200, object);
   const { group, plural } = endpoint.resource;
   const details = { name: object.name, group: group || undefined, kind: plural, uid: object.uid };
-  const status = { kind: "Status", apiVersion: "v1", metadata: {}, status: "Success", details };
-  exchange.send(200, JSON.stringify(status));
+  exchange.sendJson(200, JSON.stringify({ ...SUCCESS, details }));
 }
 
 async function deletecollection(call: Call): Promise<void> {

@@ -3,10 +3,11 @@ import { methodNotAllowed, notServed, tooManyRequests } from "../conventions/api
 import type { RequestInfo } from "../conventions/request-info.js";
 import type { Engine } from "../engine/engine.js";
 import { ask, questionOf } from "../engine/questions.js";
-import { discoveryDocument, openApiIndex, VERSION_INFO } from "./discovery.js";
-import { type Exchange, TEXT } from "./exchange.js";
+import { VERSION_INFO } from "./discovery.js";
+import { Documents } from "./documents.js";
+import { type Exchange, JSON_TYPE, TEXT } from "./exchange.js";
 import { identify } from "./identify.js";
-import { encodingOf } from "./media-types.js";
+import { chooseType, encodingOf } from "./media-types.js";
 import { requestInfo } from "./request-info.js";
 import { isWatch, serveResource } from "./resources.js";
 import { parseRoute, type Route } from "./route.js";
@@ -14,9 +15,6 @@ import { parseRoute, type Route } from "./route.js";
 /** Past these the answer is 429. Watches last long, so they are counted apart. */
 const MAX_REQUESTS = 2000;
 const MAX_WATCHES = 10_000;
-
-const OPENAPI_V2 = "application/com.github.proto-openapi.spec.v2.v1.0+protobuf";
-const OPENAPI_V3_DOCUMENT = /^\/openapi\/v3\/apis?\/(.+)$/;
 
 export type RouterOptions = Readonly<{
   engine: Engine;
@@ -30,11 +28,13 @@ export class Router {
   readonly inFlight = { requests: 0, watches: 0 };
   readonly #limits: Router["inFlight"];
   readonly #engine: Engine;
+  readonly #documents: Documents;
   readonly #metrics: RouterOptions["metrics"];
 
   constructor({ engine, metrics, maxRequests = MAX_REQUESTS }: RouterOptions) {
     this.#limits = { requests: maxRequests, watches: MAX_WATCHES };
     this.#engine = engine;
+    this.#documents = new Documents(engine);
     this.#metrics = metrics;
   }
 
@@ -46,11 +46,12 @@ export class Router {
     const info = requestInfo(exchange, route, exchange.user);
     access.authorize(info);
     const lane = route && isWatch(exchange, route) ? "watches" : "requests";
-    if (this.inFlight[lane] >= this.#limits[lane]) throw tooManyRequests();
+    const isFull = this.inFlight[lane] >= this.#limits[lane];
+    if (isFull && !(lane === "requests" && exchange.displaceUpload())) throw tooManyRequests();
     this.inFlight[lane]++;
     try {
       if (route?.plural) await this.#serveObjects(exchange, route, info);
-      else await this.#serveDocument(exchange, route !== undefined);
+      else await this.#serveDocument(exchange);
     } finally {
       this.inFlight[lane]--;
     }
@@ -60,7 +61,7 @@ export class Router {
   #servePublic(exchange: Exchange): boolean {
     const { path } = exchange;
     if (path === "/version" || path === "/version/") {
-      exchange.send(200, JSON.stringify(VERSION_INFO));
+      exchange.sendJson(200, JSON.stringify(VERSION_INFO));
     } else if (path === "/readyz" && this.#engine.state.failure) {
       exchange.send(500, "writes are refused", TEXT);
     } else if (path === "/readyz" || path === "/livez" || path === "/healthz") {
@@ -76,8 +77,9 @@ export class Router {
     const question = questionOf(info, route.version);
     if (question) {
       if (info.verb !== "create") throw methodNotAllowed();
+      chooseType(exchange.request.headers.accept, [JSON_TYPE]);
       const input = { encoding: encodingOf(exchange.contentType), body: await exchange.readBody() };
-      return exchange.send(201, JSON.stringify(await ask(engine, question, info, input)));
+      return exchange.sendJson(201, JSON.stringify(await ask(engine, question, info, input)));
     }
     const endpoint = engine.catalog.find(route);
     if (endpoint) return serveResource(exchange, engine, endpoint, route);
@@ -86,24 +88,12 @@ export class Router {
     exchange.sendPageNotFound();
   }
 
-  async #serveDocument(exchange: Exchange, isDiscovery: boolean): Promise<void> {
+  async #serveDocument(exchange: Exchange): Promise<void> {
     const { path, request } = exchange;
     if (request.method !== "GET") throw methodNotAllowed();
-    // kubectl needs an answer here, and takes an empty one to mean that v3 knows everything.
-    if (path === "/openapi/v2") return exchange.send(200, "", OPENAPI_V2);
     if (path === "/metrics" && this.#metrics) {
       return exchange.send(200, await this.#metrics(), "text/plain; version=0.0.4; charset=utf-8");
     }
-    const body = await this.#document(path, isDiscovery);
-    if (body === undefined) exchange.sendPageNotFound();
-    else exchange.send(200, body);
-  }
-
-  async #document(path: string, isDiscovery: boolean): Promise<string | undefined> {
-    const { catalog } = this.#engine;
-    if (isDiscovery) return JSON.stringify(discoveryDocument(catalog, path));
-    if (path === "/openapi/v3") return JSON.stringify(openApiIndex(catalog));
-    const [, apiVersion] = OPENAPI_V3_DOCUMENT.exec(path) ?? [];
-    return apiVersion && this.#engine.openApi(apiVersion);
+    await this.#documents.serve(exchange);
   }
 }

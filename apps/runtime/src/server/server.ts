@@ -6,6 +6,7 @@ import { ApiError } from "@slipway/client";
 import { messageOf, SlipwayError } from "@slipway/core";
 import { internalError } from "../conventions/api-errors.js";
 import { ADMIN } from "../conventions/request-info.js";
+import { BodyBudget } from "./body-budget.js";
 import { createCertificate } from "./certificate.js";
 import { Exchange } from "./exchange.js";
 import { type Identity, kubeconfigFor, kubeconfigText } from "./kubeconfig.js";
@@ -15,8 +16,12 @@ const HOST = "127.0.0.1";
 const MAX_BUFFERED_BODY_BYTES = 128 * 1024 * 1024;
 /** Longer than Go's clients keep an idle connection, so that they are the ones to close it. */
 const KEEP_ALIVE_MS = 120_000;
-/** For a request to arrive whole. */
-const REQUEST_TIMEOUT_MS = 60_000;
+/** For a handshake, for a request to arrive whole, and for a reply to stay unread. */
+const TIMEOUT_MS = 60_000;
+/** Node looks for late requests at intervals, by default only twice a minute. */
+const CHECKS_PER_TIMEOUT = 60;
+/** Room for the longest selectors, even if each character is escaped as nine. */
+const MAX_HEADER_BYTES = 256 * 1024;
 /** How long requests under way get to finish when the server stops. */
 const DRAIN_MS = 5000;
 
@@ -34,6 +39,7 @@ export type RequestRecord = Readonly<{
 export type ServerOptions = RouterOptions &
   Readonly<{
     port?: number;
+    timeoutMs?: number;
     /** PEM. Client certificates that it signed are accepted, besides those of `kubeconfigFor`. */
     clientAuthority?: string;
     onRequest?: (record: RequestRecord) => void;
@@ -51,18 +57,18 @@ export type Server = Readonly<{
 
 /** Serves the engine over TLS on loopback, with a new certificate and token. */
 export async function startServer(options: ServerOptions): Promise<Server> {
-  const { engine, port = 0, onRequest } = options;
+  const { engine, port = 0, timeoutMs = TIMEOUT_MS, onRequest } = options;
   const { access } = engine.hooks;
   const authority = createCertificate(Date.now());
   const router = new Router(options);
-  const budget = { remaining: MAX_BUFFERED_BODY_BYTES };
+  const limits = { budget: new BodyBudget(MAX_BUFFERED_BODY_BYTES), timeoutMs };
   const sockets = new Set<Socket>();
   let active = 0;
   let onIdle: (() => void) | undefined;
 
   async function handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const startedAt = performance.now();
-    const exchange = new Exchange(request, response, budget);
+    const exchange = new Exchange(request, response, limits);
     active++;
     response.once("close", () => --active === 0 && onIdle?.());
     const error = await router.serve(exchange).catch((thrown) => answerFailure(exchange, thrown));
@@ -75,8 +81,14 @@ export async function startServer(options: ServerOptions): Promise<Server> {
   // A client without a good certificate may still have a token.
   const ca = [authority.cert, options.clientAuthority ?? []].flat();
   const clients = { ca, requestCert: true, rejectUnauthorized: false };
-  const timeouts = { keepAliveTimeout: KEEP_ALIVE_MS, requestTimeout: REQUEST_TIMEOUT_MS };
-  const server = createServer({ ...authority, ...clients, ...timeouts }, handle);
+  const bounds = {
+    keepAliveTimeout: KEEP_ALIVE_MS,
+    handshakeTimeout: timeoutMs,
+    requestTimeout: timeoutMs,
+    connectionsCheckingInterval: Math.ceil(timeoutMs / CHECKS_PER_TIMEOUT),
+    maxHeaderSize: MAX_HEADER_BYTES,
+  };
+  const server = createServer({ ...authority, ...clients, ...bounds }, handle);
   server.on("connection", (socket: Socket) => {
     sockets.add(socket.once("close", () => sockets.delete(socket)));
   });

@@ -3,7 +3,7 @@ import type { Endpoint } from "../engine/catalog.js";
 import type { Engine } from "../engine/engine.js";
 import type { Selection } from "../engine/read/query.js";
 import type { Watch } from "../engine/read/watch.js";
-import { type Exchange, statusBody } from "./exchange.js";
+import { type Exchange, JSON_TYPE, statusBody } from "./exchange.js";
 import { flag, integer, pagingOf } from "./parameters.js";
 import type { Renderer } from "./renderer.js";
 
@@ -35,7 +35,7 @@ export async function serveWatch(
   } catch (error) {
     if (!hasReason(error, "Expired", "Timeout")) throw error;
     // Clients expect to hear of a version that cannot be served from within the stream.
-    return exchange.send(200, errorLine(error));
+    return exchange.send(200, errorLine(error), JSON_TYPE);
   }
 
   const { clock } = engine;

@@ -5,7 +5,7 @@ import { apiVersionOf } from "../../src/cluster/resource.js";
 import { builtinKind } from "../../src/kinds/builtin-kind.js";
 import { builtinResources, compareVersions } from "../../src/kinds/catalog.js";
 import { DecodeError } from "../../src/kinds/decode-error.js";
-import { builtinOpenApi } from "../../src/kinds/openapi.js";
+import { builtinOpenApi } from "../../src/kinds/openapi/v3.js";
 import { structOfKind } from "../../src/kinds/structs/struct.js";
 import { humanDuration } from "../../src/kinds/tables/cells.js";
 import { write } from "./helpers.js";

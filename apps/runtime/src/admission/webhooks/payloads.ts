@@ -1,12 +1,15 @@
 // The worker's part in calling a webhook.
+
 import { ApiError, type Failure, type KubeObject } from "@slipway/client";
 import { isJsonObject, type JsonValue, jsonEqual, messageOf } from "@slipway/core";
 import { badRequest, internalError } from "../../conventions/api-errors.js";
 import { valueAt } from "../../conventions/value-at.js";
 import { jsonPatch } from "../../engine/patch/json-patch.js";
 import { mergePatch } from "../../engine/patch/merge-patch.js";
+import { subresourceRow } from "../../engine/subresources.js";
 import { checkLimits } from "../../engine/write/body.js";
 import { resolveKind } from "../../engine/write/kind-cache.js";
+import { decodeBuiltin } from "../../kinds/builtin-kind.js";
 import type { MutatingWebhook } from "../../kinds/generated/types.js";
 import { type Attributes, type Facts, refusal, type Version } from "../attributes.js";
 import { matchesSelectors } from "../matching.js";
@@ -67,6 +70,10 @@ export async function applyPatch(
     if (jsonEqual(patched, shown)) return {};
     if (facts.subresource === "scale")
       return { object: JSON.stringify(await rescaled(attributes.object, patched, facts)) };
+    if (subresourceRow(facts.subresource)?.type)
+      return {
+        object: JSON.stringify(decodeBuiltin(shown.apiVersion, shown.kind, patched).object),
+      };
 
     const kind = await resolveKind(version);
     const { object } = kind.decode(patched);

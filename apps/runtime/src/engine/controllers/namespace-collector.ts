@@ -1,5 +1,7 @@
 import { EVERYTHING } from "@slipway/bimultimap";
-import { type Condition, conditionOf, type KubeObject, timestamp } from "@slipway/client";
+import { type KubeObject, timestamp } from "@slipway/client";
+import { Pod } from "@slipway/client/kinds";
+import { jsonEqual, messageOf } from "@slipway/core";
 import { valueAt } from "../../conventions/value-at.js";
 import { NAMESPACE_STORAGE } from "../catalog.js";
 import type { Engine } from "../engine.js";
@@ -7,13 +9,14 @@ import { NAMESPACE_FINALIZER } from "../finalizers.js";
 import type { Change } from "../state/collection.js";
 import type { StoredObject } from "../stored-object.js";
 import { type Controller, deleteObjects, patchObject } from "./controller.js";
-
-type Content = [storage: string, objects: StoredObject[]][];
+import { deletionConditions } from "./namespace-conditions.js";
+import { NamespaceContents } from "./namespace-contents.js";
 
 /** Empties a namespace that is being deleted, and then lets it go. */
 export class NamespaceCollector implements Controller {
   readonly #engine: Engine;
-  readonly #terminating = new Set<string>();
+  /** Of each terminating namespace, from its first reconcile on. */
+  readonly #contents = new Map<string, NamespaceContents>();
 
   constructor(engine: Engine) {
     this.#engine = engine;
@@ -21,31 +24,37 @@ export class NamespaceCollector implements Controller {
 
   keysFor({ storage, previous, current }: Omit<Change, "revision">): string[] {
     const { namespace, name } = (current ?? previous) as StoredObject;
-    if (storage !== NAMESPACE_STORAGE) return this.#terminating.has(namespace) ? [namespace] : [];
-    if (current?.isDeleting) this.#terminating.add(name);
-    else this.#terminating.delete(name);
-    return current?.isDeleting ? [name] : [];
+    if (storage === NAMESPACE_STORAGE) {
+      if (current?.isDeleting) return [name];
+      this.#contents.delete(name);
+      return [];
+    }
+    const contents = this.#contents.get(namespace);
+    if (!contents || !this.#engine.catalog.forStorage(storage)) return [];
+    if (previous) contents.remove(storage, previous);
+    if (current) contents.add(storage, current);
+    const isSame = previous && current && jsonEqual(previous.finalizers, current.finalizers);
+    return isSame ? [] : [namespace];
   }
 
   async reconcile(name: string): Promise<void> {
     const engine = this.#engine;
     const stored = engine.state.get(NAMESPACE_STORAGE, { namespace: "", name });
     if (!stored?.isDeleting) return;
-    for (const [storage, objects] of this.#contentOf(name)) {
-      const standing = objects.filter(({ isDeleting }) => !isDeleting);
-      await deleteObjects(engine, storage, standing, { propagationPolicy: "Background" });
-    }
+    const contents = this.#contentsOf(name);
+    const errors = await this.#deleteContents(contents);
 
     const located = { storage: NAMESPACE_STORAGE, object: stored };
     const namespace: KubeObject = JSON.parse(stored.json);
-    const content = this.#contentOf(name);
-    if (content.length > 0) {
-      const conditions = remainderConditions(content, timestamp(engine.clock.now()));
-      const isNew = ({ type, message }: Condition) =>
-        conditionOf(namespace, type)?.message !== message;
-      if (!conditions.some(isNew)) return;
+    const now = timestamp(engine.clock.now());
+    const conditions = deletionConditions(namespace, contents, errors.map(messageOf), now);
+    if (!jsonEqual(conditions, valueAt(namespace, "status", "conditions"))) {
+      // This write brings the namespace back for another reconcile.
       return patchObject(engine, located, { status: { conditions } }, { subresource: "status" });
     }
+    if (errors.length > 0) throw errors[0];
+    if (contents.resources.size > 0) return;
+
     const finalizers = (valueAt(namespace, "spec", "finalizers") ?? []) as string[];
     if (finalizers.length > 0 && !finalizers.includes(NAMESPACE_FINALIZER)) return;
     const spec = {
@@ -54,41 +63,30 @@ export class NamespaceCollector implements Controller {
     await patchObject(engine, located, { spec }, { subresource: "finalize" });
   }
 
-  #contentOf(namespace: string): Content {
-    const { state, catalog } = this.#engine;
-    const storages = state.storages().filter((storage) => catalog.forStorage(storage));
-    const content: Content = storages.sort().map((storage) => {
-      return [storage, [...state.collection(storage).select({ namespace, labels: EVERYTHING })]];
-    });
-    return content.filter(([, objects]) => objects.length > 0);
+  /** Pods go first, so that none runs on without its NetworkPolicy. Gives what went wrong. */
+  async #deleteContents(contents: NamespaceContents): Promise<unknown[]> {
+    const errors: unknown[] = [];
+    const deleteAll = (storage: string) =>
+      deleteObjects(this.#engine, storage, contents.standing(storage), {
+        propagationPolicy: "Background",
+      }).catch((error) => errors.push(error));
+    await deleteAll(Pod.plural);
+    if (contents.resources.has(Pod.plural)) return errors;
+    for (const storage of [...contents.resources.keys()].sort()) await deleteAll(storage);
+    return errors;
   }
-}
 
-/** What people read to learn why a namespace is stuck, in Kubernetes' words. */
-function remainderConditions(content: Content, lastTransitionTime: string): Condition[] {
-  const resources = content.map(([storage, { length }]) => {
-    return `${storage.includes(".") ? storage : `${storage}.`} has ${length} resource instances`;
-  });
-  const holds = new Map<string, number>();
-  for (const finalizer of content.flatMap(([, objects]) =>
-    objects.flatMap((object) => object.finalizers ?? []),
-  )) {
-    holds.set(finalizer, (holds.get(finalizer) ?? 0) + 1);
+  #contentsOf(namespace: string): NamespaceContents {
+    const known = this.#contents.get(namespace);
+    if (known) return known;
+    const { state, catalog } = this.#engine;
+    const contents = new NamespaceContents();
+    for (const storage of state.storages().filter((it) => catalog.forStorage(it))) {
+      for (const object of state.collection(storage).select({ namespace, labels: EVERYTHING })) {
+        contents.add(storage, object);
+      }
+    }
+    this.#contents.set(namespace, contents);
+    return contents;
   }
-  const finalizers = [...holds].map(([name, count]) => `${name} in ${count} resource instances`);
-  const remaining: Condition = {
-    type: "NamespaceContentRemaining",
-    status: "True",
-    lastTransitionTime,
-    reason: "SomeResourcesRemain",
-    message: `Some resources are remaining: ${resources.join(", ")}`,
-  };
-  const held: Condition = {
-    type: "NamespaceFinalizersRemaining",
-    status: "True",
-    lastTransitionTime,
-    reason: "SomeFinalizersRemain",
-    message: `Some content in the namespace has finalizers remaining: ${finalizers.sort().join(", ")}`,
-  };
-  return finalizers.length > 0 ? [remaining, held] : [remaining];
 }

@@ -67,6 +67,11 @@ export class Presenter {
     return this.#tasks("scale", { kind: kindRef(endpoint), object: json }, json.length);
   }
 
+  /** The columns and the row of a Scale. */
+  scaleTable(scale: string, include: IncludeObject): Promise<string> {
+    return this.#tasks("scaleTable", { scale, include, now: this.#clock.now() });
+  }
+
   columns(endpoint: Endpoint): Promise<string> {
     return this.#tasks("columns", kindRef(endpoint));
   }

@@ -11,7 +11,7 @@ export function partialMetadata({ metadata }: KubeObject): KubeObject {
 }
 
 export function tableRow(
-  kind: Kind,
+  kind: Pick<Kind, "table">,
   object: KubeObject,
   include: IncludeObject,
   now: number,

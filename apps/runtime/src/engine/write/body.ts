@@ -1,12 +1,15 @@
 import { isJsonObject, type JsonObject, type JsonValue, messageOf } from "@slipway/core";
 import { badRequest } from "../../conventions/api-errors.js";
-import { MAX_DEPTH } from "../../conventions/limits.js";
+import { MAX_DEPTH, MAX_MANAGED_DEPTH } from "../../conventions/limits.js";
 import type { Body, Encoding } from "./request.js";
+import { strayFields } from "./stray-fields.js";
 
 export type ParsedBody<Value = JsonValue> = Readonly<{
   value: Value;
   /** A complaint for each key that the body repeats. Finding them costs a second pass. */
   duplicates(): string[];
+  /** For JSON text: those complaints and the ones about these unknown fields, in its order. */
+  inOrder?(unknownFields: string[]): string[];
 }>;
 
 export function textOf(body: Body): string {
@@ -23,9 +26,9 @@ export async function parseBody(body: Body, encoding: Encoding): Promise<ParsedB
 }
 
 export async function parseObject(body: Body, encoding: Encoding): Promise<ParsedBody<JsonObject>> {
-  const { value, duplicates } = await parseBody(body, encoding);
+  const { value, duplicates, inOrder } = await parseBody(body, encoding);
   if (!isJsonObject(value)) throw badRequest("the body of the request must be an object");
-  return { value, duplicates };
+  return { value, duplicates, inOrder: encoding === "json" ? inOrder : undefined };
 }
 
 async function parse(body: Body, encoding: Encoding): Promise<ParsedBody> {
@@ -35,14 +38,16 @@ async function parse(body: Body, encoding: Encoding): Promise<ParsedBody> {
   }
   const text = textOf(body);
   try {
-    return { value: JSON.parse(text), duplicates: () => duplicateFields(text) };
+    const inOrder = (unknownFields: string[]) => strayFields(text, unknownFields);
+    return { value: JSON.parse(text), duplicates: () => inOrder([]), inOrder };
   } catch (error) {
     // The parser's own message quotes the text, which may be a Secret's.
     const position = /at position \d+/.exec(messageOf(error)) ?? "";
     if (encoding === "json") throw new SyntaxError(`invalid JSON ${position}`.trim());
   }
   const { readYaml } = await import("../../manifests/yaml/read-yaml.js");
-  const [{ value, notices } = { value: null, notices: [] }] = readYaml(text);
+  // The parser's bound is a loose one, since `checkLimits` follows.
+  const [{ value, notices } = { value: null, notices: [] }] = readYaml(text, 2 * MAX_DEPTH);
   const repeats = notices.filter(({ type }) => type === "duplicate-key");
   const complaints = repeats.map(
     ({ line, text }) => `line ${line}: key "${text}" already set in map`,
@@ -53,7 +58,15 @@ async function parse(body: Body, encoding: Encoding): Promise<ParsedBody> {
 /** A schema's bounds are doubles in Kubernetes too, and are often the limits of an int64. */
 const SCHEMA_BOUNDS = new Set(["minimum", "maximum"]);
 
-export function checkLimits(value: JsonValue, depth: number, mayRound: boolean): void {
+/** Where `metadata.managedFields[n]` lies. */
+const ENTRY_DEPTH = 3;
+
+export function checkLimits(
+  value: JsonValue,
+  depth: number,
+  mayRound: boolean,
+  maxDepth = MAX_DEPTH,
+): void {
   if (typeof value === "number") {
     const size = Math.abs(value);
     const isRounded = size > Number.MAX_SAFE_INTEGER && size <= 2 ** 63;
@@ -64,39 +77,20 @@ export function checkLimits(value: JsonValue, depth: number, mayRound: boolean):
     }
   }
   if (typeof value !== "object" || value === null) return;
-  if (depth >= MAX_DEPTH) throw badRequest(`the object nests more than ${MAX_DEPTH} levels deep`);
+  if (depth >= maxDepth) throw badRequest(`the object nests more than ${MAX_DEPTH} levels deep`);
   if (Array.isArray(value)) {
-    for (const item of value) checkLimits(item, depth + 1, false);
+    for (const item of value) checkLimits(item, depth + 1, false, maxDepth);
     return;
   }
   for (const key in value) {
     const item = value[key] as JsonValue;
-    if (typeof item !== "string") checkLimits(item, depth + 1, SCHEMA_BOUNDS.has(key));
+    if (typeof item === "string") continue;
+    const isOwnership = depth === ENTRY_DEPTH && key === "fieldsV1";
+    checkLimits(
+      item,
+      depth + 1,
+      SCHEMA_BOUNDS.has(key),
+      isOwnership ? MAX_MANAGED_DEPTH : maxDepth,
+    );
   }
-}
-
-const TOKEN = /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|[[\]{},]/g;
-const MAX_COMPLAINTS = 100;
-
-/** `JSON.parse` keeps the last of two equal keys in silence. The text must be valid JSON. */
-function duplicateFields(text: string): string[] {
-  const found = new Set<string>();
-  const open: { keys: Set<string> | undefined; at: string | number }[] = [];
-  for (const [token, string = "", colon] of text.matchAll(TOKEN)) {
-    const top = open.at(-1);
-    if (token === "{") open.push({ keys: new Set(), at: "" });
-    else if (token === "[") open.push({ keys: undefined, at: 0 });
-    else if (token === "}" || token === "]") open.pop();
-    else if (token === "," && typeof top?.at === "number") top.at++;
-    else if (colon && top?.keys) {
-      const key: string = string.includes("\\") ? JSON.parse(string) : string.slice(1, -1);
-      top.at = key;
-      if (top.keys.has(key) && found.size < MAX_COMPLAINTS) {
-        const steps = open.map(({ at }) => (typeof at === "number" ? `[${at}]` : `.${at}`));
-        found.add(`duplicate field ${JSON.stringify(steps.join("").replace(/^\./, ""))}`);
-      }
-      top.keys.add(key);
-    }
-  }
-  return [...found];
 }

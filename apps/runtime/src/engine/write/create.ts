@@ -47,11 +47,12 @@ export async function create(object: KubeObject, job: WriteJob<EditRequest>): Pr
   kind.prepare({ object }, context);
   await refuseIfInvalid({ object }, metadata.name ?? "", job);
   if (job.reviewer) await job.reviewer.validate(object, job);
-  if (request.verb === "create" && Number(metadata.resourceVersion) > 0) {
+  const statedRevision = (request.verb === "create" && Number(metadata.resourceVersion)) || 0;
+  if (statedRevision > 0 && !request.dryRun) {
     const message = "resourceVersion should not be set on objects to be created";
     throw new ApiError({ code: 500, message });
   }
-  return { action: "put", draft: draftOf(object, job), hasGeneratedName };
+  return { action: "put", draft: draftOf(object, job), hasGeneratedName, statedRevision };
 }
 
 export function refuseObstacle({ metadata }: KubeObject, { task, kind, request }: WriteJob): void {

@@ -6,6 +6,7 @@ import { DecodeError } from "../../kinds/decode-error.js";
 import { invalidValue } from "../../kinds/field-errors.js";
 import type { Decoded } from "../../kinds/kind.js";
 import type { EditRequest } from "./request.js";
+import { unknownField } from "./stray-fields.js";
 import type { WriteJob } from "./write-job.js";
 
 /** The kind that a request's body is in: the resource's own, or `Scale`. */
@@ -20,6 +21,7 @@ export type Shape = Readonly<{
 export type Reading = Readonly<{
   input: JsonObject;
   duplicates(): string[];
+  inOrder?(unknownFields: string[]): string[];
   /** Each verb words its refusal differently. */
   refuse(why: string): ApiError;
 }>;
@@ -62,8 +64,7 @@ export function decodeObject(
   const { object, unknownFields } = decode(shape, { ...input, apiVersion, kind }, refuse);
   const { fieldValidation = "Warn" } = job.request;
   if (fieldValidation !== "Ignore") {
-    const unknown = unknownFields.map((field) => `unknown field ${JSON.stringify(field)}`);
-    const complaints = [...reading.duplicates(), ...unknown];
+    const complaints = complaintsOf(shape, reading, unknownFields);
     if (fieldValidation === "Strict" && complaints.length > 0) {
       throw refuse(`strict decoding error: ${complaints.join(", ")}`);
     }
@@ -75,6 +76,19 @@ export function decodeObject(
   if (jsonEqual(valueAt(input, "metadata", "managedFields"), []))
     object.metadata.managedFields = [];
   return object;
+}
+
+/** Go decodes a built-in kind's JSON in one pass. YAML and patches reach it with their keys sorted. */
+function complaintsOf(shape: Shape, reading: Reading, unknownFields: string[]): string[] {
+  const isCustom = shape.mustNameKind;
+  if (!isCustom && reading.inOrder) return reading.inOrder(unknownFields);
+  const ordered = isCustom ? unknownFields : unknownFields.toSorted(byPath);
+  return [...reading.duplicates(), ...ordered.map(unknownField)];
+}
+
+function byPath(a: string, b: string): number {
+  const sortable = (path: string) => path.replace(/(?<=\[)\d+/g, (index) => index.padStart(7, "0"));
+  return sortable(a) < sortable(b) ? -1 : 1;
 }
 
 function show(value: unknown): string {

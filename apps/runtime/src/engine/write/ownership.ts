@@ -5,6 +5,7 @@ import { ApplyConflictError, apply, update } from "@slipway/smd-merge/kubernetes
 import { badRequest } from "../../conventions/api-errors.js";
 import { valueAt } from "../../conventions/value-at.js";
 import { builtinKind } from "../../kinds/builtin-kind.js";
+import { kindSubresource } from "../subresources.js";
 import type { EditRequest } from "./request.js";
 import type { WriteJob } from "./write-job.js";
 
@@ -12,7 +13,7 @@ type Job = WriteJob<EditRequest>;
 
 function optionsOf({ kind, request, context }: Job) {
   const { manager, subresource } = request;
-  const ignore = kind.resetFields(subresource === "status" ? subresource : undefined);
+  const ignore = kind.resetFields(kindSubresource(subresource));
   const convert = kind.isCustom ? undefined : convertBuiltin;
   return { schemas: kind.schemas, manager, subresource, now: context.now, ignore, convert };
 }

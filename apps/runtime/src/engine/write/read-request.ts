@@ -16,11 +16,11 @@ export async function readObject(shape: Shape, current: JsonObject, job: Job): P
   const { request } = job;
   if (request.verb !== "patch") {
     const encoding = request.verb === "apply" ? "yaml" : request.encoding;
-    const { value: input, duplicates } = await parseObject(request.body, encoding);
+    const { value: input, duplicates, inOrder } = await parseObject(request.body, encoding);
     const { version } = splitApiVersion(shape.apiVersion);
     const given = typeof input.kind === "string" && input.kind !== "" ? input.kind : shape.kind;
     const lead = `${given} in version "${version}" cannot be handled as a ${shape.kind}`;
-    return { input, duplicates, refuse: (why) => badRequest(`${lead}: ${why}`) };
+    return { input, duplicates, inOrder, refuse: (why) => badRequest(`${lead}: ${why}`) };
   }
   const { value, duplicates } = await parseBody(request.body, "json");
   const input = await patched(current, request.type, value, job);

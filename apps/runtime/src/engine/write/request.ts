@@ -1,4 +1,5 @@
 import type { Failure } from "@slipway/client";
+import type { User } from "../../conventions/request-info.js";
 import type { Claim } from "../../kinds/kind.js";
 import type { CrdRef } from "../catalog.js";
 import type { Header } from "../stored-object.js";
@@ -23,7 +24,7 @@ export type DeleteParameters = {
 
 type Common = Readonly<{
   namespace: string;
-  /** "" on a create, whose name is in the body. */
+  /** "" on the create of an object, whose name is in the body. */
   name: string;
   body: Body;
 }>;
@@ -51,7 +52,10 @@ export type DeleteRequest = Common &
 /** Stores an object from another cluster as it is, unchecked. No client can ask for this. */
 export type RestoreRequest = Common & Readonly<{ verb: "restore" }>;
 
-export type WriteRequest = EditRequest | DeleteRequest | RestoreRequest;
+/** The server's own merge patch of the object at `revision`: unchecked, and owned by no manager. */
+export type AmendRequest = Common & Readonly<{ verb: "amend"; revision: number; dryRun?: boolean }>;
+
+export type WriteRequest = EditRequest | DeleteRequest | RestoreRequest | AmendRequest;
 
 export type KindRef = Readonly<{ group: string; version: string; kind: string; crd?: CrdRef }>;
 
@@ -69,6 +73,8 @@ export type WriteTask<Request extends WriteRequest = WriteRequest> = Readonly<{
   now: number;
   /** For a new object. It also seeds generated names and addresses. */
   uid: string;
+  /** Sent only if there is no `live` object. */
+  user?: User;
   /** Claims to avoid. They are sent only once a random choice has collided. */
   taken?: string[];
   /** The object as an earlier task staged it and webhooks left it. Only settling remains. */
@@ -87,6 +93,10 @@ export type Decision = Readonly<{
   dryRun?: boolean;
   /** The name was made up, so a clash is a reason to try again. */
   hasGeneratedName?: boolean;
+  /** The version that a dry run of a create stated, and is answered with. */
+  statedRevision?: number;
+  /** What was created on a subresource, as admission left it. */
+  actionBody?: string;
   /** Answer with a `Status` rather than the object. */
   repliesWithStatus?: boolean;
 }>;

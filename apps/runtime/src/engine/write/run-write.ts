@@ -1,4 +1,6 @@
 import { ApiError, type Failure } from "@slipway/client";
+import { decideActionBody } from "./action-body.js";
+import { decideAmend } from "./amend.js";
 import { decideDelete } from "./delete.js";
 import { decideEdit } from "./edit.js";
 import { resolveKind } from "./kind-cache.js";
@@ -25,6 +27,9 @@ export async function runWrite(task: WriteTask, reviewer?: Reviewer): Promise<Wr
     const job = createJob(task, await resolveKind(task.kind), warn, reviewer);
     const { request } = job;
     if (request.verb === "restore") return decideRestore(job);
+    if (request.verb === "amend") return decideAmend({ ...job, request });
+    if (request.verb === "create" && request.subresource)
+      return decideActionBody({ ...job, request });
     if (request.verb === "delete") return decideDelete({ ...job, request });
     return { ...(await decideEdit({ ...job, request })), dryRun: request.dryRun };
   };

@@ -1,7 +1,8 @@
 import type { KubeObject, ManagedFieldsEntry } from "@slipway/client";
 import { jsonEqual } from "@slipway/core";
-import { conflict, invalid } from "../../conventions/api-errors.js";
+import { conflict, invalid, refuseMalformedVersion } from "../../conventions/api-errors.js";
 import { invalidValue } from "../../kinds/field-errors.js";
+import { kindSubresource } from "../subresources.js";
 import { isHeld } from "./delete.js";
 import { draftOf } from "./draft.js";
 import type { Decision, EditRequest } from "./request.js";
@@ -22,7 +23,7 @@ export async function update(
   inheritServerFields(object, old);
   keepTimesIfUnchanged(object, old);
 
-  const subresource = request.subresource === "status" ? "status" : undefined;
+  const subresource = kindSubresource(request.subresource);
   const change = { object, old, subresource } as const;
   // A namespace's ordinary update keeps the very finalizers that `finalize` is there to remove.
   if (request.subresource !== "finalize") kind.prepare(change, context);
@@ -65,6 +66,7 @@ function keepTimesIfUnchanged(object: KubeObject, old: KubeObject): void {
 
 function checkVersion({ metadata }: KubeObject, old: KubeObject, job: WriteJob<EditRequest>): void {
   const { kind, request } = job;
+  refuseMalformedVersion(metadata.resourceVersion);
   const isUnset = !metadata.resourceVersion || metadata.resourceVersion === "0";
   if (isUnset && !kind.replacesUnconditionally && request.subresource !== "scale") {
     const cause = invalidValue("metadata.resourceVersion", 0, "must be specified for an update");

@@ -38,6 +38,7 @@ export function createJob(
   let draws = 0;
   const context: WriteContext = {
     now: task.now,
+    user: task.user,
     random(bound) {
       const digest = createHash("sha256").update(`${task.uid}/${draws++}`).digest();
       return digest.readUIntBE(0, 6) % bound;

@@ -22,6 +22,8 @@ export interface Rules<T extends Typed> {
   readonly replaceNeedsVersion?: boolean;
   readonly returnsDeletedObject?: boolean;
   readonly orphansByDefault?: boolean;
+  /** The paths that no ordinary write owns. By default the status, if it has a subresource. */
+  readonly unowned?: string[][];
   /** The paths that a status write ignores. Only `spec` by default. */
   readonly statusIgnores?: string[][];
 
@@ -44,6 +46,16 @@ export interface Rules<T extends Typed> {
   /** For a version that is not the stored one. Neither changes its input. */
   toStored?(object: T): Typed;
   fromStored?(stored: Typed): T;
+}
+
+/** How a write through one subresource differs from an ordinary one. */
+export interface SubresourceRules<T extends Typed> {
+  /** Paths that are put back after `prepare`. */
+  readonly ignores: string[][];
+  /** The paths that its manager never owns. Without these it owns even what is ignored. */
+  readonly unowned?: string[][];
+  prepare(object: T, old: T, context: WriteContext): void;
+  validate(object: T, root: Field, old: T): void | Promise<void>;
 }
 
 /** What one file knows, by the name of each Go struct. */

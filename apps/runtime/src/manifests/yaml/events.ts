@@ -25,13 +25,13 @@ const REPAIR_BUDGET = 20_000_000;
  * kubectl lets a bracket or quote continue at any indentation, which the YAML standard does not.
  * Indentation means nothing there, so such a line is pushed to the right and the text parsed again.
  */
-export function parse(text: string): Parsed {
+export function parse(text: string, maxDepth = MAX_DEPTH): Parsed {
   let source = text;
   let firstFault: YAMLException | undefined;
   let repairedLine = -1;
   for (let spent = 0; ; spent += source.length) {
     try {
-      return { source, events: parseEvents(source, { maxDepth: MAX_DEPTH }) };
+      return { source, events: parseEvents(source, { maxDepth }) };
     } catch (error) {
       if (!(error instanceof YAMLException)) throw error;
       firstFault ??= error;

@@ -28,8 +28,8 @@ const MAX_ALIAS_GROWTH = 2 * MAX_BODY_BYTES;
 const VALUE_WEIGHT = 8;
 
 /** Reads each document as kubectl would. Throws a `YamlError`. */
-export function readYaml(text: string): YamlDocument[] {
-  return new Reader(parse(text)).documents();
+export function readYaml(text: string, maxDepth = MAX_DEPTH): YamlDocument[] {
+  return new Reader(parse(text, maxDepth)).documents();
 }
 
 type Anchored = Readonly<{ value: JsonValue; weight: number; height: number }>;

@@ -67,7 +67,7 @@ function prepare(pod: Pod, old: Pod | undefined, { now }: WriteContext): void {
   }
 }
 
-function qualityOfService(spec: PodSpec): string {
+export function qualityOfService(spec: PodSpec): string {
   const all = spec.resources
     ? [spec.resources]
     : allContainers(spec).map(({ resources }) => resources);
@@ -84,13 +84,21 @@ function qualityOfService(spec: PodSpec): string {
   return isFixed ? "Guaranteed" : "Burstable";
 }
 
-function validate({ metadata, spec }: Pod, root: Field, old: Pod | undefined): void {
+/** What holds for a Pod however it is written. */
+export function validatePod({ metadata, spec }: Pod, root: Field): void {
   const { name: podName, annotations = {} } = metadata;
   const field = root.at("spec");
   validatePodSpec(spec, field, { podName });
   validatePodAnnotations(annotations, spec, root.at("metadata.annotations"));
   for (const list of CONTAINER_LISTS) field.each(list, spec[list], validateImageSpacing);
   if (!spec.serviceAccountName) forbidTokens(spec, field);
+}
+
+function validate(pod: Pod, root: Field, old: Pod | undefined): void {
+  const { spec } = pod;
+  const { annotations = {} } = pod.metadata;
+  const field = root.at("spec");
+  validatePod(pod, root);
   if (old) {
     validateAnnotationChanges(
       annotations,

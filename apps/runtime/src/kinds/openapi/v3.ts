@@ -1,26 +1,18 @@
 import { apiVersionOf, type KubeObject, splitApiVersion } from "@slipway/client";
 import { isJsonObject, type JsonObject, type JsonValue } from "@slipway/core";
-import { apiPath } from "../conventions/resources.js";
-import { builtinResources, customResource } from "./catalog.js";
-import { json } from "./generated/openapi-schemas.js";
-import type { CustomResourceDefinition } from "./generated/types.js";
-import type { ServedResource } from "./kind.js";
-
-const REFERENCE = "#/components/schemas/";
-const KINDS = "x-kubernetes-group-version-kind";
-const META = "io.k8s.apimachinery.pkg.apis.meta.v1";
-
-const PATCH_TYPES = ["apply-patch+yaml", "json-patch+json", "merge-patch+json"];
-const BUILTIN_PATCH_TYPES = [...PATCH_TYPES, "strategic-merge-patch+json"];
-
-type Schemas = Record<string, JsonObject>;
-
-let parsed: Schemas | undefined;
-
-function builtinSchemas(): Schemas {
-  parsed ??= JSON.parse(json) as Schemas;
-  return parsed;
-}
+import { apiPath } from "../../conventions/resources.js";
+import { builtinResources, customResource } from "../catalog.js";
+import type { CustomResourceDefinition } from "../generated/types.js";
+import type { ServedResource } from "../kind.js";
+import {
+  builtinSchemas,
+  customSchemas,
+  KINDS,
+  META,
+  patchTypes,
+  REFERENCE,
+  type Schemas,
+} from "./schemas.js";
 
 /** Documents share their schemas with one another: do not change them. */
 export function builtinOpenApi(apiVersion: string): JsonObject | undefined {
@@ -33,7 +25,7 @@ export function builtinOpenApi(apiVersion: string): JsonObject | undefined {
   const schemas = Object.entries(builtinSchemas()).filter(([, schema]) =>
     (schema[KINDS] as JsonValue[] | undefined)?.some(isServed),
   );
-  return document(resources, Object.fromEntries(schemas), BUILTIN_PATCH_TYPES);
+  return document(resources, Object.fromEntries(schemas), patchTypes(false));
 }
 
 /** The document of those definitions that serve this API version. */
@@ -45,52 +37,14 @@ export function customOpenApi(crds: KubeObject[], apiVersion: string): JsonObjec
     const version = versions?.find(({ name }) => `${group}/${name}` === apiVersion);
     if (!version?.served) continue;
     const resource = customResource(crd, version);
-    const prefix = [...group.split(".").reverse(), version.name].join(".");
-    const kindOf = (kind: string) => ({ [KINDS]: [{ group, kind, version: version.name }] });
-    const name = `${prefix}.${resource.kind}`;
-    const schema = withResourceFields(version.schema?.openAPIV3Schema ?? {}, true);
     resources.push(resource);
-    schemas[name] = { ...schema, ...kindOf(resource.kind) };
-    schemas[`${prefix}.${resource.listKind}`] = { ...listOf(name), ...kindOf(resource.listKind) };
+    Object.assign(schemas, customSchemas(resource, version.schema?.openAPIV3Schema ?? {}));
   }
-  return document(resources, schemas, PATCH_TYPES);
+  return document(resources, schemas, patchTypes(true));
 }
 
-function resourceFields(metadata: "ObjectMeta" | "ListMeta"): JsonObject {
-  return {
-    apiVersion: { type: "string" },
-    kind: { type: "string" },
-    metadata: { allOf: [{ $ref: `${REFERENCE}${META}.${metadata}` }] },
-  };
-}
-
-function listOf(name: string): JsonObject {
-  const items = { type: "array", items: { $ref: `${REFERENCE}${name}` } };
-  const properties = { ...resourceFields("ListMeta"), items };
-  return { type: "object", required: ["items"], properties };
-}
-
-/** A definition leaves the type and metadata of its objects, and of embedded ones, implicit. */
-function withResourceFields(schema: JsonObject, isRoot = false): JsonObject {
-  const copy = { ...schema };
-  for (const key of ["items", "additionalProperties"]) {
-    const child = schema[key];
-    if (isJsonObject(child)) copy[key] = withResourceFields(child);
-  }
-  if (schema.properties) {
-    const properties = Object.entries(schema.properties as Schemas);
-    copy.properties = Object.fromEntries(
-      properties.map(([name, child]) => [name, withResourceFields(child)]),
-    );
-  }
-  if (isRoot || schema["x-kubernetes-embedded-resource"]) {
-    copy.properties = { ...(copy.properties as Schemas), ...resourceFields("ObjectMeta") };
-  }
-  return copy;
-}
-
-function document(resources: ServedResource[], schemas: Schemas, patchTypes: string[]): JsonObject {
-  const paths = resources.map((resource) => patchPath(resource, patchTypes));
+function document(resources: ServedResource[], schemas: Schemas, mediaTypes: string[]): JsonObject {
+  const paths = resources.map((resource) => patchPath(resource, mediaTypes));
   addReferenced([paths, schemas], schemas);
   return {
     openapi: "3.0.0",
@@ -101,11 +55,11 @@ function document(resources: ServedResource[], schemas: Schemas, patchTypes: str
 }
 
 /** Clients find a kind's schema, and learn that the server checks fields, from its patch path. */
-function patchPath(resource: ServedResource, patchTypes: string[]): [string, JsonObject] {
+function patchPath(resource: ServedResource, mediaTypes: string[]): [string, JsonObject] {
   const { group, version, kind, plural, namespaced } = resource;
   const scope = namespaced ? "/namespaces/{namespace}" : "";
   const body = { schema: { $ref: `${REFERENCE}${META}.Patch` } };
-  const content = Object.fromEntries(patchTypes.map((type) => [`application/${type}`, body]));
+  const content = Object.fromEntries(mediaTypes.map((type) => [type, body]));
   const parameter = (name: string, place: "path" | "query") => ({
     name,
     in: place,
