@@ -202,6 +202,21 @@ onEveryTarget((open) => {
     expect(outcomes(await t.deleteNamed("app"))).toEqual({ db: "deleted" });
   });
 
+  test("a keep annotation that a create-only object never gets is a warning", async () => {
+    const t = await open();
+    const createOnly = (name) => o.annotated(o.secret(name), { "slipway.dev/create-only": "true" });
+    const kept = (name) =>
+      o.annotated(o.secret(name), {
+        "slipway.dev/create-only": "true",
+        "helm.sh/resource-policy": "keep",
+      });
+    await t.apply([kept("early"), createOnly("late"), createOnly("never")], APP);
+    await t.apply([kept("early"), kept("late"), createOnly("never")], APP);
+    expect(t.warnings()).toEqual([
+      expect.stringContaining("/late is create-only, so its annotation helm.sh/resource-policy"),
+    ]);
+  });
+
   test("--annotate counts as if the manifest had it, and is named where it is at fault", async () => {
     const t = await open();
     const annotate = (...texts) => ({ annotate: texts.map(parseExtraAnnotation) });

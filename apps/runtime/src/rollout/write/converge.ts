@@ -5,6 +5,7 @@ import type { ReportedConflict } from "../merge/forecast.js";
 import type { Leftover } from "../merge/leftovers.js";
 import { isSameState } from "../merge/state.js";
 import { annotationOf, REPLACE } from "../objects/annotations.js";
+import { keepMark } from "../objects/marks.js";
 import { type Item, placeOf, runsToCompletion } from "../objects/member.js";
 import type { Conflict, Verdict } from "../report.js";
 import { reasonToSpareHook } from "../traits/sparing.js";
@@ -58,8 +59,10 @@ async function attempt(
   }
   const { config, conflicts: rivals } = desired(step, live);
   const untouched = { config, before: live, after: live };
-  if (item.isCreateOnly)
+  if (item.isCreateOnly) {
+    warnOfUnstoredKeepMark(step, live);
     return { ...untouched, verdict: { outcome: "unchanged", message: "it is create-only" } };
+  }
   if (rivals.some(({ resolution }) => resolution === "yield")) {
     return { ...untouched, verdict: judged("unchanged", rivals, item) };
   }
@@ -151,6 +154,14 @@ function judged(outcome: Verdict["outcome"], conflicts: Conflict[], { manifest }
   if (conflicts.length === 0) return { outcome };
   const place = outcome === "conflict" && { file: manifest.file, line: manifest.line };
   return { outcome, conflicts, ...place };
+}
+
+/** A prune and `delete --name` go by the live object, which a create-only manifest never reaches. */
+function warnOfUnstoredKeepMark({ item, context }: Step, live: KubeObject): void {
+  const mark = keepMark(item.object);
+  if (!mark || keepMark(live)) return;
+  const fact = `${item.title} is create-only, so its ${mark} is not stored and will not keep it`;
+  context.journal.warn(`${placeOf(item)}: ${fact}. Add it to the live object with kubectl`);
 }
 
 function describeLeftover(item: Item, { owner, paths }: Leftover): string {
