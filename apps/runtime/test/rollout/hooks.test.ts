@@ -208,6 +208,21 @@ onEveryTarget((open) => {
     expect(t.writes.filter((write) => write.startsWith("delete"))).toEqual([]);
   });
 
+  test("a plan says when a hook's data would be deleted", async () => {
+    const t = await open();
+    const claim = o.helmHook("pre-install,pre-upgrade", {
+      apiVersion: "v1",
+      kind: "PersistentVolumeClaim",
+      metadata: { name: "data" },
+      spec: { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } },
+    });
+    await t.apply([app("1"), claim], APP);
+    const planned = async (deleteData) =>
+      resultFor(await t.plan([app("2"), claim], { ...APP, deleteData }), "data");
+    expect((await planned(false)).outcome).toBe("unchanged");
+    expect((await planned(true)).message).toMatch(/deleted first, with its data/);
+  });
+
   test("without the right to delete, a Job cannot run again, and any other hook is applied in place", async () => {
     const t = await open();
     playJobs(t);

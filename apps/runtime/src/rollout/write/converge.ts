@@ -9,6 +9,7 @@ import { keepMark } from "../objects/marks.js";
 import { type Item, placeOf, runsToCompletion } from "../objects/member.js";
 import type { Conflict, Verdict } from "../report.js";
 import { reasonToSpareHook } from "../traits/sparing.js";
+import { traitsOf } from "../traits/traits.js";
 import { immutableFields, isImmutableChange } from "../walk/explain.js";
 import { claim } from "./membership.js";
 import { beginDeletion, create, createOnceGone, trySuccessor, update } from "./requests.js";
@@ -135,8 +136,11 @@ async function renewHook(step: Step, live: KubeObject): Promise<Converged | unde
   if (obstacle) return undefined;
   const { config } = desired(step, undefined);
   if (step.mode !== "write") await trySuccessor(step, config);
+  const loss = traitsOf(item.type).holdsData && {
+    message: "the earlier one is deleted first, with its data",
+  };
   return {
-    verdict: { outcome: "created" },
+    verdict: { outcome: "created", ...loss },
     config,
     after: await createOnceGone(step, live, config),
   };
