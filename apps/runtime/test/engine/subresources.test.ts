@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { eventually } from "../support/cli.ts";
-import { configMap, startPlane } from "../support/plane.ts";
+import { configMap, startPlane, WIDGET_CRD } from "../support/plane.ts";
 
 const TEAM = "/api/v1/namespaces/team";
 const BUDGETS = "/apis/policy/v1/namespaces/team/poddisruptionbudgets";
@@ -135,5 +135,20 @@ test("a refused delete shows in the namespace's conditions, and is tried again",
   );
   expect((await http.send("GET", `${TEAM}/secrets/a`)).code).toBe(404);
   await http.send("DELETE", `${POLICIES}ybindings/configmaps`);
+  await eventually(async () => expect((await http.send("GET", TEAM)).code).toBe(404));
+});
+
+test("an object whose CRD was forced away no longer holds its namespace", async () => {
+  const { http, post, merge, conditions } = await setUp();
+  const crds = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
+  const crd = `${crds}/${WIDGET_CRD.metadata.name}`;
+  await post(crds, WIDGET_CRD);
+  const metadata = { name: "a", finalizers: ["example.com/hold"] };
+  const widget = { apiVersion: "example.com/v1", kind: "Widget", metadata };
+  await eventually(() => post("/apis/example.com/v1/namespaces/team/widgets", widget));
+  await http.send("DELETE", TEAM);
+  await eventually(async () => expect((await conditions()).NamespaceContentRemaining).toBe("True"));
+  await http.send("DELETE", crd);
+  await merge(crd, { metadata: { finalizers: null } });
   await eventually(async () => expect((await http.send("GET", TEAM)).code).toBe(404));
 });

@@ -1,7 +1,7 @@
+import { apiVersionOf } from "@slipway/client";
 import { schemasFromOpenApi } from "@slipway/smd-merge/kubernetes";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { apiVersionOf } from "../../src/cluster/resource.js";
 import { builtinKind } from "../../src/kinds/builtin-kind.js";
 import { builtinResources, compareVersions } from "../../src/kinds/catalog.js";
 import { DecodeError } from "../../src/kinds/decode-error.js";

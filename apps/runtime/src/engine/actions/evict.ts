@@ -71,8 +71,14 @@ async function consultBudget(
   const status = object && charge(JSON.parse(object.json), pod, timestamp(engine.clock.now()));
   if (!object || !status || isDryRun) return "free";
   const options = { manager: "kube-apiserver", subresource: "status" } as const;
-  const write = patchObject(engine, { storage: BUDGETS, object }, { status }, options);
-  return (await unlessOvertaken(write.then(() => "charged" as const))) ?? "overtaken";
+  try {
+    await patchObject(engine, { storage: BUDGETS, object }, { status }, options);
+    return "charged";
+  } catch (error) {
+    // A webhook may answer with a conflict too, so only a changed budget is worth another attempt.
+    if (engine.state.latest(BUDGETS, object) === object) throw error;
+    return "overtaken";
+  }
 }
 
 function budgetsOf({ engine, request: { namespace } }: ActionCall, pod: Pod): StoredObject[] {

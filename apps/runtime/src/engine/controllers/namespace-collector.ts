@@ -3,7 +3,7 @@ import { type KubeObject, timestamp } from "@slipway/client";
 import { Pod } from "@slipway/client/kinds";
 import { jsonEqual, messageOf } from "@slipway/core";
 import { valueAt } from "../../conventions/value-at.js";
-import { NAMESPACE_STORAGE } from "../catalog.js";
+import { CRD_STORAGE, NAMESPACE_STORAGE } from "../catalog.js";
 import type { Engine } from "../engine.js";
 import { NAMESPACE_FINALIZER } from "../finalizers.js";
 import type { Change } from "../state/collection.js";
@@ -28,6 +28,12 @@ export class NamespaceCollector implements Controller {
       if (current?.isDeleting) return [name];
       this.#contents.delete(name);
       return [];
+    }
+    if (storage === CRD_STORAGE) {
+      // Objects count only while their CRD is served, so each namespace is counted afresh.
+      const terminating = [...this.#contents.keys()];
+      this.#contents.clear();
+      return terminating;
     }
     const contents = this.#contents.get(namespace);
     if (!contents || !this.#engine.catalog.forStorage(storage)) return [];
