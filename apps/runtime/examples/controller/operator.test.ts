@@ -64,8 +64,7 @@ async function startReplica(identity) {
 beforeAll(async () => {
   plane = real ? undefined : await startControlPlane();
   admin = await connectTo(namespace);
-  // The embedded control plane has no users but its admin.
-  account = await connectTo("ops", real && "system:serviceaccount:ops:webapps");
+  account = await connectTo("ops", "system:serviceaccount:ops:webapps");
 
   await once(balancer.listen(0, "127.0.0.1"), "listening");
   const url = `https://127.0.0.1:${(balancer.address() as AddressInfo).port}`;
@@ -165,7 +164,7 @@ test("the API server refuses what the schema and the rules forbid", async () => 
   await expect(edit("fixed", { host: "b.example.com" })).rejects.toThrow("cannot be changed");
 });
 
-test.runIf(real)("the webhooks default, validate and convert", async () => {
+test("the webhooks default, validate and convert", async () => {
   const Old = WebApp.versions.v1alpha1;
   await expect(admin.create(WebApp, app("bad", { image: "shop" }))).rejects.toThrow(
     "spec.image: needs a tag",

@@ -6,8 +6,7 @@ import { getOwn, SlipwayError } from "@slipway/core";
 export type Expr = ReturnType<typeof parse>["expr"];
 export type Call = Extract<Expr["exprKind"], { case: "callExpr" }>["value"];
 
-/** `UNSUPPORTED_EXPRESSION`: Kubernetes may well accept it, but it cannot be evaluated here. */
-export class ExpressionError extends SlipwayError<"INVALID_EXPRESSION" | "UNSUPPORTED_EXPRESSION"> {
+export class ExpressionError extends SlipwayError<"INVALID_EXPRESSION"> {
   override readonly name = "ExpressionError";
 }
 

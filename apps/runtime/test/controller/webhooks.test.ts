@@ -8,7 +8,7 @@ import { ManualClock } from "@slipway/core";
 import { expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { tempFolder } from "../support/cli.ts";
-import { eventually, freePort, realKubeconfig, setUp } from "./support.ts";
+import { eventually, freePort, setUp } from "./support.ts";
 
 const DAY_MS = 86_400_000;
 
@@ -218,36 +218,33 @@ test("reviews are answered, and what is not a review is refused", async () => {
   expect(replies.map(({ code }) => code)).toEqual([400, 400, 400, 405, 413]);
 });
 
-test.runIf(realKubeconfig)(
-  "the API server calls the webhooks, for a built-in kind too",
-  async () => {
-    const { serve, cluster, Gadget, name } = await installed();
-    await serve();
-    onTestFinished(() => cluster.delete(ValidatingWebhookConfiguration, name));
-    const warnings = [];
-    const guarded = { metadata: { name: "a", labels: { guarded: "yes" } } };
-    const create = (options) => cluster.create(ConfigMap, guarded, options);
-    await eventually(async () => (await create({ dryRun: true })).metadata.labels).toMatchObject({
-      "example.com/by": "admin",
-    });
-    await create({ onWarning: (warning) => warnings.push(warning) });
-    expect(warnings).toEqual(["it is empty"]);
-    await expect(cluster.delete(ConfigMap, "a")).rejects.toThrow("it is guarded");
+test("the API server calls the webhooks, for a built-in kind too", async () => {
+  const { serve, cluster, Gadget, name } = await installed();
+  await serve();
+  onTestFinished(() => cluster.delete(ValidatingWebhookConfiguration, name));
+  const warnings = [];
+  const guarded = { metadata: { name: "a", labels: { guarded: "yes" } } };
+  const create = (options) => cluster.create(ConfigMap, guarded, options);
+  await eventually(async () => (await create({ dryRun: true })).metadata.labels).toMatchObject({
+    "example.com/by": "admin",
+  });
+  await create({ onWarning: (warning) => warnings.push(warning) });
+  expect(warnings).toEqual(["it is empty"]);
+  await expect(cluster.delete(ConfigMap, "a")).rejects.toThrow("it is guarded");
 
-    // Two managers in two versions make the server convert partial objects.
-    const metadata = { name: "g" };
-    await eventually(() =>
-      cluster.apply(Gadget.versions.v1, { metadata, spec: { width: 2 } }),
-    ).toBeDefined();
-    await cluster.apply(
-      Gadget,
-      { metadata, spec: { tag: "mine" } },
-      { fieldManager: "other", force: true },
-    );
-    await cluster.apply(Gadget.versions.v1, { metadata, spec: { width: 3 } });
-    expect((await cluster.get(Gadget, "g")).spec).toEqual({ box: { width: 3 }, tag: "mine" });
-    await expect(cluster.create(Gadget, { metadata: { name: "h" }, spec: {} })).rejects.toThrow(
-      "spec.box: Required",
-    );
-  },
-);
+  // Two managers in two versions make the server convert partial objects.
+  const metadata = { name: "g" };
+  await eventually(() =>
+    cluster.apply(Gadget.versions.v1, { metadata, spec: { width: 2 } }),
+  ).toBeDefined();
+  await cluster.apply(
+    Gadget,
+    { metadata, spec: { tag: "mine" } },
+    { fieldManager: "other", force: true },
+  );
+  await cluster.apply(Gadget.versions.v1, { metadata, spec: { width: 3 } });
+  expect((await cluster.get(Gadget, "g")).spec).toEqual({ box: { width: 3 }, tag: "mine" });
+  await expect(cluster.create(Gadget, { metadata: { name: "h" }, spec: {} })).rejects.toThrow(
+    "spec.box: Required",
+  );
+});

@@ -38,9 +38,9 @@ const definition: Rules<CustomResourceDefinition> = {
     if (stored === undefined || before.includes(stored)) return;
     crd.status = { ...crd.status, storedVersions: [...before, stored] };
   },
-  async validate(crd, root, old, { warn }) {
+  async validate(crd, root, old) {
     const { validateDefinition } = await import("../../custom/definition/definition.js");
-    await validateDefinition(crd, old, root, warn);
+    await validateDefinition(crd, old, root);
   },
 };
 

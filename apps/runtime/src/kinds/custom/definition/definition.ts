@@ -14,7 +14,6 @@ export async function validateDefinition(
   crd: CustomResourceDefinition,
   old: CustomResourceDefinition | undefined,
   root: Field,
-  warn: (text: string) => void,
 ): Promise<void> {
   const { metadata, spec } = crd;
   const field = root.at("spec");
@@ -23,7 +22,7 @@ export async function validateDefinition(
   }
   validateNames(spec, field);
   validateVersions(spec.versions ?? [], field);
-  await validateSchemas(spec.versions ?? [], old?.spec.versions ?? [], field, warn);
+  await validateSchemas(spec.versions ?? [], old?.spec.versions ?? [], field);
   field.ifSet("conversion", spec.conversion, validateConversion);
   if (spec.preserveUnknownFields) {
     const advice =

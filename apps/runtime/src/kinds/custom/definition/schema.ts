@@ -29,7 +29,7 @@ const MAP_TYPE = "x-kubernetes-map-type";
 const PRESERVES = "x-kubernetes-preserve-unknown-fields";
 
 /** Each stage relies on what the ones before it have checked. */
-export async function validateSchema(root: Schema, field: Field, warn: (text: string) => void) {
+export async function validateSchema(root: Schema, field: Field) {
   if (root.nullable) field.at("nullable").forbidden("nullable cannot be true at the root");
   for (const name of RESOURCE_FIELDS) {
     if (propertyOf(root, name)?.default === undefined) continue;
@@ -42,7 +42,7 @@ export async function validateSchema(root: Schema, field: Field, warn: (text: st
   });
   if (!isSound || !hasRules(root)) return;
   const { checkRules } = await import("../rules/check-rules.js");
-  checkRules(root, field, warn);
+  checkRules(root, field);
 }
 
 /** False if the schema uses a keyword that leaves its structure unknown. */

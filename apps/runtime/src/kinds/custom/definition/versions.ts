@@ -65,12 +65,7 @@ export function validateVersions(versions: Version[], spec: Field): void {
   }
 }
 
-export async function validateSchemas(
-  versions: Version[],
-  old: Version[],
-  spec: Field,
-  warn: (text: string) => void,
-) {
+export async function validateSchemas(versions: Version[], old: Version[], spec: Field) {
   const accepted = new Map(old.map(({ name, schema }) => [name, schema?.openAPIV3Schema]));
   for (const [{ name, schema, subresources }, field] of placesOf(
     versions,
@@ -82,7 +77,7 @@ export async function validateSchemas(
     if (!root) continue;
     const place = field.at("openAPIV3Schema");
     if (subresources?.status) validateRootBesideStatus(root, place);
-    if (!jsonEqual(root, accepted.get(name))) await validateSchema(root, place, warn);
+    if (!jsonEqual(root, accepted.get(name))) await validateSchema(root, place);
   }
 }
 

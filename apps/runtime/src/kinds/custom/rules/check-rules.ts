@@ -39,13 +39,13 @@ function* placesIn(parent: Place): Generator<Place> {
 }
 
 /** Checks the rules of a definition's schema. */
-export function checkRules(root: Schema, field: Field, warn: (text: string) => void): void {
+export function checkRules(root: Schema, field: Field): void {
   const costs: { field: Field; cost: number }[] = [];
   for (const place of placesIn({ schema: rootSchema(root), field, repeats: 1 })) {
     const repeats = Number.isFinite(place.repeats) ? place.repeats : mostInRequest(place.schema);
     place.field.each("x-kubernetes-validations", rulesOf(place.schema), (rule, item) => {
       if (!item.passes(() => checkFields(rule.rule, place.schema, item))) return;
-      const cost = checkCompiled(rule, place.uncorrelated, item, warn) * repeats;
+      const cost = checkCompiled(rule, place.uncorrelated, item) * repeats;
       checkCost("estimated rule cost", cost, MAX_RULE_COST, item.at("rule"));
       costs.push({ field: item.at("rule"), cost });
     });
@@ -78,12 +78,9 @@ function checkCompiled(
   { rule, condition, message }: CompiledRule,
   uncorrelated: Field | undefined,
   field: Field,
-  warn: (text: string) => void,
 ): number {
   for (const [name, program] of Object.entries({ rule: condition, messageExpression: message })) {
-    if (!(program instanceof ExpressionError)) continue;
-    if (program.code === "INVALID_EXPRESSION") field.at(name).invalid(rule, program.message);
-    else warn(`${field.at(name).path} will not be evaluated: ${program.message}`);
+    if (program instanceof ExpressionError) field.at(name).invalid(rule, program.message);
   }
   if (condition instanceof ExpressionError) return 0;
   if (condition.usesOldSelf && uncorrelated) {

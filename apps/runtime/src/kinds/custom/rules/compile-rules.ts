@@ -39,7 +39,6 @@ function compileRule(rule: ValidationRule, schema: Schema): CompiledRule {
       return isFit ? program : new ExpressionError("INVALID_EXPRESSION", demand);
     } catch (error) {
       if (!(error instanceof ExpressionError)) throw error;
-      if (error.code === "UNSUPPORTED_EXPRESSION") return error;
       return new ExpressionError(error.code, `${lead} failed: ERROR: <input>: ${error.message}`);
     }
   }
