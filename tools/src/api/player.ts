@@ -6,6 +6,7 @@ import type { JsonObject, JsonValue } from "@slipway/core";
 import { type Open, readBytes } from "./client.js";
 import { essentials, Normaliser } from "./normalise.js";
 import { dig, expand, firstDifference, overlay, pick, type Reply, type Step } from "./scenario.js";
+import { startWebhook, type Webhook } from "./webhook.js";
 
 const TIMEOUT_MS = 20_000;
 
@@ -16,6 +17,7 @@ export class Player {
   readonly #isRecording: boolean;
   readonly #scope: JsonObject & { ns: string; group: string };
   readonly #normaliser: Normaliser;
+  readonly #webhooks = new Map<string, Webhook>();
 
   constructor(open: Open, steps: readonly Step[], isRecording: boolean) {
     const ns = `t${randomBytes(6).toString("hex")}`;
@@ -31,7 +33,11 @@ export class Player {
     const body = { apiVersion: "v1", kind: "Namespace", metadata: { name: this.#scope.ns } };
     const { code } = await this.#send({ method: "POST", path: "/api/v1/namespaces", body });
     if (code !== 201) throw new Error(`creating its namespace gave ${code}`);
-    await this.#runAll(this.#steps, "steps");
+    try {
+      await this.#runAll(this.#steps, "steps");
+    } finally {
+      for (const webhook of this.#webhooks.values()) webhook.close();
+    }
     return this.#steps;
   }
 
@@ -49,8 +55,9 @@ export class Player {
     const request = expand(template, this.#scope) as Step;
     if (request.sleep) return sleep(Math.min(request.sleep, TIMEOUT_MS));
     if (request.waitCrd) return this.#waitForCrd(request.waitCrd);
+    if (request.webhook) return this.#startWebhook(request.webhook, request.as);
     if (request.base) request.body = overlay(request.base, request.body ?? {});
-    const reply = await (request.watch ? this.#watch(request, nested, at) : this.#send(request));
+    const reply = await this.#replyTo(request, nested, at);
     if (step.as) this.#scope[step.as] = reply.body;
     const isPicked = request.pick && reply.code < 400;
     const part = isPicked ? { ...reply, body: pick(reply.body, request.pick ?? []) } : reply;
@@ -59,6 +66,18 @@ export class Player {
     if (this.#isRecording) step.expect = got;
     const difference = firstDifference(step.expect, got, `${at}.expect`);
     if (difference) throw new Error(difference);
+  }
+
+  async #replyTo(request: Step, nested: Step[], at: string): Promise<Reply> {
+    if (request.watch) return this.#watch(request, nested, at);
+    if (!request.received) return this.#send(request);
+    return { code: 200, body: this.#webhooks.get(request.received)?.take() ?? null, warnings: [] };
+  }
+
+  async #startWebhook(answer: JsonObject | string, name = ""): Promise<void> {
+    const webhook = await startWebhook(answer);
+    this.#webhooks.set(name, webhook);
+    this.#scope[name] = webhook.clientConfig;
   }
 
   async #waitForCrd(name: string): Promise<void> {

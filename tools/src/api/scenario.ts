@@ -18,6 +18,8 @@ export type Step = {
   watch?: string;
   steps?: Step[];
   count?: number;
+  webhook?: JsonObject | string;
+  received?: string;
   waitCrd?: string;
   sleep?: number;
   expect?: JsonValue;

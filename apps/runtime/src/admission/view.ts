@@ -55,7 +55,7 @@ export function optionsOf(
     "manager" in request
       ? {
           dryRun: request.dryRun ? ["All"] : [],
-          fieldManager: request.manager,
+          fieldManager: request.isManagerImplied ? undefined : request.manager,
           fieldValidation: request.fieldValidation,
         }
       : deletion;

@@ -109,8 +109,9 @@ export function editOptionsOf(
 
   return {
     manager: manager || userAgent.split("/", 1)[0]?.slice(0, MAX_MANAGER_LENGTH) || "unknown",
+    isManagerImplied: manager === "",
     dryRun: dryRun.length > 0,
-    fieldValidation: (fieldValidation || "Warn") as EditOptions["fieldValidation"],
+    fieldValidation: (fieldValidation || undefined) as EditOptions["fieldValidation"],
   };
 }
 

@@ -31,6 +31,8 @@ type Common = Readonly<{
 
 export type EditOptions = Readonly<{
   manager: string;
+  /** The client named none, so the manager was taken from its user agent. */
+  isManagerImplied?: boolean;
   subresource?: Subresource;
   dryRun?: boolean;
   /** What to do about unknown and repeated fields. `Warn` by default. */
