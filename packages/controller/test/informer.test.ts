@@ -177,6 +177,30 @@ test("synced rejects for a fatal first list or an abort, and a listener that thr
   expect([informer.size, errors.length]).toEqual([2, 2]);
 });
 
+test("an object that we created, and that went while the watch was down, is heard of", async () => {
+  const [server, clock, stopping] = [new FakeCluster(), new ManualClock(), new AbortController()];
+  onTestFinished(() => stopping.abort());
+  server.deliver(0);
+  const name = { namespace: "a", name: "x" };
+  const maker = keyedController({
+    name: "maker",
+    reads: [ConfigMap],
+    setup: ({ enqueue }) => enqueue("key"),
+    async reconcile(_key, { get, cluster }) {
+      if (!(await get(ConfigMap, name))) await cluster.apply(ConfigMap, { key: "a/x", value: 1 });
+    },
+  });
+  await start([maker], { cluster: server, signal: stopping.signal, clock, log() {} }).ready;
+  await nextTurn();
+  expect(server.put("a/x")).toBeDefined();
+
+  server.cut(refusal(410, "Expired"));
+  await nextTurn();
+  clock.advance(60_000);
+  await nextTurn();
+  expect([...server.objects.keys()]).toEqual(["a/x"]);
+});
+
 test("the cache never goes back behind a write of its own, and ends up as the server is", async () => {
   const key = fc.constantFrom("a/x", "a/y", "b/x", "c/x");
   const write = fc.record({

@@ -28,7 +28,8 @@ export type FeedOptions = Readonly<{
 
 /**
  * Merges two sources into a store: one watch, and the replies to this process's own requests.
- * The store never goes back from a reply to an older event. Listeners hear of the watch alone.
+ * The store never goes back from a reply to an older event. Listeners hear of a reply only once
+ * the watch or a list has reached it.
  */
 export class Feed implements Sink {
   readonly #options: FeedOptions;
@@ -75,13 +76,23 @@ export class Feed implements Sink {
     const prefix = namespace && `${namespace}/`;
     const known = [...store.objects.keys(), ...this.#leads.keys()];
     const keys = new Set([...known.filter((key) => key.startsWith(prefix)), ...listed.keys()]);
-    const changes = [...keys].flatMap((key) => {
+    const changes = [...keys].flatMap((key): Change<Live> | Change<Live>[] => {
       const object = listed.get(key);
       const isReached = ({ replied, isGone, lists }: Lead): boolean =>
         lists < this.#lists ||
         (!isNewer(replied.metadata.resourceVersion, resourceVersion) &&
           !(isGone && object?.metadata.uid === replied.metadata.uid));
-      return this.#update(key, object, isReached) ?? [];
+      const [previous, shown] = [this.#watched(key), store.objects.get(key)];
+      const change = this.#update(key, object, isReached);
+      const current = store.objects.get(key);
+      // The list has passed over a reply that readers may have seen, and no event will bring it.
+      if (shown && shown !== previous && shown !== current) {
+        return [
+          { key, previous, current: shown },
+          { key, previous: shown, current },
+        ];
+      }
+      return change ?? [];
     });
     this.#position = resourceVersion;
     // Only now, so that no listener sees half a list.
