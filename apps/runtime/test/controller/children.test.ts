@@ -307,3 +307,21 @@ test("a reconcile that fails is not over until its other applies are", async () 
   await launch([parts(Widget, both)], { intercept }).running.idle();
   expect(order.slice(0, 2)).toEqual(["child", "status"]);
 });
+
+test.each([
+  ["data.key", { data: { key: 918273645 } }],
+  ["data.key", { data: { key: { password: "918273645" } } }],
+  ["data", { data: "918273645" }],
+  ["stringData.key", { stringData: { key: 918273645 } }],
+  ["stringData", { stringData: ["918273645"] }],
+])("a Secret whose %s has the wrong type is refused without its value", async (path, content) => {
+  const { cluster, define, launch } = await setUp();
+  const Widget = await define();
+  await cluster.create(Widget, named("w"));
+  const reconcile = async (_widget, { apply }) => void (await apply(Secret, named("s", content)));
+  const { running, logs } = launch([controller(Widget, { owns: [Secret], reconcile })]);
+  await running.idle();
+  const { message } = conditionOf(await cluster.get(Widget, "w"), "Ready");
+  expect(message).toContain(`${path} of the Secret s must be`);
+  expect(JSON.stringify([message, logs])).not.toContain("918273645");
+});

@@ -55,6 +55,7 @@ export function intentFor(kind: Resource, given: object, owner: Live): KubeObjec
   ];
 
   const intent = { ...content, apiVersion: apiVersionOf(kind), kind: kind.kind, metadata };
+  if (isStoredAsGiven(intent) && kind.kind === "Secret") checkSecret(intent);
   if (isStoredAsGiven(intent)) return asStored(intent);
   metadata.annotations = { ...metadata.annotations, [DIGEST]: digestOf(intent) };
   return intent;
@@ -73,13 +74,26 @@ function namespaceFor(kind: Resource, metadata: KubeObject["metadata"], owner: L
   return namespace;
 }
 
+/** The server quotes a value of the wrong type, which would then reach logs, status and Events. */
+function checkSecret(secret: KubeObject): void {
+  const refusal = (path: string, expected: string) =>
+    new FinalError(`${path} of the Secret ${secret.metadata.name} must be ${expected}.`);
+  for (const field of ["data", "stringData"]) {
+    const values = secret[field] ?? {};
+    if (!isJsonObject(values)) throw refusal(field, "an object");
+    for (const [key, value] of Object.entries(values)) {
+      if (typeof value !== "string") throw refusal(`${field}.${key}`, "text");
+    }
+  }
+}
+
 /** `stringData` is never stored, so a key that left it would otherwise stay in `data`. */
 function asStored({ stringData, ...intent }: KubeObject): KubeObject {
   if (isJsonObject(stringData)) {
-    const encoded = Object.entries(stringData).map(([key, value]) => {
-      if (typeof value === "string") return [key, Buffer.from(value).toString("base64")];
-      throw new FinalError(`stringData.${key} of the Secret ${intent.metadata.name} must be text.`);
-    });
+    const encoded = Object.entries(stringData).map(([key, value]) => [
+      key,
+      Buffer.from(String(value)).toString("base64"),
+    ]);
     intent.data = { ...(intent.data as JsonObject), ...Object.fromEntries(encoded) };
   }
   return { ...withoutEmptyMaps(intent), metadata: withoutEmptyMaps(intent.metadata) };
