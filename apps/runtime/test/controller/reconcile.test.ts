@@ -357,3 +357,27 @@ test("a cache that is limited by a selector shows nothing else", async () => {
   await launch([secrets], { cache }).running.idle();
   expect(seen).toEqual(["in"]);
 });
+
+test.each(["lists", "watches"])(
+  "a controller that %s its own kind keeps its backoff, and still hears of others",
+  async (how) => {
+    const { cluster, define, launch } = await setUp();
+    const Widget = await define();
+    await cluster.create(Widget, { metadata: { name: "w" } });
+    let attempts = 0;
+    const widgets = controller(Widget, {
+      watches: how === "watches" ? [watch(Widget, () => ["w"])] : [],
+      async reconcile({ metadata }, context) {
+        if (metadata.name !== "w") return;
+        if (how === "lists") await context.list(Widget);
+        // Each new message is a new write of the status.
+        throw new Error(`attempt ${Math.min(++attempts, 10)}`);
+      },
+    });
+    const { running } = launch([widgets], { clock: new ManualClock() });
+    await running.idle();
+    expect(attempts).toBe(1);
+    await cluster.create(Widget, { metadata: { name: "other" } });
+    await eventually(() => attempts).toBeGreaterThan(1);
+  },
+);

@@ -11,7 +11,7 @@ import type { Clock } from "@slipway/core";
 import type { Cache } from "../cache/shared-cache.js";
 import type { Logger } from "../log.js";
 import { callable, expecting, integer, listOf, resource, shape } from "../options.js";
-import type { Live } from "../resources.js";
+import { type Live, resourceId } from "../resources.js";
 import { READ, type Right, rights } from "../rights.js";
 import type { LoopPlan, Surroundings } from "./loop.js";
 
@@ -76,21 +76,28 @@ export const LOOP_CHECKS = {
 type Particulars = Readonly<{
   /** The kinds that it follows whatever its options say. */
   cached: readonly Resource[];
+  /** The kind of its keys' objects. `attach` alone says when a change to one requeues its own key. */
+  subject?: Resource;
   /** The key that a name stands for. `namespace` is that of the object that caused it, or "". */
   keyFor: (name: ObjectRef, namespace: string) => string;
   attach: LoopPlan["attach"];
 }>;
 
 /** The part of a plan that follows from the options which all controllers take. */
-export function planLoop(options: LoopOptions, { cached: own, keyFor, attach }: Particulars) {
+export function planLoop(options: LoopOptions, particulars: Particulars) {
+  const { cached: own, subject, keyFor, attach } = particulars;
   const { reads = [], watches = [], concurrency = 8, backoff } = options;
   const cached = [...own, ...reads, ...watches.map(({ kind }) => kind)];
 
   function follow({ kind, "~concerns": concerns }: Watch, { view, enqueue }: Surroundings): void {
-    view.informer(kind).subscribe(({ previous, current }) => {
+    const isSubject = subject && resourceId(subject) === resourceId(kind);
+    view.informer(kind).subscribe(({ key: changed, previous, current }) => {
       for (const object of [previous, current]) {
         const names = object && (concerns as Concerns<Live>)(object, view.cache);
-        for (const name of names ?? []) enqueue(keyFor(name, object?.metadata.namespace ?? ""));
+        for (const name of names ?? []) {
+          const key = keyFor(name, object?.metadata.namespace ?? "");
+          if (!(isSubject && key === changed)) enqueue(key);
+        }
       }
     });
   }

@@ -22,12 +22,15 @@ function listBuckets({ metadata: { namespace, labels = {} } }: Live): string[] {
 export class Reads {
   readonly #view: CacheView;
   readonly #enqueue: (key: string) => void;
+  readonly #subjectId: string | undefined;
   /** By kind. Those that no reconcile has read cost nothing. */
   readonly #readers = new Map<string, { isListed: boolean; of: Multimap<string, Interest> }>();
   readonly #withdrawals = new Map<string, (() => void)[]>();
 
-  constructor(view: CacheView, enqueue: (key: string) => void) {
+  /** An object of the kind `subject` is not requeued here for a change to itself. */
+  constructor(view: CacheView, enqueue: (key: string) => void, subject?: Resource) {
     this.#view = view;
+    this.#subjectId = subject && resourceId(subject);
     this.#enqueue = enqueue;
   }
 
@@ -71,9 +74,11 @@ export class Reads {
 
   #follow(kind: Resource) {
     const readers = { isListed: false, of: new Multimap<string, Interest>() };
-    const wake = (bucket: string, { metadata }: Live): void => {
+    const isSubject = resourceId(kind) === this.#subjectId;
+    const wake = (bucket: string, changed: Live): void => {
       for (const { key, selector } of readers.of.get(bucket)) {
-        if (!selector || matchesSelector(selector, metadata.labels)) this.#enqueue(key);
+        if (isSubject && key === objectKey(changed)) continue;
+        if (!selector || matchesSelector(selector, changed.metadata.labels)) this.#enqueue(key);
       }
     };
     this.#view.informer(kind).subscribe(({ key, previous, current }) => {

@@ -49,6 +49,7 @@ export function controller<T extends ObjectHead = KubeObject, Reconcile = unknow
   } as unknown as ObjectPlan;
   const planned = planLoop(options, {
     cached: [kind, ...owns],
+    subject: kind,
     keyFor: (reference, namespace) => keyOf(inFull(kind, reference, namespace)),
     attach(surroundings) {
       const reconciler = new ObjectReconciler(plan, surroundings);

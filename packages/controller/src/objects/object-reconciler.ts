@@ -54,7 +54,7 @@ export class ObjectReconciler {
     const { cluster, view, enqueue } = surroundings;
     this.#plan = plan;
     this.#surroundings = surroundings;
-    this.#reads = new Reads(view, enqueue);
+    this.#reads = new Reads(view, enqueue, plan.kind);
     this.#predictor = new Predictor(cluster, plan.manager);
     this.#events = new EventRecorder(surroundings, plan.manager);
 
