@@ -10,7 +10,7 @@ import { load } from "js-yaml";
 import { expect, onTestFinished } from "vitest";
 import { z } from "zod";
 
-export const realKubeconfig = process.env.SLIPWAY_TEST_KUBECONFIG;
+const realKubeconfig = process.env.SLIPWAY_TEST_KUBECONFIG;
 
 const WRITES = ["create", "replace", "apply", "patch", "delete"];
 
@@ -140,10 +140,9 @@ export async function setUp() {
     return { running, spy, logs, stop };
   }
 
-  /** The connection of a generated account. The embedded control plane has only its admin. */
+  /** The connection of a generated account. */
   function connectAs(account) {
-    if (!realKubeconfig) return connection;
-    const config = load(readFileSync(realKubeconfig, "utf8"));
+    const config = load(realKubeconfig ? readFileSync(realKubeconfig, "utf8") : plane.kubeconfig);
     config.users[0].user.as = `system:serviceaccount:${namespace}:${account}`;
     return connect({ kubeconfig: JSON.stringify(config) });
   }
