@@ -5,6 +5,7 @@ import { authorizerFunctions } from "./functions/authorizer.js";
 import { extensionFunctions } from "./functions/extensions.js";
 import { internalFunctions } from "./functions/internal.js";
 import { listFunctions } from "./functions/lists.js";
+import { numberFunctions } from "./functions/numbers.js";
 import { semverFunctions } from "./functions/semver.js";
 import { textFunctions } from "./functions/text.js";
 import { charge } from "./meter.js";
@@ -54,6 +55,7 @@ const funcs = [
   ...strings,
   ...internalFunctions,
   ...listFunctions,
+  ...numberFunctions,
   ...textFunctions,
   ...semverFunctions,
   ...authorizerFunctions,

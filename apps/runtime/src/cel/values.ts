@@ -125,5 +125,8 @@ function fromObject(object: JsonObject, declared: Schema | undefined, cache: Con
       for (const name of namesInRules(key)) entries.set(name, toCel(value, property, cache));
     }
   }
-  return celMap(entries);
+  const map = celMap(entries);
+  // The library takes a key that holds null for absent, in `has()` and `in`. Kubernetes does not.
+  if (Object.values(object).includes(null)) map.has = (key) => map.get(key) !== undefined;
+  return map;
 }

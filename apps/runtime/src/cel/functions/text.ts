@@ -67,7 +67,9 @@ function parsedType<Content extends CelValue>(
 
 const NANOS = 10n ** 9n;
 const quantity = parsedType("quantity", "isQuantity", (text) =>
-  typeof canonicalQuantity(text) === "string" ? quantityOf(text.trim()).nano : undefined,
+  text === text.trim() && typeof canonicalQuantity(text) === "string"
+    ? quantityOf(text).nano
+    : undefined,
 );
 const nanosOf = (value: CelValue) =>
   typeof value === "bigint" ? value * NANOS : quantity.open(value);
@@ -125,8 +127,12 @@ const urlFunctions = [
   }),
 ];
 
+/** In an octet or a prefix length. Older fields of the API allow it, but CEL does not. */
+const LEADING_ZERO = /[./]0\d|(^|:)0\d+\./;
+
 /** Kubernetes refuses IPv4 addresses that are written as IPv6. */
 function canonicalIp(address: string): string | undefined {
+  if (LEADING_ZERO.test(address)) return undefined;
   if (ipFamily(address) !== 6) return ipFamily(address) === 4 ? address : undefined;
   const canonical = new SocketAddress({ address, family: "ipv6" }).address;
   return /^::ffff:.*\./.test(canonical) ? undefined : canonical;
@@ -134,7 +140,7 @@ function canonicalIp(address: string): string | undefined {
 
 const ip = parsedType("ip", "isIP", canonicalIp);
 const cidr = parsedType("cidr", "isCIDR", (text) => {
-  const range = parseCidr(text);
+  const range = LEADING_ZERO.test(text) ? undefined : parseCidr(text);
   const address = range && canonicalIp(range.address);
   return address && `${address}/${range.prefixLength}`;
 });
