@@ -143,8 +143,7 @@ describe.each(REAL ? ["embedded", "real"] : ["embedded"])("on the %s target", (t
       await cluster.apply(resource, object, WRITE);
     }
     const proxy = await startFaultyProxy(kubeconfigFile);
-    // The embedded server has no RBAC, so there the list of requests is the whole check.
-    const identity = target === "real" && { as: `system:serviceaccount:${name}:${name}` };
+    const identity = { as: `system:serviceaccount:${name}:${name}` };
     const file = writeKubeconfig(proxy.cluster, { token: "proxied", ...identity });
     const running = startSlipway(["controller", "--kubeconfig", file, "--metrics-port", "0"]);
     const logs = () => running.output.stderr.trim().split("\n").filter(Boolean).map(JSON.parse);

@@ -150,6 +150,8 @@ const SCOPES = new Map([
   ["CrossNamespacePodAffinity", POD_RESOURCES],
   ["VolumeAttributesClass", /^(persistentvolumeclaims|requests\.storage)$/],
 ]);
+const ONLY_EXISTS =
+  "must be 'Exists' when scope is any of ResourceQuotaScopeTerminating, ResourceQuotaScopeNotTerminating, ResourceQuotaScopeBestEffort, ResourceQuotaScopeNotBestEffort or ResourceQuotaScopeCrossNamespacePodAffinity";
 const SCOPES_WITH_VALUES = ["PriorityClass", "VolumeAttributesClass"];
 
 /** `field` is that of the list, and `unknown` that at which an unknown scope is reported. */
@@ -181,7 +183,7 @@ function validateScopeSelector(spec: ResourceQuotaSpec, field: Field): void {
   );
   for (const { scopeName, operator, values } of requirements) {
     if (SCOPES.has(scopeName) && !SCOPES_WITH_VALUES.includes(scopeName) && operator !== "Exists") {
-      field.at("operator").invalid(operator, `must be 'Exists' when scope is ${scopeName}`);
+      field.at("operator").invalid(operator, ONLY_EXISTS);
     }
     if (operator === "In" || operator === "NotIn") {
       field
