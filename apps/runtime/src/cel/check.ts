@@ -10,6 +10,9 @@ import { BOOL, DYN, OPTIONAL, printType, STRING, type Type } from "./types.js";
 /** The variables, and those of the `EXTENSIONS` that may be called. */
 export type Scope = ReadonlyMap<string, Type>;
 
+/** A scope with this key takes a list literal whose items differ in type. */
+export const MIXED_LISTS = "[]";
+
 const TYPE_NAMES = "bool bytes double google int list map null_type string type uint".split(" ");
 const NOT_GIVEN: Expr["exprKind"] = { case: undefined };
 
@@ -26,6 +29,12 @@ export function checkExpression(node: Expr | undefined, scope: Scope): Type {
     }
     case "listExpr": {
       const items = kind.value.elements.map((element) => checkExpression(element, scope));
+      const other = items.find((item) => !fits(item, items[0]));
+      const isPlain = kind.value.optionalIndices.length === 0;
+      if (other && items[0] && isPlain && !scope.has(MIXED_LISTS)) {
+        const types = `expected type '${printType(items[0])}' but found '${printType(other)}'`;
+        throw invalidExpression(types);
+      }
       return { name: "list", item: commonType(items) };
     }
     case "structExpr":
@@ -109,7 +118,8 @@ function checkCall(call: Call, scope: Scope): Type {
     environment.funcs.find(qualified) !== undefined && !isWithheld(qualified, scope);
   const name = isQualified ? qualified : call.function;
   const target = call.target && !isQualified ? checkExpression(call.target, scope) : undefined;
-  const args = call.args.map((arg) => checkExpression(arg, scope));
+  const inner = name === "format" ? new Map(scope).set(MIXED_LISTS, DYN) : scope;
+  const args = call.args.map((arg) => checkExpression(arg, inner));
   if (isWithheld(name, scope)) throw undeclared(name);
   if (["matches", "find", "findAll"].includes(name)) checkPattern(call.args[target ? 0 : 1]);
 

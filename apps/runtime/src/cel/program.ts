@@ -1,7 +1,7 @@
 import { type CelValue, isCelError, plan } from "@bufbuild/cel";
 import type { JsonValue } from "@slipway/core";
 import { memoize } from "../kinds/memoize.js";
-import { checkExpression, type Scope } from "./check.js";
+import { checkExpression, MIXED_LISTS, type Scope } from "./check.js";
 import { estimateCost } from "./cost.js";
 import { environment } from "./environment.js";
 import { EXTENSIONS } from "./functions/extensions.js";
@@ -57,7 +57,9 @@ export function compile(source: string, scope: Scope): CheckedProgram {
   }
 }
 
-const CONDITION_SCOPE: Scope = new Map(["self", ...EXTENSIONS].map((name) => [name, DYN]));
+const CONDITION_SCOPE: Scope = new Map(
+  ["self", MIXED_LISTS, ...EXTENSIONS].map((name) => [name, DYN]),
+);
 
 /**
  * Compiles a condition over `self`, which may be any JSON, with Eno's functions. Evaluating it gives

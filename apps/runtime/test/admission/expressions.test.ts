@@ -62,3 +62,17 @@ test("policies read nulls, numbers and addresses as Kubernetes does", async () =
   }
   expect(outcomes).toEqual(OUTCOMES);
 });
+
+test.each([
+  ["namespaceObject.metadata.labels['a'] == 'b'", 201],
+  ["namespaceObject.kind == 'Namespace'", 422],
+  ["object.spec.containers[0].name", 422],
+  ["[1, 'a'].size() == 2", 422],
+  ["'%d %s'.format([1, 'a']) == '1 a'", 201],
+])("a policy that says %s gets %i", async (expression, code) => {
+  const { http } = await startPlane();
+  const rule = { apiGroups: [""], apiVersions: ["v1"], operations: ["*"], resources: ["pods"] };
+  const spec = { matchConstraints: { resourceRules: [rule] }, validations: [{ expression }] };
+  const path = `${ADMISSION}/validatingadmissionpolicies`;
+  expect((await http.send("POST", path, { metadata: { name: "a" }, spec })).code).toBe(code);
+});

@@ -94,10 +94,22 @@ describe("requests", () => {
   });
 });
 
-test("discovery survives one broken API", async () => {
+test("aggregated discovery survives one stale API", async () => {
+  const items = [
+    { metadata: { name: "batch" }, versions: [{ version: "v1", freshness: "Stale" }] },
+  ];
   const { cluster } = await behindProxy(({ url }) =>
-    url === "/apis/batch/v1" ? { code: 503 } : undefined,
+    url === "/apis" ? { code: 200, body: { items } } : undefined,
   );
+  const { resources, failures } = await cluster.discover();
+  expect([...failures.keys()]).toEqual(["batch/v1"]);
+  expect(resources).toContainEqual(expect.objectContaining({ kind: "Pod", shortNames: ["po"] }));
+});
+
+test("plain discovery survives one broken API", async () => {
+  const groups = ["apps/v1", "batch/v1"].map((groupVersion) => ({ versions: [{ groupVersion }] }));
+  const replies = { "/apis": { code: 200, body: { groups } }, "/apis/batch/v1": { code: 503 } };
+  const { cluster } = await behindProxy(({ url }) => replies[url]);
   const { resources, failures } = await cluster.discover();
   expect([...failures.keys()]).toEqual(["batch/v1"]);
   expect(resources).toContainEqual(

@@ -45,13 +45,33 @@ const REQUEST = struct({
   dryRun: BOOL,
   options: DYN,
 });
+const TEXT_BY_KEY: Type = { name: "map", item: STRING };
+/** Kubernetes declares only these fields, and spells one of them `UID`. */
+const NAMESPACE = struct({
+  metadata: struct({
+    name: STRING,
+    generateName: STRING,
+    namespace: STRING,
+    labels: TEXT_BY_KEY,
+    annotations: TEXT_BY_KEY,
+    UID: STRING,
+    creationTimestamp: DYN,
+    deletionGracePeriodSeconds: DYN,
+    deletionTimestamp: DYN,
+    generation: DYN,
+    resourceVersion: STRING,
+    finalizers: TEXTS,
+  }),
+  spec: struct({ finalizers: TEXTS }),
+  status: struct({ conditions: DYN, phase: STRING }),
+});
 const UNTYPED = ["object", "oldObject", "params"];
 const BASE_SCOPE: Scope = new Map(
   Object.entries({
     object: DYN,
     oldObject: DYN,
     request: REQUEST,
-    namespaceObject: DYN,
+    namespaceObject: NAMESPACE,
     authorizer: DYN,
   }),
 );
@@ -60,6 +80,8 @@ const BASE_SCOPE: Scope = new Map(
 function isUntyped(node: Expr | undefined): boolean {
   const kind = node?.exprKind;
   if (kind?.case === "selectExpr") return !kind.value.testOnly && isUntyped(kind.value.operand);
+  if (kind?.case === "callExpr" && kind.value.function === "_[_]")
+    return isUntyped(kind.value.args[0]);
   return UNTYPED.includes(nameOf(node) ?? "");
 }
 
