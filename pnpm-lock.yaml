@@ -23,6 +23,9 @@ importers:
       '@photostructure/sqlite':
         specifier: 1.2.1
         version: 1.2.1
+      asn1js:
+        specifier: ^4.1.0
+        version: 4.1.0
       commander:
         specifier: ^14.0.3
         version: 14.0.3

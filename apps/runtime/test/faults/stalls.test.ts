@@ -24,7 +24,8 @@ test("stalled uploads that fill the server's memory give way to other writes", a
     uploads.push(stall(http, MAX_BODY - 1));
     await uploads.at(-1).written;
   }
-  expect(await uploads[0].code).toBe(429);
+  // Which of them the server heard from last depends on the sockets' buffers.
+  expect(await Promise.race(uploads.map(({ code }) => code))).toBe(429);
   const large = configMap("a", { k: "x" });
   const body = JSON.stringify(large).padEnd(MAX_BODY);
   expect((await http.send("POST", PATH, body)).code).toBe(201);
