@@ -38,10 +38,10 @@ export function builtinKind(apiVersion: string, kind: string): Kind | undefined 
 export function decodeBuiltin(apiVersion: string, kind: string, input: JsonObject): Decoded {
   const struct = structOfKind(apiVersion, kind);
   if (!struct) throw new DecodeError(`no kind "${kind}" is registered for version "${apiVersion}"`);
-  const { value, unknownFields } = decodeStruct(struct, input);
+  const { value, ...findings } = decodeStruct(struct, input);
   value.kind = kind;
   value.apiVersion = apiVersion;
-  return { object: value as KubeObject, unknownFields };
+  return { object: value as KubeObject, ...findings };
 }
 
 function compileKind(resource: ServedResource, struct: Struct): Kind {
@@ -78,13 +78,14 @@ function compileKind(resource: ServedResource, struct: Struct): Kind {
       if (rules.unowned) return { exclude: rules.unowned };
       return hasStatus && !rules.keepsGivenStatus ? { exclude: [["status"]] } : {};
     },
-    prepare({ object, old, subresource }, context) {
+    prepare(change, context) {
+      const { object, old, subresource } = change;
       trimmer?.(object);
       const special = subresourceRules(kind, subresource);
       if (special && old) {
         special.prepare(object, old, context);
         for (const path of special.ignores) restore(object, old, path);
-        countGeneration(rules, object, old);
+        countGeneration(rules, change);
         return;
       }
       if (subresource && old) {
@@ -96,7 +97,7 @@ function compileKind(resource: ServedResource, struct: Struct): Kind {
         hasStatus && !rules.keepsGivenStatus && (old || !rules.createsWithStatus);
       if (resetsStatus) object.status = old?.status ?? JSON.parse(initialStatus);
       rules.prepare?.(object, old, context);
-      countGeneration(rules, object, old);
+      countGeneration(rules, change);
     },
     validate: (change, context) => validate(rules, change, context),
     gracePeriod: rules.gracePeriod,
@@ -122,10 +123,11 @@ function restore(object: JsonObject, old: JsonObject, [name = "", inner]: string
   for (const key of inner ? [inner] : USER_METADATA) assign(target, key, source[key] as JsonObject);
 }
 
-function countGeneration(rules: Rules<Typed>, object: Typed, old: Typed | undefined): void {
+function countGeneration(rules: Rules<Typed>, { object, old, hadEmptyField }: Change): void {
   if (!rules.generation) return;
+  const isRespelled = hadEmptyField && rules.countsEmptyAsChange;
   if (!old) object.metadata.generation = 1;
-  else if (!jsonEqual(rules.generation(object), rules.generation(old))) {
+  else if (isRespelled || !jsonEqual(rules.generation(object), rules.generation(old))) {
     object.metadata.generation = (old.metadata.generation ?? 0) + 1;
   }
 }

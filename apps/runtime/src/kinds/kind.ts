@@ -61,6 +61,8 @@ export type Decoded = Readonly<{
   object: KubeObject;
   /** The fields that were dropped, as Kubernetes prints them: `spec.containers[0].imagee`. */
   unknownFields: string[];
+  /** Whether an empty list, map or byte string was dropped, outside the metadata and status. */
+  hadEmptyField?: boolean;
 }>;
 
 /** How strategic merge patch treats one place in an object. */
@@ -99,6 +101,8 @@ export type Change = Readonly<{
   object: KubeObject;
   old?: KubeObject;
   subresource?: KindSubresource;
+  /** As in `Decoded`. */
+  hadEmptyField?: boolean;
 }>;
 
 /**

@@ -119,3 +119,14 @@ test("OpenAPI v2 in protobuf has the definitions of the JSON", async () => {
   const names = fieldsOf(definitions, 1).map((it) => Buffer.from(fieldsOf(it, 1)[0]).toString());
   expect(names).toEqual(Object.keys((await http.send("GET", "/openapi/v2")).body.definitions));
 });
+
+test("replacing a NetworkPolicy with an empty list that it lacked starts a new generation", async () => {
+  const { http } = await startPlane();
+  const path = "/apis/networking.k8s.io/v1/namespaces/default/networkpolicies";
+  const policy = (podSelector) => ({ metadata: { name: "a" }, spec: { podSelector } });
+  const generationAfter = async (podSelector) =>
+    (await http.send("PUT", `${path}/a`, policy(podSelector))).body.metadata.generation;
+  await http.send("POST", path, policy({}));
+  expect(await generationAfter({})).toBe(1);
+  expect(await generationAfter({ matchExpressions: [] })).toBe(2);
+});

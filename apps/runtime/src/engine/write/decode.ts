@@ -61,7 +61,13 @@ export function decodeObject(
     throw refuse(`converting (${from}) to (${to}): unknown conversion`);
   }
 
-  const { object, unknownFields } = decode(shape, { ...input, apiVersion, kind }, refuse);
+  const { object, unknownFields, hadEmptyField } = decode(
+    shape,
+    { ...input, apiVersion, kind },
+    refuse,
+  );
+  // Not for an apply: one that changes nothing must stay a no-op.
+  if (job.request.verb === "replace") job.findings.hadEmptyField = hadEmptyField;
   const { fieldValidation = "Warn" } = job.request;
   if (fieldValidation !== "Ignore") {
     const complaints = complaintsOf(shape, reading, unknownFields);

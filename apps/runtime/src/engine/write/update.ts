@@ -24,7 +24,7 @@ export async function update(
   keepTimesIfUnchanged(object, old);
 
   const subresource = kindSubresource(request.subresource);
-  const change = { object, old, subresource } as const;
+  const change = { object, old, subresource, ...job.findings } as const;
   // A namespace's ordinary update keeps the very finalizers that `finalize` is there to remove.
   if (request.subresource !== "finalize") kind.prepare(change, context);
   await refuseIfInvalid(change, request.name, job);

@@ -24,6 +24,8 @@ export type WriteJob<Request extends WriteRequest = WriteRequest> = Readonly<{
   live: KubeObject | undefined;
   context: WriteContext;
   reviewer: Reviewer | undefined;
+  /** What decoding a replacement found, for the steps after it. */
+  findings: { hadEmptyField?: boolean };
 }>;
 
 export function createJob(
@@ -46,5 +48,5 @@ export function createJob(
     isTaken: (claim) => taken?.has(claim) ?? false,
     warn,
   };
-  return { task, request: task.request, kind, live, context, reviewer };
+  return { task, request: task.request, kind, live, context, reviewer, findings: {} };
 }

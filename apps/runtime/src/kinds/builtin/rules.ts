@@ -29,6 +29,8 @@ export interface Rules<T extends Typed> {
 
   /** The part whose change starts a new generation. Without this the kind counts none. */
   generation?(object: T): JsonValue | undefined;
+  /** Whether an empty list or map, where none was stored, starts a new generation too. */
+  readonly countsEmptyAsChange?: boolean;
   /** Runs after the status is reset and before the generation is counted. */
   prepare?(object: T, old: T | undefined, context: WriteContext): void;
   prepareStatus?(object: T, old: T, context: WriteContext): void;

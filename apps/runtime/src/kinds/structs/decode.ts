@@ -19,12 +19,12 @@ export function decodeStruct(
   struct: Struct,
   input: JsonValue,
   path: Readonly<Path> = [],
-): { value: JsonObject; unknownFields: string[] } {
+): { value: JsonObject; unknownFields: string[]; hadEmptyField?: true } {
   const decoder = new Decoder(struct, path);
   const value = decoder.value(struct, input) as JsonObject;
   // Listing them is a walk of its own, so that they come in the input's order.
   const unknownFields = decoder.sawUnknownField ? listUnknown(struct, input, [...path]) : [];
-  return { value, unknownFields };
+  return { value, unknownFields, hadEmptyField: decoder.sawEmptyField };
 }
 
 const LEAF_ZEROS: Partial<Record<Leaf, JsonValue>> = {
@@ -60,6 +60,10 @@ const REFUSED_EMPTY = new Map([
   ["dependencies", "JSONSchemaProps"],
 ]);
 
+const OUTSIDE_SPEC: unknown[] = ["metadata", "status"];
+
+const isCollection = (type: GoType) => type.shape !== "leaf" || type.name === "bytes";
+
 const STRINGS: GoType = { shape: "list", item: { shape: "leaf", name: "string" } };
 
 /** The type that a value has in a field that takes a schema or something else. */
@@ -75,6 +79,7 @@ function alternative(type: GoType, input: JsonValue): GoType {
 
 class Decoder {
   sawUnknownField = false;
+  sawEmptyField: true | undefined;
   readonly #root: Struct;
   readonly #path: Path;
   readonly #rootDepth: number;
@@ -130,6 +135,8 @@ class Decoder {
       const value = this.#child(name, type, given);
       const isUnset = isPointer ? value === null : isEmpty(value, type);
       if (!(isOmitted && isUnset) || REFUSED_EMPTY.get(name) === struct.name) output[name] = value;
+      else if (isCollection(type) && !OUTSIDE_SPEC.includes(this.#path[0]))
+        this.sawEmptyField = true;
     }
     if (unread > 0) this.sawUnknownField = true;
     return output;

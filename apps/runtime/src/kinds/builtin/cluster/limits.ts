@@ -129,6 +129,10 @@ function validateOrder(limit: LimitRangeItem, field: Field): void {
 
 const limitRange: Rules<LimitRange> = {
   createsOnReplace: true,
+  // Unlike any other kind, it may be created without a name.
+  prepare({ metadata }) {
+    metadata.name ||= metadata.uid;
+  },
   validate({ spec }, root) {
     const types = new Set<string>();
     root.each("spec.limits", spec.limits, (limit, field) => {

@@ -51,6 +51,7 @@ function validateWebhook(webhook: MutatingWebhook, field: Field): void {
 const webhooks: Rules<MutatingWebhookConfiguration> = {
   replaceNeedsVersion: true,
   allowsBareFinalizers: true,
+  countsEmptyAsChange: true,
   generation: (configuration) => configuration.webhooks,
   validate(configuration, root) {
     const names = new Set<string>();

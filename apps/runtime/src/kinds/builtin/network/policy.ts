@@ -57,6 +57,7 @@ function validateBlock(block: IPBlock, field: Field): void {
 
 const policy: Rules<NetworkPolicy> = {
   ...countsSpec,
+  countsEmptyAsChange: true,
   validate({ spec }, root) {
     const field = root.at("spec");
     validateSelector(spec.podSelector, field.at("podSelector"));
