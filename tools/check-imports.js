@@ -29,16 +29,17 @@ const MAY_IMPORT = {
   admission: "node @client @bimultimap auth cel conventions engine kinds pool",
   server: "node @client auth conventions engine kinds",
   simulate: "@client @controller conventions",
+  controllers: "node @client @controller @bimultimap @fifo @smd-merge",
   capacity: "node @client @controller @bimultimap @rle-alloc conventions pool",
   rollout: `node @client @controller @bimultimap @dep-tree @fifo @smd-merge
     conventions kinds manifests pool`,
   report: "node capacity rollout",
-  "control-plane":
-    "node @client @controller admission auth capacity engine manifests pool rollout server simulate store",
+  "control-plane": `node @client @controller admission auth capacity controllers conventions engine
+    manifests pool rollout server simulate store`,
   cli: `node @client @bimultimap @smd-merge
     admission capacity control-plane conventions kinds manifests pool report rollout server store`,
   bin: "cli",
-  index: "control-plane",
+  index: "control-plane controllers",
   worker: "admission capacity engine pool rollout",
 };
 

@@ -5,3 +5,4 @@ export {
   type ManifestSource,
   startControlPlane,
 } from "./control-plane/start-control-plane.js";
+export type { Course } from "./controllers/nodes/options.js";

@@ -10,6 +10,7 @@ export { type KeyedControllerOptions, keyedController } from "./loop/keyed-contr
 export { type SetupContext, watch } from "./loop/loop-options.js";
 export { type ManifestOptions, manifestsFor } from "./manifests/manifests-for.js";
 export { controller } from "./objects/controller.js";
+export { EventRecorder } from "./objects/events.js";
 export type { ConditionInput } from "./objects/status.js";
 export type { Context, ControllerOptions, Result } from "./objects/types.js";
 export type { Controller } from "./plan.js";

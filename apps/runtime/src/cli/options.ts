@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { MAX_NODES } from "../control-plane/node-count.js";
 
 export const DEFAULT_STATE = ".slipway";
 
@@ -7,6 +8,7 @@ export type TargetFlags = Readonly<{
   kubeconfig?: string;
   context?: string;
   workers?: number;
+  nodes?: number;
 }>;
 
 /** Runs a command, and gives its exit code. */
@@ -46,6 +48,13 @@ export function stateOption(): Option {
 export function workersOption(): Option {
   const help = "worker threads; 0 does everything on the main thread (default: 2 to 4, by cores)";
   return new Option("--workers <count>", help).argParser(wholeNumber(0, 64));
+}
+
+export function nodesOption(): Option {
+  const help = "run controllers, a scheduler and this many simulated Nodes; the state remembers it";
+  return new Option("--nodes <count>", help)
+    .argParser(wholeNumber(0, MAX_NODES))
+    .conflicts(["kubeconfig", "context"]);
 }
 
 export function withClusterOptions(command: Command): Command {

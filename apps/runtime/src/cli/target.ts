@@ -9,6 +9,7 @@ import { openSnapshot, openStore } from "../store/state-folder.js";
 import { isLocked, type Store } from "../store/store.js";
 import { connectAloud } from "./connect.js";
 import { DEFAULT_STATE, type TargetFlags } from "./options.js";
+import { simulationNotice } from "./simulation-notice.js";
 import { note, warn } from "./terminal.js";
 
 /** Long enough for a short `apply` to finish, or for `serve` to come up on the folder. */
@@ -56,6 +57,8 @@ async function openTarget(flags: TargetFlags, access: Access): Promise<Target> {
   if (access === "write") sharedPool(flags.workers).warmUp("engine");
   const { store, server } = await lockOrFindServer(folder, access);
   if (store) return openFolder(folder, store, access, flags);
+  if (flags.nodes !== undefined)
+    warn(`--nodes is ignored: slipway serve on ${folder} decides that.`);
   return remoteTarget(server, `slipway serve on ${folder}`);
 }
 
@@ -112,20 +115,21 @@ async function openFolder(
   folder: string,
   store: Store,
   access: Access,
-  { workers }: TargetFlags,
+  { workers, nodes: wanted }: TargetFlags,
 ): Promise<Target> {
   const { openEmbedded } = await import("../control-plane/embedded.js");
   const isOwner = access === "write";
   // A server that was killed leaves its kubeconfig behind.
   if (isOwner) await withdrawKubeconfig(folder);
-  const { cluster, close } = await openEmbedded({
+  const { cluster, nodes, close } = await openEmbedded({
     pool: sharedPool(workers),
     store,
     simulate: isOwner,
+    nodes: wanted,
     isCopy: !isOwner,
     onError: (error, key) => warn(`${key}: ${messageOf(error)}`),
   });
-  const caveat = isOwner ? ". Workloads are simulated: nothing really runs." : "";
+  const caveat = isOwner ? simulationNotice({ simulate: true, nodes }) : "";
   const description = `the embedded control plane in ${folder}${caveat}`;
   return { description, cluster, namespace: "default", isSoleClient: true, close };
 }

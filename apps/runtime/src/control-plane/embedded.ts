@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import type { Cluster } from "@slipway/client";
 import type { Clock } from "@slipway/core";
 import type { Services } from "../admission/webhooks/transport.js";
+import type { PodsOption } from "../controllers/nodes/options.js";
 import { runControllers } from "../engine/controllers/run-controllers.js";
 import { EmbeddedCluster } from "../engine/embedded-cluster.js";
 import { Engine } from "../engine/engine.js";
@@ -12,6 +13,7 @@ import { SIMULATIONS } from "../simulate/statuses.js";
 import { type Store, VOLATILE_STORE } from "../store/store.js";
 import { capacityDemand, installCapacityCrds } from "./embedded-capacity.js";
 import { createHooks } from "./hooks.js";
+import { storedNodeCount, storeNodeCount } from "./node-count.js";
 import { type Demand, type OnDemand, runOnDemand } from "./on-demand.js";
 
 const SIMULATION: Demand = {
@@ -26,6 +28,9 @@ export type EmbeddedOptions = Readonly<{
   store?: Store;
   /** Mark workloads ready, though nothing runs. */
   simulate?: boolean;
+  /** Run a whole cluster with this many Nodes, in place of `simulate`. The state remembers it. */
+  nodes?: number;
+  pods?: PodsOption;
   /** It only stands in for stored state, so no controller may change what it was given. */
   isCopy?: boolean;
   /** The loopback ports at which webhooks behind Services are called. */
@@ -40,6 +45,8 @@ export type EmbeddedOptions = Readonly<{
 export type Embedded = Readonly<{
   engine: Engine;
   cluster: Cluster;
+  /** As given or as remembered. Undefined for a plain control plane. */
+  nodes: number | undefined;
   /** Keys that its controllers have yet to finish. */
   backlog(): number;
   close(): Promise<void>;
@@ -50,10 +57,12 @@ export async function openEmbedded(options: EmbeddedOptions): Promise<Embedded> 
   const stopping = new AbortController();
   const { signal } = stopping;
   setMaxListeners(0, signal);
+  const nodesOf = ({ state }: Engine) => options.nodes ?? storedNodeCount(state);
   const hooksFor = (engine: Engine) => createHooks(engine, { ...options, signal });
   const engine = await Engine.open({ ...options, store, hooksFor });
   const controllers = runControllers(engine, { signal, onError, collects: !isCopy });
 
+  const nodes = nodesOf(engine);
   const cluster = new EmbeddedCluster(engine);
   const running: OnDemand[] = [];
 
@@ -68,11 +77,15 @@ export async function openEmbedded(options: EmbeddedOptions): Promise<Embedded> 
     await Promise.all([bootstrap(engine), installCapacityCrds(engine, cluster)]);
     const shared = { cluster, clock, onError };
     if (!isCopy) running.push(runOnDemand(engine, capacityDemand(pool), shared));
-    if (options.simulate) running.push(runOnDemand(engine, SIMULATION, shared));
+    if (nodes !== undefined && !isCopy) {
+      await storeNodeCount(engine.state, nodes);
+      const { runWholeCluster } = await import("./whole-cluster.js");
+      running.push(await runWholeCluster(engine, { ...shared, nodes, pods: options.pods }));
+    } else if (options.simulate) running.push(runOnDemand(engine, SIMULATION, shared));
   } catch (error) {
     await close();
     throw error;
   }
   const backlog = () => running.reduce((sum, it) => sum + it.backlog(), controllers.backlog());
-  return { engine, cluster, backlog, close };
+  return { engine, cluster, nodes, backlog, close };
 }

@@ -1,12 +1,14 @@
 import type { Cluster } from "@slipway/client";
 import { SlipwayError } from "@slipway/core";
 import { checkServices } from "../admission/webhooks/transport.js";
+import type { PodsOption } from "../controllers/nodes/options.js";
 import type { Manifest } from "../manifests/manifest.js";
 import type { Identity } from "../server/kubeconfig.js";
 import { startServer } from "../server/server.js";
 import { openStore } from "../store/state-folder.js";
 import { openEmbedded } from "./embedded.js";
 import { withdrawKubeconfig } from "./kubeconfig-file.js";
+import { checkNodeCount } from "./node-count.js";
 import { sharedPool } from "./shared-pool.js";
 
 export type { Identity };
@@ -19,6 +21,10 @@ export interface ControlPlaneOptions {
   readonly state?: string;
   /** Mark workloads ready, though nothing runs. Default: false. */
   readonly simulate?: boolean;
+  /** Also run Kubernetes' controllers, a scheduler and this many simulated Nodes. It replaces `simulate`. */
+  readonly nodes?: number;
+  /** With `nodes`, chooses what becomes of each Pod. */
+  readonly pods?: PodsOption;
   /** Applied in dependency order, with their CRDs established, before the start resolves. */
   readonly manifests?: string | URL | readonly ManifestSource[];
   /** Where webhooks behind Services listen on loopback: `{ "namespace/name": port }`. */
@@ -40,21 +46,23 @@ export interface ControlPlane {
 
 /** Starts a Kubernetes API server inside this process. Any number can run side by side. */
 export async function startControlPlane(options: ControlPlaneOptions = {}): Promise<ControlPlane> {
-  const { state, simulate, services, manifests: sources = [], signal } = options;
+  const { state, simulate, nodes, pods, services, manifests: sources = [], signal } = options;
   signal?.throwIfAborted();
   if (state === "")
     throw new SlipwayError("BAD_USAGE", "state is empty. Name a folder, or leave it out.");
   checkServices(services ?? {});
+  checkNodeCount(nodes);
   const pool = sharedPool();
   const hasManifests = [sources].flat().length > 0;
   if (hasManifests) pool.warmUp("engine");
   const manifests = hasManifests ? await load([sources].flat(), signal) : [];
 
   const store = state === undefined ? undefined : await openStore(state);
-  const embedded = await openEmbedded({ pool, store, simulate, services });
+  const embedded = await openEmbedded({ pool, store, simulate, nodes, pods, services });
   try {
     if (state !== undefined) await withdrawKubeconfig(state);
-    if (hasManifests) await apply(embedded.cluster, manifests, options);
+    const hasWorkloads = simulate || embedded.nodes !== undefined;
+    if (hasManifests) await apply(embedded.cluster, manifests, { hasWorkloads, signal });
     signal?.throwIfAborted();
     const { url, kubeconfig, kubeconfigFor, close } = await startServer({
       engine: embedded.engine,
@@ -79,10 +87,10 @@ async function load(sources: readonly ManifestSource[], signal?: AbortSignal): P
 async function apply(
   cluster: Cluster,
   manifests: readonly Manifest[],
-  { simulate, signal }: ControlPlaneOptions,
+  { hasWorkloads, signal }: Readonly<{ hasWorkloads: boolean; signal?: AbortSignal }>,
 ): Promise<void> {
   const { applyOrThrow } = await import("../rollout/apply.js");
-  // Without the simulation no workload ever gets ready, and the caller's controller is not up yet.
-  const wait = simulate ? "prerequisites" : "none";
+  // Without Nodes or the simulation no workload ever gets ready, and the caller's controller is not up yet.
+  const wait = hasWorkloads ? "prerequisites" : "none";
   await applyOrThrow(manifests, { cluster, pool: sharedPool(), wait, signal });
 }

@@ -8,6 +8,8 @@ import type { Live } from "../resources.js";
 // client-go's limits: a burst of 25 Events for an object, then one every five minutes.
 const BURST = 25;
 const REFILL_MS = 300_000;
+/** Objects whose Events are remembered. The one that has waited longest for an Event goes first. */
+const MAX_HISTORIES = 4096;
 const MAX_MESSAGE_LENGTH = 1024;
 const MAX_NAME_LENGTH = 253;
 const DIGEST_LENGTH = 16;
@@ -28,7 +30,10 @@ type History = { fullAt: number; readonly counts: Map<string, number> };
 
 type Surroundings = Readonly<{ cluster: Cluster; clock: Clock; log: Logger }>;
 
-/** Writes Events. One that repeats is counted, and a failure to write one is only logged. */
+/**
+ * Writes Events, for a keyed controller: others have `context.event`. One that repeats is counted,
+ * and a failure to write one is only logged.
+ */
 export class EventRecorder {
   readonly #surroundings: Surroundings;
   readonly #component: string;
@@ -39,6 +44,7 @@ export class EventRecorder {
     this.#component = component;
   }
 
+  /** @internal */
   forget({ metadata }: Live): void {
     this.#histories.delete(metadata.uid);
   }
@@ -46,7 +52,10 @@ export class EventRecorder {
   async record(object: Live, input: EventInput): Promise<void> {
     const now = this.#surroundings.clock.now();
     const history = this.#histories.get(object.metadata.uid) ?? { fullAt: now, counts: new Map() };
+    this.forget(object);
     this.#histories.set(object.metadata.uid, history);
+    const [oldest = ""] = this.#histories.size > MAX_HISTORIES ? this.#histories.keys() : [];
+    this.#histories.delete(oldest);
     if (history.fullAt - now > (BURST - 1) * REFILL_MS) return;
     history.fullAt = Math.max(history.fullAt, now) + REFILL_MS;
 

@@ -1,5 +1,12 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { examples, runs, stateOption, wholeNumber, workersOption } from "../options.js";
+import {
+  examples,
+  nodesOption,
+  runs,
+  stateOption,
+  wholeNumber,
+  workersOption,
+} from "../options.js";
 
 function addService(text: string, earlier: Record<string, number> = {}): Record<string, number> {
   const [, name, port] = /^(.+\/.+)=(\d+)$/.exec(text) ?? [];
@@ -15,6 +22,7 @@ export function addServeCommand(program: Command): void {
     .addOption(stateOption())
     .option("--port <port>", "listen on this port (default: a free one)", wholeNumber(0, 65535))
     .option("--in-memory", "start empty and store nothing")
+    .addOption(nodesOption())
     .option("--no-simulate", "do not mark workloads ready")
     .option(
       "--service <ns/name=port>",

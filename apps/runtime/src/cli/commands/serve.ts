@@ -15,6 +15,7 @@ import { VOLATILE_STORE } from "../../store/store.js";
 import { EXIT } from "../exit.js";
 import { interruptSignal } from "../interrupt.js";
 import { DEFAULT_STATE } from "../options.js";
+import { simulationNotice } from "../simulation-notice.js";
 import { type Gauges, Telemetry } from "../telemetry.js";
 
 const HEAD_START_MS = 100;
@@ -24,6 +25,7 @@ type ServeFlags = Readonly<{
   port?: number;
   inMemory?: boolean;
   simulate: boolean;
+  nodes?: number;
   logRequests?: boolean;
   workers?: number;
   service?: Record<string, number>;
@@ -51,6 +53,7 @@ export async function serve(flags: ServeFlags): Promise<number> {
     pool,
     store: inMemory ? { ...VOLATILE_STORE, close: durable.close } : durable,
     simulate,
+    nodes: flags.nodes,
     services: flags.service,
     observer: {
       onCommit: (elapsedMs) => isServing && timeCommit(elapsedMs),
@@ -75,9 +78,9 @@ export async function serve(flags: ServeFlags): Promise<number> {
       await sleep(HEAD_START_MS, { signal: hasAnswered.signal }).catch(() => {});
       pool.warmUp("engine");
       const storage = inMemory ? "in memory" : `in ${folder}`;
-      const caveat = simulate ? " Workloads are simulated: nothing really runs." : "";
+      const caveat = simulationNotice({ simulate, nodes: embedded.nodes });
       const where = { url: server.url, kubeconfig: kubeconfigPath(folder) };
-      telemetry.log("info", `Serving the embedded control plane ${storage}.${caveat}`, where);
+      telemetry.log("info", `Serving the embedded control plane ${storage}${caveat || "."}`, where);
       if (!interrupted.aborted) await once(interrupted, "abort");
       telemetry.log("info", "Draining.");
     } finally {

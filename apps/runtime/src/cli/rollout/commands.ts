@@ -1,7 +1,14 @@
 import { parseDuration } from "@slipway/core";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { type ExtraAnnotation, parseExtraAnnotation } from "../../rollout/input/annotate.js";
-import { examples, outputOption, runs, wholeNumber, withTargetOptions } from "../options.js";
+import {
+  examples,
+  nodesOption,
+  outputOption,
+  runs,
+  wholeNumber,
+  withTargetOptions,
+} from "../options.js";
 
 function duration(text: string): number {
   const ms = parseDuration(text);
@@ -103,6 +110,7 @@ export function addRolloutCommands(program: Command): void {
     .option("--message <text>", "store this with the revision")
     .option("--watch", "keep running, and repair drift")
     .option("--no-wait", "wait only for objects that others depend on")
+    .addOption(nodesOption())
     .addOption(outputOption("json"));
   examples(
     apply,
@@ -117,6 +125,7 @@ export function addRolloutCommands(program: Command): void {
     .description("delete a rollout in reverse order, and wait until it is gone")
     .addOption(filesOption().conflicts("name"))
     .option("--dry-run", "show what would be deleted and which hooks would run, and change nothing")
+    .addOption(nodesOption())
     .addOption(outputOption("json"));
   examples(remove, "slipway delete --name shop", "slipway delete -f manifests/ --delete-data");
   runs(withSharedOptions(remove), async () => (await import("./delete.js")).remove);

@@ -1,0 +1,31 @@
+// Loaded only with `nodes`, so that a plain control plane pays nothing for it.
+import { housekeepingControllers } from "../controllers/housekeeping/index.js";
+import { nodeControllers } from "../controllers/nodes/index.js";
+import type { PodsOption } from "../controllers/nodes/options.js";
+import { schedulerControllers } from "../controllers/scheduler/index.js";
+import { workloadControllers } from "../controllers/workloads/index.js";
+import type { Engine } from "../engine/engine.js";
+import { type BackgroundOptions, runInBackground } from "./background.js";
+import type { OnDemand } from "./on-demand.js";
+
+/** How long a control plane that is closing lets the controllers finish what the last writes began. */
+const DRAIN_MS = 1000;
+
+export type WholeClusterOptions = BackgroundOptions &
+  Readonly<{ nodes: number; pods?: PodsOption }>;
+
+/** Runs what a cluster has beside its API server, on one cache. */
+export async function runWholeCluster(
+  _engine: Engine,
+  { nodes: _nodes, pods, ...options }: WholeClusterOptions,
+): Promise<OnDemand> {
+  const controllers = [
+    ...housekeepingControllers(),
+    ...workloadControllers(),
+    ...schedulerControllers(),
+    ...nodeControllers({ pods }),
+  ];
+  const running = runInBackground(controllers, options);
+  await running.ready;
+  return { backlog: running.backlog, close: () => running.drain(AbortSignal.timeout(DRAIN_MS)) };
+}

@@ -1,0 +1,5 @@
+import type { Controller } from "@slipway/controller";
+
+export function schedulerControllers(): Controller[] {
+  return [];
+}
