@@ -105,3 +105,6 @@ export function invalid(
     details: { ...(name && { name }), ...(group && { group }), kind, causes },
   });
 }
+
+/** The reply to a request that succeeds with no object to show. */
+export const SUCCESS = { kind: "Status", apiVersion: "v1", metadata: {}, status: "Success" };

@@ -24,7 +24,7 @@ import {
 } from "@slipway/client";
 import { Pod } from "@slipway/client/kinds";
 import type { JsonObject } from "@slipway/core";
-import { badRequest, methodNotAllowed, notServed } from "../conventions/api-errors.js";
+import { badRequest, methodNotAllowed, notServed, SUCCESS } from "../conventions/api-errors.js";
 import { ADMIN, type RequestInfo, type User } from "../conventions/request-info.js";
 import type { Endpoint } from "./catalog.js";
 import type { Engine } from "./engine.js";
@@ -144,9 +144,8 @@ export class EmbeddedCluster implements Cluster {
       const input = { body: JSON.stringify(object), encoding: "json" } as const;
       return (await ask(this.#engine, question, info, input)) as unknown as Stored<T>;
     }
-    if (kind.parent) throw notServed();
     const action = { verb: "create", encoding: "json" } as const;
-    return this.#edit(kind, { ...name, name: "" }, action, object, options);
+    return this.#edit(kind, kind.parent ? name : { ...name, name: "" }, action, object, options);
   }
 
   async replace<T extends ObjectHead>(
@@ -229,11 +228,12 @@ export class EmbeddedCluster implements Cluster {
       ),
       fieldValidation: "Strict",
     };
-    const { object } = await this.#engine.write(endpoint, request, {
-      user: this.#user,
-      signal,
-      onWarning,
-    });
+    const writeOptions = { user: this.#user, signal, onWarning };
+    if (request.subresource && action.verb === "create") {
+      await this.#engine.act(endpoint, request, writeOptions);
+      return { ...SUCCESS, metadata: {}, code: 201 } as unknown as Stored<T>;
+    }
+    const { object } = await this.#engine.write(endpoint, request, writeOptions);
     return this.#present(kind, endpoint, object);
   }
 
@@ -276,7 +276,7 @@ export class EmbeddedCluster implements Cluster {
     this.#engine.hooks.access.authorize(info);
     const endpoint = this.#engine.catalog.find(resource.parent ?? resource);
     if (!endpoint) throw notServed();
-    if (resource.parent) subresourceOf(endpoint, resource.plural, "get");
+    if (resource.parent) subresourceOf(endpoint, resource.plural, info.verb);
     return endpoint;
   }
 
@@ -319,8 +319,7 @@ function subresourceOf(
   if (name === undefined) return undefined;
   const served = findSubresource(resource, name);
   if (!served) throw notServed();
-  // What is created on a subresource is answered with no object, so no method here can ask for it.
-  if (verb === "create" || !subresourceRow(served)?.verbs.includes(verb)) throw methodNotAllowed();
+  if (!subresourceRow(served)?.verbs.includes(verb)) throw methodNotAllowed();
   return served;
 }
 

@@ -3,6 +3,7 @@ import {
   notFound,
   notServed,
   refuseMalformedVersion,
+  SUCCESS,
 } from "../conventions/api-errors.js";
 import type { Endpoint } from "../engine/catalog.js";
 import type { Engine } from "../engine/engine.js";
@@ -33,8 +34,6 @@ const ON_COLLECTION: Verbs = { GET: "list", POST: "create", DELETE: "deletecolle
 const EDITING: Verbs = { GET: "get", PUT: "update", PATCH: "patch" };
 const ON_OBJECT: Verbs = { ...EDITING, DELETE: "delete" };
 const ON_SUBRESOURCE: Verbs = { ...EDITING, POST: "create" };
-
-const SUCCESS = { kind: "Status", apiVersion: "v1", metadata: {}, status: "Success" };
 
 export function isWatch({ request, query }: Exchange, route: Route): boolean {
   if (request.method !== "GET") return false;

@@ -1,7 +1,7 @@
 // Both kinds of `Cluster` keep the same promises. SLIPWAY_TEST_KUBECONFIG adds a real one.
 import { randomUUID } from "node:crypto";
 import { scaleOf } from "@slipway/client";
-import { ConfigMap, Deployment, Namespace, Pod } from "@slipway/client/kinds";
+import { Binding, ConfigMap, Deployment, Eviction, Namespace, Pod } from "@slipway/client/kinds";
 import { describe, expect, test } from "vitest";
 import { connect, startPlane } from "../support/plane.ts";
 
@@ -93,6 +93,24 @@ describe.each(Object.entries(TARGETS))("%s", (target, open) => {
     expect(written).toMatchObject({ spec: { replicas: 3 }, status });
     await expect(cluster.get(scaleOf(ConfigMap), metadata)).rejects.toMatchObject({
       code: "NotFound",
+    });
+  });
+
+  test("a Pod is bound and evicted by a create on its subresource", async () => {
+    const { cluster, namespace } = await inNamespace();
+    const metadata = { namespace, name: "web" };
+    await cluster.create(Pod, { metadata, spec: { containers: [{ name: "web", image: "web" }] } });
+    const binding = { ...Binding, plural: "binding", parent: Pod };
+    const bind = (name) => cluster.create(binding, { metadata, target: { name } });
+    expect(await bind("n1")).toMatchObject({ kind: "Status", status: "Success" });
+    await expect(bind("n2")).rejects.toMatchObject({ code: "Conflict" });
+    await cluster.create(Eviction, { metadata });
+    expect(await cluster.get(Pod, metadata)).toMatchObject({
+      metadata: { deletionTimestamp: expect.any(String) },
+      spec: { nodeName: "n1" },
+    });
+    await expect(cluster.get(Eviction, metadata)).rejects.toMatchObject({
+      code: "MethodNotAllowed",
     });
   });
 
