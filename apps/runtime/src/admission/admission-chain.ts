@@ -4,14 +4,16 @@ import { type Endpoint, NAMESPACE_STORAGE } from "../engine/catalog.js";
 import type { Engine } from "../engine/engine.js";
 import type { Admission, Converter, Review, Transition, WriteCall } from "../engine/hooks.js";
 import { derived, parsed } from "../engine/state/parsed.js";
+import type { StoredObject } from "../engine/stored-object.js";
 import { apiTasks, kindRef } from "../engine/task-client.js";
 import type { MutatingWebhook, MutatingWebhookConfiguration } from "../kinds/generated/types.js";
 import type { Pool, Tasks } from "../pool/pool.js";
-import type { Facts, Operation, Version } from "./attributes.js";
+import type { Operation, Version } from "./attributes.js";
 import { selects, versionFor } from "./matching.js";
-import type { Labels } from "./plugins/plugin.js";
+import type { Situation } from "./plugins/plugin.js";
 import { PLUGINS } from "./plugins/table.js";
 import { POLICY_STORAGES, PolicyCatalog } from "./policies/catalog.js";
+import { PodLimit } from "./quota/pod-limit.js";
 import { type QuotaOptions, Quotas } from "./quota/quotas.js";
 import { type Snapshot, snapshotOf } from "./snapshot.js";
 import type * as tasks from "./tasks.js";
@@ -25,9 +27,13 @@ const WEBHOOK_STORAGES = ["mutating", "validating"].map(
   (it) => `${it}webhookconfigurations.${EXEMPT_GROUP}`,
 );
 
-export type AdmissionOptions = TransportOptions & QuotaOptions & Readonly<{ pool: Pool }>;
-
-type Situation = Readonly<{ facts: Facts; namespaceLabels: Labels }>;
+export type AdmissionOptions = TransportOptions &
+  QuotaOptions &
+  Readonly<{
+    pool: Pool;
+    /** Lowers the limit on the Pods of a whole cluster. */
+    maxPods?: number;
+  }>;
 
 /** Finds what has a part in a write, and gathers what a worker needs to run it. */
 export class AdmissionChain implements Admission {
@@ -35,6 +41,8 @@ export class AdmissionChain implements Admission {
   readonly #tasks: Tasks<typeof tasks>;
   readonly #transport: Transport;
   readonly #quotas: Quotas;
+  readonly #isWholeCluster: boolean;
+  readonly #podLimit: PodLimit | undefined;
   readonly #policies: () => PolicyCatalog;
   readonly #roles: () => Snapshot;
   /** The mutating ones, then the validating ones, in the order of their configurations' names. */
@@ -47,6 +55,8 @@ export class AdmissionChain implements Admission {
     this.#tasks = apiTasks(options.pool.tasks<typeof tasks>("admission"));
     this.#transport = new Transport(options);
     this.#quotas = new Quotas(engine, options);
+    this.#isWholeCluster = options.isWholeCluster ?? false;
+    if (this.#isWholeCluster) this.#podLimit = new PodLimit(state, options.maxPods);
     this.#policies = derived(state, POLICY_STORAGES, () => new PolicyCatalog(engine));
     this.#roles = derived(state, RBAC_STORAGES, () => snapshotOf(RBAC_STORAGES.flatMap(all)));
     this.#webhooks = derived(state, WEBHOOK_STORAGES, () =>
@@ -114,9 +124,11 @@ export class AdmissionChain implements Admission {
 
   checkCommit(call: WriteCall, transition: Transition): void {
     this.#quotas.check(call, transition);
+    this.#podLimit?.check(call, transition);
   }
 
   committing(call: WriteCall, transition: Transition): Promise<void> | undefined {
+    this.#podLimit?.count(call, transition);
     return this.#quotas.count(call, transition);
   }
 
@@ -140,12 +152,12 @@ export class AdmissionChain implements Admission {
       namespaceObject: home?.json,
       rbac: undefined,
     };
-    return { facts, namespaceLabels: home?.labels ?? {} };
+    return { facts, namespaceLabels: home?.labels ?? {}, isWholeCluster: this.#isWholeCluster };
   }
 
   #matchPlugins(situation: Situation, { request }: WriteCall) {
     const { storage, operation, subresource, namespace } = situation.facts;
-    const matched: { index: number; others: string[] }[] = [];
+    const matched: { index: number; others: Map<string, string> }[] = [];
     for (const [index, plugin] of PLUGINS.entries()) {
       const { storages, operations, subresources = [""], reads } = plugin;
       if (
@@ -157,19 +169,17 @@ export class AdmissionChain implements Admission {
       const others = reads
         ? this.#read(reads, storage === NAMESPACE_STORAGE ? request.name : namespace)
         : [];
-      if (!plugin.isIdle?.({ ...situation, others: others.length }))
-        matched.push({ index, others });
+      if (plugin.isIdle?.({ ...situation, others: others.length })) continue;
+      matched.push({ index, others: new Map(others.map(({ name, json }) => [name, json])) });
     }
     return matched;
   }
 
-  #read(storage: string, namespace: string): string[] {
+  #read(storage: string, namespace: string): StoredObject[] {
     const { state, catalog } = this.#engine;
     const collection = state.collection(storage);
     const isNamespaced = catalog.forStorage(storage)?.resource.namespaced;
-    return (isNamespaced ? collection.inNamespace(namespace) : collection.all()).map(
-      ({ json }) => json,
-    );
+    return isNamespaced ? collection.inNamespace(namespace) : collection.all();
   }
 
   /** By their rules and namespace selectors. The rest needs the object, and so a worker. */

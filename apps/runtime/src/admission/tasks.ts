@@ -1,6 +1,7 @@
 // What admission runs in the pool.
 import type { KubeObject } from "@slipway/client";
 import type { JsonObject } from "@slipway/core";
+import { generateName } from "../engine/write/create.js";
 import type { WriteOutcome, WriteTask } from "../engine/write/request.js";
 import { runWrite } from "../engine/write/run-write.js";
 import type { Reviewer, WriteJob } from "../engine/write/write-job.js";
@@ -18,8 +19,8 @@ export type Seen = Readonly<{ object?: string; old?: string; options: JsonObject
 export type ReviewInput = Readonly<{
   task: WriteTask;
   facts: Facts;
-  /** Indexes into `PLUGINS`, each with the objects that it reads. */
-  plugins: readonly Readonly<{ index: number; others: readonly string[] }>[];
+  /** Indexes into `PLUGINS`, each with the JSON of the objects that it reads, by name. */
+  plugins: readonly Readonly<{ index: number; others: ReadonlyMap<string, string> }>[];
   policies: PolicyInput | undefined;
   /** `mutate` stops after the mutating plugins, and `settle` starts there. */
   part: "whole" | "mutate" | "settle";
@@ -55,7 +56,12 @@ export async function review(input: ReviewInput): Promise<WriteOutcome & { seen?
       const context = {
         ...attributes,
         namespaceLabels: namespaceOf(facts)?.metadata.labels ?? {},
-        others: <Other>() => others.map(parseShared) as Other[],
+        others: <Other>() => Array.from(others.values(), (json) => parseShared(json) as Other),
+        other<Other>(name: string) {
+          const json = others.get(name);
+          return json === undefined ? undefined : (parseShared(json) as Other);
+        },
+        generateName: (prefix: string) => generateName(prefix, job.context),
         roles: () => rbacOf(facts),
         warn: job.context.warn,
         refuse: (why: string) => refusal(attributes, why),

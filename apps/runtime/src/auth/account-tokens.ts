@@ -14,18 +14,16 @@ import type { State } from "../engine/state/state.js";
 import type { StoredObject } from "../engine/stored-object.js";
 import { invalidValue } from "../kinds/field-errors.js";
 import type { Pod } from "../kinds/generated/types.js";
+import { ensureKey, storedKey } from "./stored-keys.js";
 import { accountGroups, accountUsername, authenticated } from "./users.js";
 
 /** Also the audience of the API itself. */
 export const ISSUER = "https://kubernetes.default.svc.cluster.local";
 
-/** No resource serves this storage, so the key is kept with the state and no client can read it. */
-const KEY_STORAGE = "signing-keys";
-const KEY_NAME = { namespace: "", name: "service-accounts" };
 const ALGORITHM = "ES256";
 const DEFAULT_SECONDS = 3600;
 const MIN_SECONDS = 600;
-const MAX_SECONDS = 2 ** 32;
+export const MAX_SECONDS = 2 ** 32;
 /** Allowed past a token's expiry, and past the deletion timestamp of what it is bound to. */
 const LEEWAY_SECONDS = 60;
 const EXTRA = "authentication.kubernetes.io";
@@ -94,9 +92,9 @@ export class AccountTokens {
     token: string,
     wanted: string[],
   ): Promise<{ user: User; audiences: string[] } | { error: string }> {
-    const stored = this.#state.get(KEY_STORAGE, KEY_NAME);
+    const stored = storedKey(this.#state, "service-accounts");
     if (!stored) return { error: "invalid bearer token" };
-    this.#publicKey ??= createPublicKey(parsed<{ key: string }>(stored).key);
+    this.#publicKey ??= createPublicKey(stored.key);
     const { jwtVerify } = await import("jose");
     const refuse = (why: string) => ({ error: `[invalid bearer token, ${why}]` });
     const options = {
@@ -188,25 +186,12 @@ export class AccountTokens {
     return object;
   }
 
-  /** Made on first use, and durable before any token that it signs. */
   async #signingKey(): Promise<KeyObject> {
-    const state = this.#state;
-    if (!state.latest(KEY_STORAGE, KEY_NAME)) {
+    const { key } = await ensureKey(this.#state, "service-accounts", () => {
       const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
-      const json = JSON.stringify({ key: privateKey.export({ type: "pkcs8", format: "pem" }) });
-      const row = {
-        ...KEY_NAME,
-        uid: randomUUID(),
-        apiVersion: "v1",
-        revision: state.nextRevision,
-        json,
-      };
-      await state.append(KEY_STORAGE, KEY_NAME, row);
-    }
-    await state.settled();
-    const stored = state.get(KEY_STORAGE, KEY_NAME);
-    if (!stored) throw state.failure;
-    return createPrivateKey(parsed<{ key: string }>(stored).key);
+      return { key: privateKey.export({ type: "pkcs8", format: "pem" }).toString() };
+    });
+    return createPrivateKey(key);
   }
 }
 

@@ -31,6 +31,8 @@ export type EmbeddedOptions = Readonly<{
   /** Run a whole cluster with this many Nodes, in place of `simulate`. The state remembers it. */
   nodes?: number;
   pods?: PodsOption;
+  /** Lowers the limit on Pods, which only a whole cluster has. */
+  maxPods?: number;
   /** It only stands in for stored state, so no controller may change what it was given. */
   isCopy?: boolean;
   /** The loopback ports at which webhooks behind Services are called. */
@@ -58,7 +60,9 @@ export async function openEmbedded(options: EmbeddedOptions): Promise<Embedded> 
   const { signal } = stopping;
   setMaxListeners(0, signal);
   const nodesOf = ({ state }: Engine) => options.nodes ?? storedNodeCount(state);
-  const hooksFor = (engine: Engine) => createHooks(engine, { ...options, signal });
+  const isWhole = (engine: Engine) => !isCopy && nodesOf(engine) !== undefined;
+  const hooksFor = (engine: Engine) =>
+    createHooks(engine, { ...options, isWholeCluster: isWhole(engine), signal });
   const engine = await Engine.open({ ...options, store, hooksFor });
   const controllers = runControllers(engine, { signal, onError, collects: !isCopy });
 

@@ -1,4 +1,6 @@
 // Loaded only with `nodes`, so that a plain control plane pays nothing for it.
+import type { ObjectName } from "@slipway/client";
+import { secretToken } from "../auth/secret-token.js";
 import { housekeepingControllers } from "../controllers/housekeeping/index.js";
 import { nodeControllers } from "../controllers/nodes/index.js";
 import type { PodsOption } from "../controllers/nodes/options.js";
@@ -6,6 +8,7 @@ import { schedulerControllers } from "../controllers/scheduler/index.js";
 import { workloadControllers } from "../controllers/workloads/index.js";
 import type { Engine } from "../engine/engine.js";
 import { type BackgroundOptions, runInBackground } from "./background.js";
+import { keepApiServerObjects, storeClusterObjects } from "./first-objects.js";
 import type { OnDemand } from "./on-demand.js";
 
 /** How long a control plane that is closing lets the controllers finish what the last writes began. */
@@ -16,11 +19,14 @@ export type WholeClusterOptions = BackgroundOptions &
 
 /** Runs what a cluster has beside its API server, on one cache. */
 export async function runWholeCluster(
-  _engine: Engine,
+  engine: Engine,
   { nodes: _nodes, pods, ...options }: WholeClusterOptions,
 ): Promise<OnDemand> {
+  const [rootCa] = await Promise.all([storeClusterObjects(engine), keepApiServerObjects(engine)]);
+  const issueToken = (account: ObjectName, secret: string) =>
+    secretToken(engine.hooks.access, account, secret);
   const controllers = [
-    ...housekeepingControllers(),
+    ...housekeepingControllers({ rootCa, issueToken }),
     ...workloadControllers(),
     ...schedulerControllers(),
     ...nodeControllers({ pods }),

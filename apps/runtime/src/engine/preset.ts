@@ -1,7 +1,7 @@
 // What a control plane starts with is written here, on the main thread and in its final form,
 // because starting a worker would take longer than all the rest of the start.
 import { randomUUID } from "node:crypto";
-import { type KubeObject, timestamp } from "@slipway/client";
+import { type KubeObject, nameOf, timestamp } from "@slipway/client";
 import { CRD_STORAGE, NAMESPACE_STORAGE } from "./catalog.js";
 import type { Engine } from "./engine.js";
 import { NAMESPACE_FINALIZER } from "./finalizers.js";
@@ -37,7 +37,7 @@ export async function ensureNamespaces(engine: Engine, names: readonly string[])
       spec: { finalizers: [NAMESPACE_FINALIZER] },
       status: { phase: "Active" },
     };
-    return store(engine, NAMESPACE_STORAGE, namespace, { "status.phase": "Active" });
+    return store(engine, NAMESPACE_STORAGE, namespace, { fields: { "status.phase": "Active" } });
   });
   await Promise.all(creations);
 }
@@ -47,14 +47,37 @@ export function presetCrd(engine: Engine, crd: KubeObject): Promise<void> {
   return store(engine, CRD_STORAGE, crd);
 }
 
+/** An object with its defaults, and those parts of its header that its kind would add. */
+export type Preset = Readonly<{ object: KubeObject }> & Pick<Header, "fields" | "claims">;
+
+/** Stores each of the built-in objects, unless its name or what it claims is taken. */
+export async function presetMissing(engine: Engine, presets: readonly Preset[]): Promise<void> {
+  const { state, catalog } = engine;
+  const creations = presets.map(({ object, ...header }) => {
+    const endpoints = catalog.endpointsOf(object.apiVersion);
+    const storage = endpoints.find(({ resource }) => resource.kind === object.kind)?.resource
+      .storage;
+    if (!storage) throw new Error(`${object.kind} is not served.`);
+    const isTaken =
+      state.latest(storage, nameOf(object)) || header.claims?.some((it) => state.holderOf(it));
+    return isTaken ? undefined : store(engine, storage, object, header);
+  });
+  await Promise.all(creations);
+}
+
 function store(
   { state, clock }: Engine,
   storage: string,
   content: KubeObject,
-  fields?: Header["fields"],
+  header?: Omit<Preset, "object">,
 ): Promise<void> {
-  const identity = { uid: randomUUID(), creationTimestamp: timestamp(clock.now()) };
+  const { creationTimestamp = timestamp(clock.now()) } = content.metadata;
+  const identity = { uid: randomUUID(), creationTimestamp };
   const object = { ...content, metadata: { ...content.metadata, ...identity } };
-  const stored = atRevision({ ...headerOf(object), fields }, serialize(object), state.nextRevision);
+  const stored = atRevision(
+    { ...headerOf(object), ...header },
+    serialize(object),
+    state.nextRevision,
+  );
   return state.append(storage, stored, stored);
 }

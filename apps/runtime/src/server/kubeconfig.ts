@@ -12,11 +12,14 @@ export interface Identity {
   readonly credential?: "token" | "certificate";
 }
 
+/** `authority` signs the certificates of clients. */
+type Issuer = Readonly<{ url: string; serverCert: string; authority: KeyPair; access: Access }>;
+
 const base64 = (text: string): string => Buffer.from(text).toString("base64");
 
 export function kubeconfigFor(
   { user: username, groups = [], credential }: Identity,
-  { url, authority, access }: Readonly<{ url: string; authority: KeyPair; access: Access }>,
+  { url, serverCert, authority, access }: Issuer,
 ): string {
   const isName = (name: unknown): boolean => typeof name === "string" && name !== "";
   if (!isName(username) || !Array.isArray(groups) || !groups.every(isName)) {
@@ -26,11 +29,11 @@ export function kubeconfigFor(
   }
   if (credential !== "certificate") {
     const token = access.tokenFor(authenticated({ username, groups: [...groups] }));
-    return kubeconfigText(url, authority.cert, { token });
+    return kubeconfigText(url, serverCert, { token });
   }
   const { cert, key } = createClientCertificate(authority, username, groups, Date.now());
   const user = { "client-certificate-data": base64(cert), "client-key-data": base64(key) };
-  return kubeconfigText(url, authority.cert, user);
+  return kubeconfigText(url, serverCert, user);
 }
 
 export function kubeconfigText(

@@ -4,6 +4,7 @@ import { createServer } from "node:https";
 import type { AddressInfo, Socket } from "node:net";
 import { ApiError } from "@slipway/client";
 import { messageOf, SlipwayError } from "@slipway/core";
+import { storedKey } from "../auth/stored-keys.js";
 import { internalError } from "../conventions/api-errors.js";
 import { ADMIN } from "../conventions/request-info.js";
 import { BodyBudget } from "./body-budget.js";
@@ -55,11 +56,13 @@ export type Server = Readonly<{
   close(): Promise<void>;
 }>;
 
-/** Serves the engine over TLS on loopback, with a new certificate and token. */
+/** Serves the engine over TLS on loopback, with new credentials for its clients. */
 export async function startServer(options: ServerOptions): Promise<Server> {
   const { engine, port = 0, timeoutMs = TIMEOUT_MS, onRequest } = options;
   const { access } = engine.hooks;
   const authority = createCertificate(Date.now());
+  // A whole cluster publishes its certificate, and so keeps it. Clients' certificates still lapse.
+  const serving = storedKey(engine.state, "serving") ?? authority;
   const router = new Router(options);
   const limits = { budget: new BodyBudget(MAX_BUFFERED_BODY_BYTES), timeoutMs };
   const sockets = new Set<Socket>();
@@ -88,7 +91,7 @@ export async function startServer(options: ServerOptions): Promise<Server> {
     connectionsCheckingInterval: Math.ceil(timeoutMs / CHECKS_PER_TIMEOUT),
     maxHeaderSize: MAX_HEADER_BYTES,
   };
-  const server = createServer({ ...authority, ...clients, ...bounds }, handle);
+  const server = createServer({ ...serving, ...clients, ...bounds }, handle);
   server.on("connection", (socket: Socket) => {
     sockets.add(socket.once("close", () => sockets.delete(socket)));
   });
@@ -115,8 +118,9 @@ export async function startServer(options: ServerOptions): Promise<Server> {
   const url = `https://${HOST}:${(server.address() as AddressInfo).port}`;
   return {
     url,
-    kubeconfig: kubeconfigText(url, authority.cert, { token: access.tokenFor(ADMIN) }),
-    kubeconfigFor: (identity) => kubeconfigFor(identity, { url, authority, access }),
+    kubeconfig: kubeconfigText(url, serving.cert, { token: access.tokenFor(ADMIN) }),
+    kubeconfigFor: (identity) =>
+      kubeconfigFor(identity, { url, serverCert: serving.cert, authority, access }),
     inFlight: router.inFlight,
     close,
   };

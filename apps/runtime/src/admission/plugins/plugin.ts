@@ -10,11 +10,20 @@ export type PluginContext<T> = Facts &
     namespaceLabels: Labels;
     /** The objects of the storage that the plugin `reads`. Never change them. */
     others<Other>(): Other[];
+    /** One of them, by name. */
+    other<Other>(name: string): Other | undefined;
+    generateName(prefix: string): string;
     roles(): Rbac;
     warn(text: string): void;
     /** The `Forbidden` error to throw. */
     refuse(why: string): ApiError;
   }>;
+
+export type Situation = Readonly<{
+  facts: Facts;
+  namespaceLabels: Labels;
+  isWholeCluster: boolean;
+}>;
 
 /** A built-in admission plugin. It is pure, and runs in a worker on the data that it names. */
 export interface Plugin<T = KubeObject> {
@@ -26,7 +35,7 @@ export interface Plugin<T = KubeObject> {
   readonly reads?: string;
   readonly readsRoles?: boolean;
   /** Asked on the main thread, so that a write which it could not affect stays plain. */
-  isIdle?(situation: Readonly<{ facts: Facts; namespaceLabels: Labels; others: number }>): boolean;
+  isIdle?(situation: Situation & Readonly<{ others: number }>): boolean;
   /** In place. It may run twice. */
   mutate?(object: T, context: PluginContext<T>): void;
   validate?(object: T, context: PluginContext<T>): void | Promise<void>;

@@ -7,9 +7,18 @@ const PREEMPTS = "PreemptLowerPriority";
 const NODE_TROUBLES = ["node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"];
 
 /** Known unless one of that name is stored. */
-const SYSTEM_CLASSES: PriorityClass[] = [
-  { metadata: { name: "system-cluster-critical" }, value: 2_000_000_000 },
-  { metadata: { name: "system-node-critical" }, value: 2_000_001_000 },
+export const SYSTEM_PRIORITY_CLASSES: PriorityClass[] = [
+  {
+    metadata: { name: "system-cluster-critical" },
+    value: 2_000_000_000,
+    description:
+      "Used for system critical pods that must run in the cluster, but can be moved to another node if necessary.",
+  },
+  {
+    metadata: { name: "system-node-critical" },
+    value: 2_000_001_000,
+    description: "Used for system critical pods that must not be moved from their current node.",
+  },
 ];
 
 function defaultClass(classes: PriorityClass[]): PriorityClass | undefined {
@@ -21,7 +30,7 @@ export const podPriority: Plugin<Pod> = {
   operations: CREATE,
   reads: PRIORITY_CLASSES,
   mutate({ spec }, { others, refuse }) {
-    const classes = [...others<PriorityClass>(), ...SYSTEM_CLASSES];
+    const classes = [...others<PriorityClass>(), ...SYSTEM_PRIORITY_CLASSES];
     const name = spec.priorityClassName;
     const found = name ? classes.find((it) => it.metadata.name === name) : defaultClass(classes);
     if (name && !found) throw refuse(`no PriorityClass with name ${name} was found`);

@@ -7,6 +7,7 @@ import type { Plugin } from "./plugin.js";
 import { namespaceSecurity, podSecurity, workloadSecurity } from "./pod-security.js";
 import { policyChecks, webhookChecks } from "./policy-checks.js";
 import { defaultTolerations, oneDefaultPriority, podPriority, runtimeClass } from "./scheduling.js";
+import { ephemeralContainerAccount, podAccount } from "./service-account.js";
 
 /** In the order in which kube-apiserver runs them. Policies, webhooks and quota follow. */
 export const PLUGINS = [
@@ -17,6 +18,8 @@ export const PLUGINS = [
   deviceAdminAccess,
   podLimits,
   claimLimits,
+  podAccount,
+  ephemeralContainerAccount,
   podSecurity,
   workloadSecurity,
   namespaceSecurity,

@@ -24,6 +24,8 @@ type Ledger = Readonly<{
 export type QuotaOptions = Readonly<{
   /** A partial copy lacks objects, so it trusts the quotas' statuses, and never writes them. */
   isCopy?: boolean;
+  /** It has the controllers of a cluster, and the admission that relies on them. */
+  isWholeCluster?: boolean;
   onError?: (error: unknown, key: string) => void;
 }>;
 
@@ -83,6 +85,11 @@ export class Quotas {
       const reported = this.#reportAll(this.#ledgersIn(namespace), "kube-controller-manager");
       // Any other write holds the quota's lock, which the status has to wait for.
       return request.verb === "create" ? reported : undefined;
+    }
+    if (storage === QUOTAS && this.#options.isWholeCluster) {
+      // Someone may have overwritten the status. This write holds the lock, so it cannot wait.
+      void this.#reportAll(this.#ledgersIn(namespace), "kube-controller-manager");
+      return undefined;
     }
     // What is restored is already part of the status that was restored with it.
     if (request.verb === "restore") return undefined;

@@ -36,11 +36,7 @@ export async function create(object: KubeObject, job: WriteJob<EditRequest>): Pr
   const { metadata } = object;
 
   const hasGeneratedName = !metadata.name && Boolean(metadata.generateName);
-  if (hasGeneratedName) {
-    const letter = (): string => SUFFIX_LETTERS.charAt(context.random(SUFFIX_LETTERS.length));
-    const prefix = metadata.generateName?.slice(0, MAX_GENERATED_NAME - SUFFIX_LENGTH);
-    metadata.name = prefix + Array.from({ length: SUFFIX_LENGTH }, letter).join("");
-  }
+  if (hasGeneratedName) metadata.name = generateName(metadata.generateName ?? "", context);
   metadata.uid = task.uid;
   metadata.creationTimestamp = timestamp(task.now);
 
@@ -53,6 +49,12 @@ export async function create(object: KubeObject, job: WriteJob<EditRequest>): Pr
     throw new ApiError({ code: 500, message });
   }
   return { action: "put", draft: draftOf(object, job), hasGeneratedName, statedRevision };
+}
+
+export function generateName(prefix: string, { random }: WriteJob["context"]): string {
+  const letter = (): string => SUFFIX_LETTERS.charAt(random(SUFFIX_LETTERS.length));
+  const suffix = Array.from({ length: SUFFIX_LENGTH }, letter).join("");
+  return prefix.slice(0, MAX_GENERATED_NAME - SUFFIX_LENGTH) + suffix;
 }
 
 export function refuseObstacle({ metadata }: KubeObject, { task, kind, request }: WriteJob): void {
