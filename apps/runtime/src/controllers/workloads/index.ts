@@ -1,5 +1,16 @@
+import { ReplicaSet, ReplicationController } from "@slipway/client/kinds";
 import type { Controller } from "@slipway/controller";
+import { daemonSetController } from "./daemon-set/controller.js";
+import { deploymentController } from "./deployment/controller.js";
+import { replicaController } from "./replica-set/controller.js";
+import { statefulSetController } from "./stateful-set/controller.js";
 
 export function workloadControllers(): Controller[] {
-  return [];
+  return [
+    replicaController("replicaset-controller", ReplicaSet),
+    replicaController("replication-controller", ReplicationController),
+    deploymentController(),
+    statefulSetController(),
+    daemonSetController(),
+  ];
 }
