@@ -29,7 +29,7 @@ const MAY_IMPORT = {
   admission: "node @client @bimultimap auth cel conventions engine kinds pool",
   server: "node @client auth conventions engine kinds",
   simulate: "@client @controller conventions",
-  controllers: "node @client @controller @bimultimap @fifo @smd-merge",
+  controllers: "node @client @controller @bimultimap @fifo @smd-merge conventions",
   capacity: "node @client @controller @bimultimap @rle-alloc conventions pool",
   rollout: `node @client @controller @bimultimap @dep-tree @fifo @smd-merge
     conventions kinds manifests pool`,

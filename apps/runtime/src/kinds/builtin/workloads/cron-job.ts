@@ -1,58 +1,19 @@
+import { messageOf } from "@slipway/core";
+import { parseCron } from "../../../conventions/cron.js";
 import type { CronJob } from "../../generated/types.js";
 import type { TextRule } from "../../validation/field.js";
 import { countsSpec, filling, type Group, type Rules } from "../rules.js";
 import { validateJobSpec } from "./job.js";
 
-// Kubernetes' cron dialect is narrower than that of the JavaScript libraries: no seconds, `L` or `#`.
-type CronField = Readonly<{ min: number; max: number; names?: string }>;
-
-const CRON_FIELDS: CronField[] = [
-  { min: 0, max: 59 },
-  { min: 0, max: 23 },
-  { min: 1, max: 31 },
-  { min: 1, max: 12, names: "jan feb mar apr may jun jul aug sep oct nov dec" },
-  { min: 0, max: 6, names: "sun mon tue wed thu fri sat" },
-];
-
-const DESCRIPTOR =
-  /^@(yearly|annually|monthly|weekly|daily|midnight|hourly|every (\d+(\.\d+)?(ns|us|ms|s|m|h))+)$/;
-
-function rangeProblem(range: string, { min, max, names = "" }: CronField): string | undefined {
-  const [span = "", step = "1", extraStep] = range.split("/");
-  const bounds = span === "*" || span === "?" ? [`${min}`, `${max}`] : span.split("-");
-  if (bounds.length > 2) return `too many hyphens: ${range}`;
-  if (extraStep !== undefined) return `too many slashes: ${range}`;
-  const named = (text: string) => (text ? names.split(" ").indexOf(text.toLowerCase()) : -1);
-  const unreadable = [...bounds.filter((text) => named(text) < 0), step].find(
-    (text) => !/^\d+$/.test(text),
-  );
-  if (unreadable !== undefined) {
-    return `failed to parse int from ${unreadable}: strconv.Atoi: parsing "${unreadable}": invalid syntax`;
-  }
-  const [start = 0, end = start] = bounds.map((text) =>
-    named(text) < 0 ? Number(text) : min + named(text),
-  );
-  if (start < min) return `beginning of range (${start}) below minimum (${min}): ${range}`;
-  if (end > max) return `end of range (${end}) above maximum (${max}): ${range}`;
-  if (start > end) return `beginning of range (${start}) beyond end of range (${end}): ${range}`;
-  return Number(step) === 0 ? `step of range should be a positive number: ${range}` : undefined;
-}
-
 const schedule: TextRule = (text) => {
   if (text.includes("TZ"))
     return ["cannot use TZ or CRON_TZ in schedule, use timeZone field instead"];
-  if (text.startsWith("@"))
-    return DESCRIPTOR.test(text) ? [] : [`unrecognized descriptor: ${text}`];
-  const parts = text.split(/\s+/).filter(Boolean);
-  if (parts.length !== CRON_FIELDS.length) {
-    return [`expected exactly 5 fields, found ${parts.length}: [${parts.join(" ")}]`];
+  try {
+    parseCron(text);
+    return [];
+  } catch (error) {
+    return [messageOf(error)];
   }
-  const problems = CRON_FIELDS.flatMap((field, index) =>
-    (parts[index]?.split(",") ?? [])
-      .filter(Boolean)
-      .flatMap((range) => rangeProblem(range, field) ?? []),
-  );
-  return problems.slice(0, 1);
 };
 
 /** Intl knows more, such as PST and IST, which are not in the time zone database. */
