@@ -40,13 +40,15 @@ function peakMbOf(pids: readonly (number | string | undefined)[]): number {
   return peaks.reduce((sum, peak) => sum + Number(peak?.[1]) / 1024, 0);
 }
 
-/** Runs `use` beside a new kube-apiserver and etcd. */
+/** Runs `use` beside a new kube-apiserver and etcd. `settings` are the variables of `kube-up`. */
 export async function withKubernetes<Result>(
   use: (server: RunningServer) => Promise<Result>,
+  settings: Readonly<Record<string, string>> = {},
 ): Promise<Result> {
   const report = 'printf "%s\\t%s\\t%s\\n" "$KUBECONFIG" "$KUBE_STARTED_MS" "$KUBE_PIDS"; cat';
   const child = spawn(repositoryPath("tools/kube-up"), ["sh", "-c", report], {
     stdio: ["pipe", "pipe", "inherit"],
+    env: { ...process.env, ...settings },
   });
   const exited = once(child, "exit");
   try {

@@ -39,7 +39,7 @@ const refusal = (message: string) => new SlipwayError("INVALID_SCHEDULE", messag
 
 /** Throws, with Kubernetes' message, what Kubernetes refuses. */
 export function parseCron(text: string): Cron {
-  const everyMs = text.startsWith("@every ") ? parseDuration(text.slice(7)) : undefined;
+  const everyMs = text.startsWith("@every ") ? intervalOf(text.slice(7)) : undefined;
   if (everyMs !== undefined) return { everyMs: Math.max(1, Math.floor(everyMs / SECOND)) * SECOND };
   const spelled = text.startsWith("@") ? DESCRIPTORS.get(text) : text;
   if (spelled === undefined) throw refusal(`unrecognized descriptor: ${text}`);
@@ -48,8 +48,16 @@ export function parseCron(text: string): Cron {
   if (parts.length !== fields.length) {
     throw refusal(`expected exactly 5 fields, found ${parts.length}: [${parts.join(" ")}]`);
   }
-  const parsed = fields.map(([name, field], index) => [name, parseField(parts[index] ?? "", field)]);
+  const parsed = fields.map(([name, field], index) => [
+    name,
+    parseField(parts[index] ?? "", field),
+  ]);
   return Object.fromEntries(parsed);
+}
+
+/** Go also has units below a millisecond, which a schedule in whole seconds can do without. */
+function intervalOf(text: string): number | undefined {
+  return parseDuration(text.replace(/[\d.]+[nuµ]s/g, "0s"));
 }
 
 function parseField(text: string, field: Field): Values {
@@ -84,7 +92,9 @@ function parseRange(range: string, { min, max, names = "" }: Field) {
 
 function wholeNumber(text: string): number {
   if (/^\d+$/.test(text)) return Number(text);
-  throw refusal(`failed to parse int from ${text}: strconv.Atoi: parsing "${text}": invalid syntax`);
+  throw refusal(
+    `failed to parse int from ${text}: strconv.Atoi: parsing "${text}": invalid syntax`,
+  );
 }
 
 /** The first time after `after` at which the clocks of a zone match, in epoch ms. Infinity if never. */
@@ -94,7 +104,8 @@ export function nextOccurrence(cron: Cron, after: number, timeZone = "UTC"): num
     const wall = new Date(time + offsetAt(time, timeZone));
     const [hour, minute] = [wall.getUTCHours(), wall.getUTCMinutes()];
     const toNextHour = (60 - minute) * MINUTE;
-    if (!matchesDay(cron, wall)) time += toNextHour + Math.max(0, 23 - MAX_SHIFT_HOURS - hour) * HOUR;
+    if (!matchesDay(cron, wall))
+      time += toNextHour + Math.max(0, 23 - MAX_SHIFT_HOURS - hour) * HOUR;
     else if (!cron.hour.allowed.has(hour)) time += toNextHour;
     else if (!cron.minute.allowed.has(minute)) time += MINUTE;
     else return time;
@@ -116,7 +127,8 @@ const formats = new Map<string, Intl.DateTimeFormat>();
 export function offsetText(time: number, timeZone: string): string {
   if (timeZone === "UTC") return "Z";
   const format =
-    formats.get(timeZone) ?? new Intl.DateTimeFormat("en", { timeZone, timeZoneName: "longOffset" });
+    formats.get(timeZone) ??
+    new Intl.DateTimeFormat("en", { timeZone, timeZoneName: "longOffset" });
   formats.set(timeZone, format);
   return /GMT(?!.00:00)([+-]\d\d:\d\d)/.exec(format.format(time))?.[1] ?? "Z";
 }

@@ -1,5 +1,7 @@
 import { ReplicaSet, ReplicationController } from "@slipway/client/kinds";
 import type { Controller } from "@slipway/controller";
+import { cronJobController } from "./cron-job/controller.js";
+import { jobController, strayJobPodController } from "./job/controller.js";
 import { daemonSetController } from "./daemon-set/controller.js";
 import { deploymentController } from "./deployment/controller.js";
 import { replicaController } from "./replica-set/controller.js";
@@ -12,5 +14,8 @@ export function workloadControllers(): Controller[] {
     deploymentController(),
     statefulSetController(),
     daemonSetController(),
+    jobController(),
+    strayJobPodController(),
+    cronJobController(),
   ];
 }

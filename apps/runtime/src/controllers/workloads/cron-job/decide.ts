@@ -38,7 +38,10 @@ export function decideCronJob(cronJob: LiveCronJob, facts: CronJobFacts, now: nu
   const status: CronJobStatus = {
     active: running.map((job) => referenceTo(job, cronJob)),
     lastScheduleTime: scheduledAt ?? cronJob.status.lastScheduleTime,
-    lastSuccessfulTime: [cronJob.status.lastSuccessfulTime, ...completions].filter(Boolean).sort().at(-1),
+    lastSuccessfulTime: [cronJob.status.lastSuccessfulTime, ...completions]
+      .filter(Boolean)
+      .sort()
+      .at(-1),
   };
   const bookkeeping = [...setStatus(CronJob, cronJob, status), ...reportEnds(cronJob, jobs)];
   const trimming = pastHistoryLimits(cronJob, jobs).map((job) => deleteJob(cronJob, job));
@@ -73,7 +76,10 @@ function start(
 
 function createJob(cronJob: LiveCronJob, name: string, due: number): Write {
   const { jobTemplate: template, timeZone = "UTC" } = cronJob.spec;
-  const localTime = timestamp(due + offsetAt(due, timeZone)).replace("Z", offsetText(due, timeZone));
+  const localTime = timestamp(due + offsetAt(due, timeZone)).replace(
+    "Z",
+    offsetText(due, timeZone),
+  );
   const metadata = {
     namespace: cronJob.metadata.namespace,
     name,

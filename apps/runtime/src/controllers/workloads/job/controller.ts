@@ -40,7 +40,8 @@ export function strayJobPodController(): Controller {
 
       pods.subscribe(({ key, current }) => isStray(current) && enqueue(key));
       jobs.subscribe(({ previous, current }) => {
-        const isUnderWay = current?.metadata.uid === previous?.metadata.uid && current && !endOf(current);
+        const isUnderWay =
+          current?.metadata.uid === previous?.metadata.uid && current && !endOf(current);
         if (!previous || isUnderWay) return;
         for (const pod of tracked.get(previous.metadata.uid)) enqueue(nameOf(pod));
       });

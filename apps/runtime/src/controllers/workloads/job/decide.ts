@@ -83,7 +83,12 @@ function windDown(
   const outcome = isSuccess ? "succeeding" : "failing";
   const { counters, accounted } = account(job, pods, progress, outcome);
   const startTime = job.status.startTime ?? timestamp(now);
-  const status = stating({ ...job.status, startTime, ...counters, ...census(pods) }, verdict, true, now);
+  const status = stating(
+    { ...job.status, startTime, ...counters, ...census(pods) },
+    verdict,
+    true,
+    now,
+  );
   if (accounted.length > 0 || !pods.every(isTerminal)) {
     const deletions = pods.filter(isActive).map((pod) => deletePod(job, pod));
     return { actions: [...setStatus(Job, job, status), accounted.map(untrack), deletions] };
@@ -92,7 +97,9 @@ function windDown(
   const { reason = "", message = "" } = verdict;
   const end = { ...verdict, type: isSuccess ? "Complete" : "Failed" };
   const completionTime = isSuccess ? timestamp(now) : undefined;
-  const event = isSuccess ? normal(job, "Completed", "Job completed") : warning(job, reason, message);
+  const event = isSuccess
+    ? normal(job, "Completed", "Job completed")
+    : warning(job, reason, message);
   const final = stating({ ...status, completionTime }, end, true, now);
   return { actions: [...setStatus(Job, job, final), event] };
 }

@@ -119,7 +119,12 @@ function exhaustsIndex(job: LiveJob, pod: LivePod): boolean {
   return action === "FailIndex" || (action !== "Ignore" && countIn(pod, FAILURE_COUNT) >= limit);
 }
 
-function awaitingRetry(job: LiveJob, pods: readonly LivePod[], failures: LivePod[], done: IndexSet) {
+function awaitingRetry(
+  job: LiveJob,
+  pods: readonly LivePod[],
+  failures: LivePod[],
+  done: IndexSet,
+) {
   const last = new Map<number, LivePod>();
   if (job.spec.backoffLimitPerIndex === undefined) return last;
   const running = new Set(pods.filter(isActive).map((pod) => indexOf(job, pod)));

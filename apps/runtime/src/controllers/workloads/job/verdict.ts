@@ -28,7 +28,8 @@ const RULES: readonly [Verdict["type"], string, (facts: Facts) => string | false
 export function verdictOn(facts: Facts): Verdict | undefined {
   for (const type of ["SuccessCriteriaMet", "FailureTarget"] as const) {
     const earlier = findCondition(facts.job.status.conditions, type);
-    if (earlier?.status === "True") return { type, reason: earlier.reason, message: earlier.message };
+    if (earlier?.status === "True")
+      return { type, reason: earlier.reason, message: earlier.message };
   }
   for (const [type, reason, test] of RULES) {
     const message = test(facts);
@@ -39,7 +40,8 @@ export function verdictOn(facts: Facts): Verdict | undefined {
 
 /** When the Job's time is up, in epoch ms. The time stands still while it is suspended. */
 export function deadlineOf({ spec, status }: LiveJob): number | undefined {
-  if (spec.activeDeadlineSeconds === undefined || !status.startTime || spec.suspend) return undefined;
+  if (spec.activeDeadlineSeconds === undefined || !status.startTime || spec.suspend)
+    return undefined;
   return Date.parse(status.startTime) + spec.activeDeadlineSeconds * 1000;
 }
 
