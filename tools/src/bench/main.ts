@@ -13,6 +13,7 @@ const SUITES = [
   "rollout",
   "capacity",
   "runtime",
+  "cluster",
 ];
 
 function rounded(line: BenchLine): BenchLine {

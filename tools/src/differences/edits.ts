@@ -1,5 +1,5 @@
 import { isJsonObject, type JsonValue } from "@slipway/core";
-import type { Random } from "./random.js";
+import type { Random } from "../random.js";
 import type { Schema, Schemas } from "./schemas.js";
 import { Values } from "./values.js";
 

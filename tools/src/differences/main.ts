@@ -8,7 +8,7 @@ import { startControlPlane } from "@slipway/runtime";
 import { connect, inParallel, type Open } from "../api/client.js";
 import { type Answer, compare, type Difference } from "./compare.js";
 import { describeEdit, type Edit, randomEdit } from "./edits.js";
-import { Random } from "./random.js";
+import { Random } from "../random.js";
 import { distinctRefusals } from "./refusals.js";
 import { type Both, prepareSubjects, type Subject } from "./subjects.js";
 import { ask, bodyOf, type Trial } from "./trial.js";

@@ -1,6 +1,6 @@
 // Values of the right type for a field: some plausible, and some on the edges of Kubernetes' rules.
 import type { JsonValue } from "@slipway/core";
-import type { Random } from "./random.js";
+import type { Random } from "../random.js";
 import type { Schema, Schemas } from "./schemas.js";
 
 const words = (text: string): string[] => text.split(" ");

@@ -56,6 +56,7 @@ function outcome(owner, pods) {
   return {
     pods: onPods.map(inWords),
     ...status,
+    isUnchanged: status === owner.status,
     conditions: holding.map(({ type, reason }) => `${type} ${reason}`),
     wakesIn: wakeAt && (wakeAt - NOW) / 1000,
   };
@@ -189,7 +190,7 @@ describe("a Job", () => {
       "keeps an index's failed Pod until its replacement is due, while other indexes go on",
       job({ ...indexed, backoffLimitPerIndex: 2 }),
       [pod("a", "Failed", { index: 0, failures: 1, endedAgo: 5 })],
-      { failedIndexes: "", pods: ["create j-1-"], wakesIn: 15 },
+      { isUnchanged: true, pods: ["create j-1-"], wakesIn: 15 },
     ],
     [
       "fails once the other indexes have ended",

@@ -1,0 +1,64 @@
+// Plays seeded histories on Slipway's controllers and on Kubernetes', and compares them after each step.
+//   KUBE_NODES=0 tools/kube-up node tools/dist/histories/main.js [--seed TEXT] [--count N] [--steps N]
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { isDeepStrictEqual, parseArgs } from "node:util";
+import { type Cluster, connect } from "@slipway/client";
+import { startControlPlane } from "@slipway/runtime";
+import { withFolder } from "../bench/servers.js";
+import { type History, historyOf } from "./history.js";
+import { play } from "./play.js";
+import { watchForQuiet } from "./quiet.js";
+
+/** Longer than the second for which the real Job and DaemonSet controllers hold work back. */
+const QUIET_MS = 2500;
+const AT_ONCE = 25;
+
+const { values } = parseArgs({
+  options: {
+    seed: { type: "string", default: "1" },
+    count: { type: "string", default: "25" },
+    steps: { type: "string", default: "6" },
+  },
+});
+const stopping = new AbortController();
+
+async function playerOn(cluster: Cluster) {
+  const quiet = await watchForQuiet(cluster, QUIET_MS, stopping.signal);
+  return (history: History, namespace: string) =>
+    play(history, { cluster, namespace, settle: () => quiet(namespace) });
+}
+
+const plane = await startControlPlane({ nodes: 0 });
+const embedded = await withFolder((folder) => {
+  writeFileSync(join(folder, "kubeconfig"), plane.kubeconfig);
+  return connect({ kubeconfig: join(folder, "kubeconfig") });
+});
+if (!process.env.KUBE_URL) throw new Error("Run this under KUBE_NODES=0 tools/kube-up.");
+const players = await Promise.all([embedded, await connect()].map(playerOn));
+
+/** Prints the first step after which the two differ. */
+async function agrees(number: number): Promise<boolean> {
+  const history = historyOf(`${values.seed} ${number}`, Number(values.steps));
+  const sides = players.map((player) => player(history, `history-${number}`));
+  for (let taken = 0; taken <= history.steps.length; taken++) {
+    const turns = await Promise.all(sides.map((side) => side.next()));
+    const [ours, real] = turns.map(({ value }) => value?.seen);
+    if (isDeepStrictEqual(ours, real)) continue;
+    const steps = history.steps.slice(0, taken);
+    console.log(JSON.stringify({ number, workload: history.workload, steps, ours, real }));
+    return false;
+  }
+  return true;
+}
+
+const waiting = Array(Number(values.count)).keys();
+let differing = 0;
+async function work(): Promise<void> {
+  for (const number of waiting) if (!(await agrees(number))) differing++;
+}
+await Promise.all(Array.from({ length: AT_ONCE }, work));
+console.log(`${differing} of ${values.count} histories differ`);
+stopping.abort();
+await plane.stop();
+process.exitCode = differing > 0 ? 1 : 0;
