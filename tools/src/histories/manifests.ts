@@ -55,7 +55,13 @@ function particulars(workload: Workload, { replicas, isPaused }: Wish): object {
       const completionMode = workload.isIndexed ? "Indexed" : "NonIndexed";
       // With no retries, no outcome depends on how long a step took.
       const failures = workload.isIndexed ? { backoffLimitPerIndex: 0 } : { backoffLimit: 0 };
-      return { parallelism: replicas, completions: 6, completionMode, suspend: isPaused, ...failures };
+      return {
+        parallelism: replicas,
+        completions: 6,
+        completionMode,
+        suspend: isPaused,
+        ...failures,
+      };
     }
   }
 }

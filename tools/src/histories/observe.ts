@@ -24,11 +24,16 @@ export async function livePods(cluster: Cluster, namespace: string) {
     .sort((a, b) => order(a).localeCompare(order(b)));
 }
 
-export async function observe(cluster: Cluster, kind: Kind, namespace: string): Promise<Observation> {
+export async function observe(
+  cluster: Cluster,
+  kind: Kind,
+  namespace: string,
+): Promise<Observation> {
   const subject = await cluster.get(kind, { namespace, name: NAME });
   const { conditions = [], observedGeneration, ...status } = Object(subject?.status);
   const numbers = Object.entries<unknown>(status).filter(([, it]) => it && typeof it === "number");
-  const isObserved = (observedGeneration ?? subject?.metadata.generation) === subject?.metadata.generation;
+  const isObserved =
+    (observedGeneration ?? subject?.metadata.generation) === subject?.metadata.generation;
   const pods = (await livePods(cluster, namespace)).map((pod) => ({
     image: pod.spec.containers[0]?.image,
     hostname: pod.spec.hostname,
@@ -48,7 +53,8 @@ async function revisionsIn(cluster: Cluster, namespace: string): Promise<string[
   const revisions = await cluster.list(ControllerRevision, { namespace });
   return [
     ...sets.items.map(
-      ({ metadata, spec }) => `${metadata.annotations?.[REVISION]} ${imageIn(spec)} x${spec.replicas}`,
+      ({ metadata, spec }) =>
+        `${metadata.annotations?.[REVISION]} ${imageIn(spec)} x${spec.replicas}`,
     ),
     ...revisions.items.map(({ revision, data }) => `${revision} ${imageIn(data)}`),
   ];

@@ -2,7 +2,7 @@ import { type Cluster, type Kind, nameOf } from "@slipway/client";
 import { Eviction, Namespace, Node, Pod } from "@slipway/client/kinds";
 import { type History, NODES, type Step } from "./history.js";
 import { KINDS, manifestOf, NAME, POOL_LABEL, type Wish } from "./manifests.js";
-import { livePods, observe, type Observation } from "./observe.js";
+import { livePods, type Observation, observe } from "./observe.js";
 
 export type Stage = Readonly<{
   cluster: Cluster;

@@ -148,7 +148,7 @@ describe("a Job", () => {
       "ignores a failure that its policy names",
       job({ backoffLimit: 0, podFailurePolicy: onExit("Ignore", [42]) }),
       [pod("a", "Failed", { exitCode: 42 })],
-      { conditions: [], uncountedTerminatedPods: { failed: [] }, pods: ["untrack a", "create j-"] },
+      { isUnchanged: true, pods: ["untrack a", "create j-"] },
     ],
     [
       "fails at once on a failure that its policy names",
