@@ -85,6 +85,14 @@ test("a rollback gives the old ReplicaSet the next revision", () => {
   });
 });
 
+test("revisions are counted in 64 bits", () => {
+  const owner = workload("Deployment");
+  const metadata = { annotations: { [`${KEY}/revision`]: "9007199254740994" } };
+  const replicaSets = [stored("ReplicaSet", "adopted", { owner, metadata })];
+  const [{ object }] = writesTo("ReplicaSet", decide({ replicas: 1 }, [], { replicaSets }));
+  expect(object.metadata.annotations[`${KEY}/revision`]).toBe("9007199254740995");
+});
+
 test("a name that is taken counts as a collision", () => {
   const nameIn = (decision) => writesTo("ReplicaSet", decision)[0].object.metadata.name;
   const first = nameIn(decide({ replicas: 1 }, []));

@@ -41,12 +41,12 @@ export function createdAt({ metadata }: Live): number {
 /** Ascending by the first rank that differs, and by name if none does. */
 export function sortedBy<T extends Live>(
   objects: readonly T[],
-  ranksOf: (object: T) => readonly number[],
+  ranksOf: (object: T) => readonly (number | bigint)[],
 ): T[] {
   const ranked = objects.map((object) => ({ object, ranks: ranksOf(object) }));
   ranked.sort((a, b) => {
     const at = a.ranks.findIndex((rank, index) => rank !== b.ranks[index]);
-    if (at >= 0) return (a.ranks[at] as number) - (b.ranks[at] as number);
+    if (at >= 0) return (a.ranks[at] ?? 0) < (b.ranks[at] ?? 0) ? -1 : 1;
     return a.object.metadata.name < b.object.metadata.name ? -1 : 1;
   });
   return ranked.map(({ object }) => object);

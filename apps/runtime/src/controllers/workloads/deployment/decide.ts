@@ -118,10 +118,10 @@ function report(
 ): Write[] {
   const { deployment } = rollout;
   const { metadata } = deployment;
-  if (!revision || metadata.annotations?.[REVISION] === String(revision)) {
+  if (!revision || metadata.annotations?.[REVISION] === revision) {
     return setStatus(Deployment, deployment, status);
   }
-  const annotations = { ...metadata.annotations, [REVISION]: String(revision) };
+  const annotations = { ...metadata.annotations, [REVISION]: revision };
   const object = { ...deployment, metadata: { ...metadata, annotations }, status };
   return [{ verb: "replace", kind: Deployment, object, subresource: "status" }];
 }

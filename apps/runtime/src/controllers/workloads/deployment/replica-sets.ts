@@ -38,8 +38,10 @@ const NOT_INHERITED = new Set([
 ]);
 
 /** That of the Deployment's template: above all others, so a rollback makes a new one too. */
-export function currentRevision({ current, old }: Rollout): number {
-  return Math.max(current ? revisionOf(current) : 1, ...old.map((set) => revisionOf(set) + 1), 1);
+export function currentRevision({ current, old }: Rollout): string {
+  const previous = sortedBy(old, (set) => [revisionOf(set)]).at(-1);
+  const next = previous ? revisionOf(previous) + 1n : 1n;
+  return String(current && revisionOf(current) > next ? revisionOf(current) : next);
 }
 
 export function creationFailure(name: string, error: string): string {
@@ -121,7 +123,7 @@ function amend(
 function inheritedAnnotations(rollout: Rollout): Record<string, string> {
   const entries = Object.entries(rollout.deployment.metadata.annotations ?? {});
   const inherited = Object.fromEntries(entries.filter(([key]) => !NOT_INHERITED.has(key)));
-  return { ...inherited, [REVISION]: String(currentRevision(rollout)) };
+  return { ...inherited, [REVISION]: currentRevision(rollout) };
 }
 
 function sizeAnnotations({ replicas, maxReplicas }: Rollout): Record<string, string> {

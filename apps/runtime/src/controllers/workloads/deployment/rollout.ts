@@ -72,15 +72,21 @@ export function sizeOf(set: LiveReplicaSet | undefined): number {
 /** Undefined if the annotation is absent or is no count. */
 export function annotatedCount(set: LiveReplicaSet, annotation: string): number | undefined {
   const text = set.metadata.annotations?.[annotation] ?? "";
-  return /^\d{1,15}$/.test(text) ? Number(text) : undefined;
+  return /^\d{1,10}$/.test(text) ? Number(text) : undefined;
 }
 
-export function revisionOf(set: LiveReplicaSet): number {
-  return annotatedCount(set, REVISION) ?? 0;
+/** Revisions have 64 bits. */
+function parseRevision(text = ""): bigint {
+  return /^\d{1,19}$/.test(text) ? BigInt(text) : 0n;
 }
 
-function firstRevisionOf(set: LiveReplicaSet): number {
-  return Number.parseInt(set.metadata.annotations?.[REVISION_HISTORY] ?? "", 10) || revisionOf(set);
+export function revisionOf({ metadata }: LiveReplicaSet): bigint {
+  return parseRevision(metadata.annotations?.[REVISION]);
+}
+
+function firstRevisionOf(set: LiveReplicaSet): bigint {
+  const history = set.metadata.annotations?.[REVISION_HISTORY];
+  return parseRevision(history?.split(",")[0]) || revisionOf(set);
 }
 
 /** It wants no Pod, has seen that, and counts none. Some may still be terminating. */
