@@ -64,7 +64,12 @@ export async function openEmbedded(options: EmbeddedOptions): Promise<Embedded> 
   const hooksFor = (engine: Engine) =>
     createHooks(engine, { ...options, isWholeCluster: isWhole(engine), signal });
   const engine = await Engine.open({ ...options, store, hooksFor });
-  const controllers = runControllers(engine, { signal, onError, collects: !isCopy });
+  const controllers = runControllers(engine, {
+    signal,
+    onError,
+    collects: !isCopy,
+    isWholeCluster: isWhole(engine),
+  });
 
   const nodes = nodesOf(engine);
   const cluster = new EmbeddedCluster(engine);

@@ -1,5 +1,6 @@
 // Loaded only with `nodes`, so that a plain control plane pays nothing for it.
 import type { ObjectName } from "@slipway/client";
+import { APIService, Ingress } from "@slipway/client/kinds";
 import { secretToken } from "../auth/secret-token.js";
 import { housekeepingControllers } from "../controllers/housekeeping/index.js";
 import { nodeControllers } from "../controllers/nodes/index.js";
@@ -7,6 +8,7 @@ import type { PodsOption } from "../controllers/nodes/options.js";
 import { schedulerControllers } from "../controllers/scheduler/index.js";
 import { workloadControllers } from "../controllers/workloads/index.js";
 import type { Engine } from "../engine/engine.js";
+import { simulationControllers } from "../simulate/simulate.js";
 import { type BackgroundOptions, runInBackground } from "./background.js";
 import { keepApiServerObjects, storeClusterObjects } from "./first-objects.js";
 import type { OnDemand } from "./on-demand.js";
@@ -27,6 +29,8 @@ export async function runWholeCluster(
     secretToken(engine.hooks.access, account, secret);
   const controllers = [
     ...housekeepingControllers({ rootCa, issueToken }),
+    // What would serve these does not run, and a rollout may wait for it.
+    ...simulationControllers([Ingress, APIService]),
     ...workloadControllers(),
     ...schedulerControllers(),
     ...nodeControllers({ pods }),

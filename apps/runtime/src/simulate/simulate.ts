@@ -1,4 +1,4 @@
-import { hasReason, type KubeObject, nameOf, timestamp } from "@slipway/client";
+import { hasReason, type KubeObject, nameOf, type Resource, timestamp } from "@slipway/client";
 import { type Controller, keyedController } from "@slipway/controller";
 import type { Clock } from "@slipway/core";
 import { SIMULATIONS } from "./statuses.js";
@@ -6,9 +6,10 @@ import { SIMULATIONS } from "./statuses.js";
 const WRITE = { fieldManager: "slipway-simulation", subresource: "status" } as const;
 const CONCURRENCY = 32;
 
-/** The controllers that mark workloads ready without running them. */
-export function simulationControllers(): Controller[] {
-  return SIMULATIONS.map(([resource, simulate]) => {
+/** The controllers that mark workloads ready without running them. By default, for every kind. */
+export function simulationControllers(kinds?: readonly Resource[]): Controller[] {
+  const chosen = SIMULATIONS.filter(([resource]) => kinds?.includes(resource) ?? true);
+  return chosen.map(([resource, simulate]) => {
     const statusFor = (object: KubeObject | undefined, clock: Clock) =>
       object && !object.metadata.deletionTimestamp && simulate(object, timestamp(clock.now()));
     return keyedController({

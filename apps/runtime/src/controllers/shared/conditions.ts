@@ -16,12 +16,12 @@ export function holds(conditions: readonly Condition[] | undefined, type: string
 /** Puts a condition in the place of its type, or last. Its transition time moves with its status. */
 export function withCondition<C extends Condition>(
   conditions: readonly C[] | undefined = [],
-  next: NoInfer<C>,
+  next: NoInfer<Omit<C, "lastTransitionTime">>,
   now: number,
 ): C[] {
   const old = findCondition(conditions, next.type);
   const kept = old?.status === next.status ? old.lastTransitionTime : undefined;
-  const timed = { ...next, lastTransitionTime: kept ?? timestamp(now) };
+  const timed = { ...next, lastTransitionTime: kept ?? timestamp(now) } as C;
   return old ? conditions.map((it) => (it === old ? timed : it)) : [...conditions, timed];
 }
 

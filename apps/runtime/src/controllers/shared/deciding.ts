@@ -21,7 +21,7 @@ type Options<Subject> = Pick<KeyedControllerOptions, "name" | "watches" | "backo
     /** Default: `kube-controller-manager`. */
     fieldManager?: string;
     /** Called once the cache is filled. Gives what gathers a subject's facts and decides. */
-    decider(context: SetupContext): (subject: Subject, now: number) => Decision;
+    decider(context: SetupContext): (subject: Subject, now: number) => Decision | Promise<Decision>;
   }>;
 
 /** Decides for each object of a kind whenever it changes. `name` is the source of its Events. */
@@ -47,7 +47,7 @@ export function decidingController<T extends ObjectHead>(
 /** For work that outlasts its object, or concerns few of a kind. It queues its own keys. */
 export function decidingByKey(options: Options<string>): Controller {
   const { decider, fieldManager = "kube-controller-manager", ...loop } = options;
-  let decide: (key: string, now: number) => Decision;
+  let decide: (key: string, now: number) => Decision | Promise<Decision>;
   let performer: Performer;
   return keyedController({
     ...loop,
@@ -59,7 +59,7 @@ export function decidingByKey(options: Options<string>): Controller {
     },
     async reconcile(key, { clock }) {
       for (let attempt = 1; ; attempt++) {
-        const decision = decide(key, clock.now());
+        const decision = await decide(key, clock.now());
         try {
           await perform(decision, performer);
         } catch (error) {

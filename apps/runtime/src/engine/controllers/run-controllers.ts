@@ -16,6 +16,8 @@ export type ControllerOptions = Omit<LoopOptions, "concurrency"> &
   Readonly<{
     /** Whether deletion cascades. A partial copy of a cluster lacks owners that are not gone. */
     collects: boolean;
+    /** Whether Pods are played, and other controllers know which claims they use. */
+    isWholeCluster: boolean;
   }>;
 
 export type RunningControllers = Readonly<{
@@ -28,9 +30,10 @@ export type RunningControllers = Readonly<{
 /** Runs the engine's own controllers. They start from the state, and so resume what was cut off. */
 export function runControllers(
   engine: Engine,
-  { signal, onError, collects }: ControllerOptions,
+  { signal, onError, collects, isWholeCluster }: ControllerOptions,
 ): RunningControllers {
-  const collectors = collects ? [GarbageCollector, NamespaceCollector, ProtectionController] : [];
+  const protection = isWholeCluster ? [] : [ProtectionController];
+  const collectors = collects ? [GarbageCollector, NamespaceCollector, ...protection] : [];
   const controllers: Controller[] = [CrdController, ...collectors].map((Type) => new Type(engine));
   const loops = controllers.map((controller) => {
     return { controller, queue: new WorkQueue({ clock: engine.clock }) };

@@ -1,0 +1,72 @@
+// Ends and deletes the Pods that no Node will ever finish.
+import { nameOf } from "@slipway/client";
+import { Node, Pod } from "@slipway/client/kinds";
+import type { Controller } from "@slipway/controller";
+import { type Decision, NOTHING_TO_DO, remove, setStatus } from "../../shared/actions.js";
+import { holds } from "../../shared/conditions.js";
+import { decidingByKey } from "../../shared/deciding.js";
+import { isTerminal, type LivePod } from "../../shared/pods.js";
+import { markedConditions } from "../disruption/disruption-target.js";
+import type { LiveNode } from "./condition-taints.js";
+
+/** How long a Pod may name a Node that has never been seen, and may be about to come. */
+const QUARANTINE_MS = 40_000;
+const NODE_GONE = { reason: "DeletionByPodGC", message: "PodGC: node no longer exists" };
+
+/** The Node that a Pod names. */
+export type Whereabouts = LiveNode | "deleted" | "unknown";
+
+export function decideStranded(pod: LivePod, node: Whereabouts, now: number): Decision {
+  const { metadata, spec, status } = pod;
+  if (!spec.nodeName) return metadata.deletionTimestamp ? forceOut(pod) : NOTHING_TO_DO;
+  if (typeof node === "object") {
+    return metadata.deletionTimestamp && isOutOfService(node) ? forceOut(pod) : NOTHING_TO_DO;
+  }
+  const wakeAt = Date.parse(metadata.creationTimestamp) + QUARANTINE_MS;
+  if (node === "unknown" && now < wakeAt) return { actions: [], wakeAt };
+  return forceOut(pod, { ...status, conditions: markedConditions(pod, NODE_GONE, now) });
+}
+
+function isOutOfService({ spec, status }: LiveNode): boolean {
+  const isTainted = spec.taints?.some(({ key }) => key === "node.kubernetes.io/out-of-service");
+  return isTainted === true && !holds(status.conditions, "Ready");
+}
+
+/** The phase is for those, like a Job, who hold the Pod with a finalizer until it has ended. */
+function forceOut(pod: LivePod, status = pod.status): Decision {
+  const ending = isTerminal(pod) ? [] : setStatus(Pod, pod, { ...status, phase: "Failed" });
+  const isForced = pod.metadata.deletionGracePeriodSeconds === 0;
+  return { actions: [ending, isForced ? [] : remove(Pod, pod, { gracePeriodSeconds: 0 })] };
+}
+
+export function strandedPodController(): Controller {
+  return decidingByKey({
+    name: "pod-garbage-collector",
+    reads: [Node, Pod],
+    decider({ cache, clock, enqueue }) {
+      const [nodes, pods] = [cache(Node), cache(Pod)];
+      const byNode = pods.index("node", ({ spec }) => spec.nodeName);
+      /** It only spares the wait: after a restart these Nodes are unknown ones. */
+      const deleted = new Set<string>();
+
+      function decide(pod: LivePod | undefined, now: number): Decision {
+        if (!pod) return NOTHING_TO_DO;
+        const { nodeName = "" } = pod.spec;
+        const node = nodes.get(nodeName) ?? (deleted.has(nodeName) ? "deleted" : "unknown");
+        return decideStranded(pod, node, now);
+      }
+
+      nodes.subscribe(({ previous, current }) => {
+        const name = (current ?? previous)?.metadata.name ?? "";
+        if (current) deleted.delete(name);
+        else deleted.add(name);
+        if (current && !isOutOfService(current)) return;
+        for (const pod of byNode.get(name)) enqueue(nameOf(pod));
+      });
+      pods.subscribe(({ key, current }) => {
+        if (decide(current, clock.now()) !== NOTHING_TO_DO) enqueue(key);
+      });
+      return (key, now) => decide(pods.get(key), now);
+    },
+  });
+}
