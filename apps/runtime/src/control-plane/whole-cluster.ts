@@ -22,7 +22,7 @@ export type WholeClusterOptions = BackgroundOptions &
 /** Runs what a cluster has beside its API server, on one cache. */
 export async function runWholeCluster(
   engine: Engine,
-  { nodes: _nodes, pods, ...options }: WholeClusterOptions,
+  { nodes, pods, ...options }: WholeClusterOptions,
 ): Promise<OnDemand> {
   const [rootCa] = await Promise.all([storeClusterObjects(engine), keepApiServerObjects(engine)]);
   const issueToken = (account: ObjectName, secret: string) =>
@@ -33,7 +33,7 @@ export async function runWholeCluster(
     ...simulationControllers([Ingress, APIService]),
     ...workloadControllers(),
     ...schedulerControllers(),
-    ...nodeControllers({ pods }),
+    ...nodeControllers({ nodes, pods }),
   ];
   const running = runInBackground(controllers, options);
   await running.ready;

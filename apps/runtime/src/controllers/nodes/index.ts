@@ -1,6 +1,11 @@
 import type { Controller } from "@slipway/controller";
+import { kubeletController } from "./kubelet.js";
 import type { PodsOption } from "./options.js";
+import { registrationControllers } from "./registration.js";
 
-export function nodeControllers(_options: Readonly<{ pods?: PodsOption }>): Controller[] {
-  return [];
+/** They need only a `Cluster`, so they also run beside Kubernetes' own controllers. */
+export function nodeControllers(
+  options: Readonly<{ nodes: number; pods?: PodsOption }>,
+): Controller[] {
+  return [...registrationControllers(options.nodes), kubeletController(options.pods)];
 }
