@@ -1,4 +1,4 @@
-import { Namespace, Pod, ResourceQuota, ServiceAccount } from "@slipway/client/kinds";
+import { Namespace, Pod, ReplicaSet, ResourceQuota, ServiceAccount } from "@slipway/client/kinds";
 import { expect, test } from "vitest";
 import { startPlane } from "../support/plane.ts";
 import { startCluster } from "./support.ts";
@@ -91,6 +91,19 @@ test("racing writes cannot pass the limit on Pods, and a deletion makes room", a
   await cluster.create(Pod, pod("dry"), { dryRun: true });
   await cluster.create(Pod, pod("next"));
   await expect(cluster.create(Pod, pod("last"))).rejects.toThrow("exceeded quota");
+});
+
+test("a million replicas stop at the limit, and the ReplicaSet says why", async () => {
+  const { cluster, settled } = await startCluster({ nodes: 0, maxPods: 20 });
+  const labels = { app: "web" };
+  const template = pod(undefined, {}, { labels });
+  const spec = { replicas: 1_000_000, selector: { matchLabels: labels }, template };
+  await cluster.create(ReplicaSet, { metadata: { name: "web" }, spec });
+  await settled();
+  expect((await cluster.list(Pod)).items).toHaveLength(20);
+  expect((await cluster.get(ReplicaSet, "web")).status.conditions).toMatchObject([
+    { type: "ReplicaFailure", message: expect.stringContaining("exceeded quota") },
+  ]);
 });
 
 test("a quota's status is put right after someone overwrites it", async () => {
