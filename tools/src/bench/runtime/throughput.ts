@@ -12,13 +12,15 @@ const COSTS = [
   ["peak-memory", "MB", "peakMb"],
 ] as const;
 const ROUNDS = 3;
+/** Fewer, since kube-apiserver would need many minutes a round for the usual number. */
+const COUNT_WITH_POLICIES = 500;
 
 type Round = LoadResult & Readonly<{ startMs: number; peakMb: number }>;
 type Side = () => Promise<Round>;
 type Rounds = Readonly<{ ours: Round[]; peer: Round[] }>;
 
-async function measure(server: RunningServer): Promise<Round> {
-  return { ...(await runLoad(server)), startMs: server.startMs, peakMb: server.peakMb() };
+async function measure(server: RunningServer, count?: number): Promise<Round> {
+  return { ...(await runLoad(server, { count })), startMs: server.startMs, peakMb: server.peakMb() };
 }
 
 function slipway(...flags: string[]): Side {
@@ -61,7 +63,7 @@ export async function* againstKubernetes(): AsyncGenerator<BenchLine> {
 export async function* withPolicies(): AsyncGenerator<BenchLine> {
   async function governed(server: RunningServer): Promise<Round> {
     await installPolicies(server.kubeconfig);
-    return measure(server);
+    return measure(server, COUNT_WITH_POLICIES);
   }
   const ours: Side = () => withFolder((state) => withServe(state, [], governed));
   const rounds = await alternate(ours, () => withKubernetes(governed));

@@ -21,13 +21,12 @@ export async function update(
   const { kind, context, request } = job;
   checkVersion(object, old, job);
   inheritServerFields(object, old);
-  keepTimesIfUnchanged(object, old);
 
   const subresource = kindSubresource(request.subresource);
   const change = { object, old, subresource, ...job.findings } as const;
   // A namespace's ordinary update keeps the very finalizers that `finalize` is there to remove.
   if (request.subresource !== "finalize") kind.prepare(change, context);
-  // Preparing can undo a change too, such as that of a DaemonSet's template generation.
+  // Only now, since preparing can undo a change too, such as that of a DaemonSet's template generation.
   keepTimesIfUnchanged(object, old);
   await refuseIfInvalid(change, request.name, job);
   if (job.reviewer) await job.reviewer.validate(object, job);
