@@ -12,7 +12,10 @@ export async function runTool<Result>(script: string, args: string[], env = {}):
 }
 
 /** Each run has a fresh client, so that no server meets a warmer one. */
-export function runLoad({ kubeconfig }: RunningServer, { watchers = 20, count = 2000 } = {}): Promise<LoadResult> {
+export function runLoad(
+  { kubeconfig }: RunningServer,
+  { watchers = 20, count = 2000 } = {},
+): Promise<LoadResult> {
   const args = ["--watchers", `${watchers}`, "--count", `${count}`];
   return runTool("api/load.js", args, { KUBECONFIG: kubeconfig });
 }

@@ -45,7 +45,9 @@ export async function* manyObjects(): AsyncGenerator<BenchLine> {
 
 export async function* manyWatchers(): AsyncGenerator<BenchLine> {
   const changeRate = async (watchers: number): Promise<number> => {
-    const load = await withFolder((state) => withServe(state, [], (it) => runLoad(it, { watchers })));
+    const load = await withFolder((state) =>
+      withServe(state, [], (it) => runLoad(it, { watchers })),
+    );
     return load.change.opsPerSecond;
   };
   const [ours, peer] = [await changeRate(500), await changeRate(20)];

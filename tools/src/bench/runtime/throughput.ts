@@ -20,7 +20,11 @@ type Side = () => Promise<Round>;
 type Rounds = Readonly<{ ours: Round[]; peer: Round[] }>;
 
 async function measure(server: RunningServer, count?: number): Promise<Round> {
-  return { ...(await runLoad(server, { count })), startMs: server.startMs, peakMb: server.peakMb() };
+  return {
+    ...(await runLoad(server, { count })),
+    startMs: server.startMs,
+    peakMb: server.peakMb(),
+  };
 }
 
 function slipway(...flags: string[]): Side {
