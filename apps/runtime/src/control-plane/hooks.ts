@@ -6,5 +6,6 @@ import type { Hooks } from "../engine/hooks.js";
 export function createHooks(engine: Engine, options: AdmissionOptions): Hooks {
   const admission = new AdmissionChain(engine, options);
   const access = new AccessControl(engine.state, engine.clock);
-  return { access, admission, converterFor: admission.converterFor };
+  const hasKubelets = options.isWholeCluster === true;
+  return { access, admission, hasKubelets, converterFor: admission.converterFor };
 }

@@ -29,6 +29,7 @@ import { ADMIN, type RequestInfo, type User } from "../conventions/request-info.
 import type { Endpoint } from "./catalog.js";
 import type { Engine } from "./engine.js";
 import { ask, questionOf } from "./questions.js";
+import { podLog } from "./read/pod-log.js";
 import { selectedName } from "./read/selected-name.js";
 import type { StoredObject } from "./stored-object.js";
 import { findSubresource, subresourceRow } from "./subresources.js";
@@ -123,11 +124,12 @@ export class EmbeddedCluster implements Cluster {
     }
   }
 
-  /** No container runs here, so a Pod has printed nothing. */
-  async logs(pod: ObjectRef, options?: LogOptions): Promise<string> {
+  /** Without Nodes, no Pod has printed anything. */
+  async logs(pod: ObjectRef, options: LogOptions = {}): Promise<string> {
     const info = this.#about("get", Pod, pod, "log");
-    await this.#engine.get(await this.#endpoint(Pod, info, options), this.#resolve(Pod, pod));
-    return "";
+    const endpoint = await this.#endpoint(Pod, info, options);
+    const stored = await this.#engine.get(endpoint, this.#resolve(Pod, pod));
+    return this.#engine.hooks.hasKubelets ? podLog(stored, options, this.#engine.clock.now()) : "";
   }
 
   async create<T extends ObjectHead>(

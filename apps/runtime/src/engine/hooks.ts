@@ -48,6 +48,8 @@ export type Converter = (objects: string[], apiVersion: string) => Promise<strin
 export type Hooks = Readonly<{
   access: Access;
   admission: Admission;
+  /** Whether Nodes play the Pods, which then have logs. */
+  hasKubelets: boolean;
   /** Undefined unless a webhook converts the resource, and may be called. */
   converterFor(endpoint: Endpoint): Converter | undefined;
 }>;

@@ -16,6 +16,8 @@ type Row = Readonly<{
   formerVersion?: string;
   /** Whether the resource's `Kind` says what a write through it may change. */
   followsKind?: true;
+  /** It is served only in a whole cluster, and published nowhere. */
+  needsKubelets?: true;
 }>;
 
 const EDITABLE = ["get", "patch", "update"];
@@ -44,6 +46,7 @@ const SUBRESOURCES = {
     formerVersion: "policy/v1beta1",
   },
   finalize: { offeredBy: "namespaces", verbs: ["update"] },
+  log: { offeredBy: "pods", verbs: ["get"], needsKubelets: true },
   resize: { offeredBy: "pods", verbs: EDITABLE, followsKind: true },
   scale: {
     offeredBy: "hasScale",
@@ -65,10 +68,15 @@ export function subresourceRow(name: string | undefined): Row | undefined {
 }
 
 /** The subresource of this name, if the resource has it. */
-export function findSubresource(resource: ServedResource, name: string): Subresource | undefined {
+export function findSubresource(
+  resource: ServedResource,
+  name: string,
+  hasKubelets = false,
+): Subresource | undefined {
   const { storage, hasScale, hasStatus } = resource;
   const offers = [storage, hasScale && "hasScale", hasStatus && "hasStatus"];
   const row = subresourceRow(name);
+  if (row?.needsKubelets && !hasKubelets) return undefined;
   return row && offers.includes(row.offeredBy) ? (name as Subresource) : undefined;
 }
 

@@ -1,6 +1,7 @@
 import type { StatusCause } from "@slipway/client";
 import { badRequest, invalid } from "../conventions/api-errors.js";
 import type { Paging } from "../engine/read/list.js";
+import type { LogQuery } from "../engine/read/pod-log.js";
 import type { Selection } from "../engine/read/query.js";
 import type { DeleteParameters, EditOptions } from "../engine/write/request.js";
 import {
@@ -35,6 +36,18 @@ function refuseIfAny(kind: string, causes: StatusCause[]): void {
 export function selectionOf(query: URLSearchParams, namespace: string): Selection {
   const labelSelector = query.get("labelSelector") ?? "";
   return { namespace, labelSelector, fieldSelector: query.get("fieldSelector") ?? "" };
+}
+
+export function logQueryOf(query: URLSearchParams): LogQuery {
+  return {
+    container: query.get("container") ?? undefined,
+    previous: flag(query, "previous"),
+    timestamps: flag(query, "timestamps"),
+    tailLines: integer(query, "tailLines"),
+    limitBytes: integer(query, "limitBytes"),
+    sinceSeconds: integer(query, "sinceSeconds"),
+    sinceTime: query.get("sinceTime") ?? undefined,
+  };
 }
 
 /** Checks the parameters that lists and watches share, and gives those of a list. */

@@ -8,12 +8,20 @@ import {
 import type { Endpoint } from "../engine/catalog.js";
 import type { Engine } from "../engine/engine.js";
 import type { Page } from "../engine/read/list.js";
+import { podLog } from "../engine/read/pod-log.js";
 import type { StoredObject } from "../engine/stored-object.js";
 import { findSubresource, subresourceRow } from "../engine/subresources.js";
 import type { EditAction, EditRequest, Subresource } from "../engine/write/request.js";
-import type { Exchange } from "./exchange.js";
+import { type Exchange, TEXT } from "./exchange.js";
 import { encodingOf, patchTypeOf, viewOf } from "./media-types.js";
-import { deleteParametersOf, editOptionsOf, flag, pagingOf, selectionOf } from "./parameters.js";
+import {
+  deleteParametersOf,
+  editOptionsOf,
+  flag,
+  logQueryOf,
+  pagingOf,
+  selectionOf,
+} from "./parameters.js";
 import { Renderer } from "./renderer.js";
 import type { Route } from "./route.js";
 import { serveWatch } from "./watch-stream.js";
@@ -49,7 +57,7 @@ export async function serveResource(
 ): Promise<void> {
   const { resource } = endpoint;
   const { request, query } = exchange;
-  const subresource = findSubresource(resource, route.subresource);
+  const subresource = findSubresource(resource, route.subresource, engine.hooks.hasKubelets);
   const spansNamespaces = resource.namespaced && route.namespace === "";
   const isMisplaced = resource.namespaced ? spansNamespaces && route.name : route.namespace;
   const lacksSubresource = route.subresource !== "" && !subresource;
@@ -69,8 +77,14 @@ export async function serveResource(
   exchange.verb = verb;
   exchange.resource = resource.storage;
   if (resource.warning) exchange.warn(resource.warning);
+  if (subresource === "log") return sendLog(exchange, engine, await engine.get(endpoint, route));
   const renderer = new Renderer(engine.presenter, endpoint, viewOf(request.headers.accept, query));
   return HANDLERS[verb]({ exchange, engine, endpoint, route, subresource, renderer });
+}
+
+/** A log that is followed ends too, since no more will come. */
+function sendLog(exchange: Exchange, { clock }: Engine, pod: StoredObject): void {
+  exchange.send(200, podLog(pod, logQueryOf(exchange.query), clock.now()), TEXT);
 }
 
 async function reply(call: Call, code: number, object: StoredObject): Promise<void> {

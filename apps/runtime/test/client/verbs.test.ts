@@ -114,7 +114,7 @@ describe.each(Object.entries(TARGETS))("%s", (target, open) => {
     });
   });
 
-  // `slipway serve` has no log subresource.
+  // Without Nodes, `slipway serve` has no log subresource.
   test.skipIf(target === "over HTTP")("a Pod that never ran has an empty log", async () => {
     const { cluster, namespace } = await inNamespace();
     const metadata = { namespace, name: "web" };
