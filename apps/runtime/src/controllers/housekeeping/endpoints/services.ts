@@ -45,24 +45,22 @@ export function decideService(service: LiveService, facts: ServiceFacts): Decisi
   };
 }
 
+/** Exactly as it is stored, with no undefined field, which makes it quick to compare. */
 function endpointOf(backend: Backend, { spec }: LiveService, { zoneOf }: ServiceFacts): Endpoint {
   const { address, ready, serving, terminating } = backend;
-  const { ip, nodeName = "", hostname, targetRef } = address;
-  const zone = zoneOf(nodeName);
+  const { ip, nodeName, hostname, targetRef } = address;
+  const zone = nodeName && zoneOf(nodeName);
   const conditions = { ready, serving, terminating };
-  const endpoint = {
-    addresses: [ip],
-    conditions,
-    hostname,
-    targetRef,
-    nodeName: address.nodeName,
-    zone,
-  };
+  const endpoint: Endpoint = { addresses: [ip], conditions, targetRef };
+  if (hostname) endpoint.hostname = hostname;
+  if (nodeName) endpoint.nodeName = nodeName;
+  if (zone) endpoint.zone = zone;
   if (!ready || !spec.trafficDistribution) return endpoint;
-  const forZones = zone ? [{ name: zone }] : undefined;
-  const prefersNode = spec.trafficDistribution === "PreferSameNode" && nodeName;
-  const forNodes = prefersNode ? [{ name: nodeName }] : undefined;
-  return forZones || forNodes ? { ...endpoint, hints: { forZones, forNodes } } : endpoint;
+  if (zone) endpoint.hints = { forZones: [{ name: zone }] };
+  if (nodeName && spec.trafficDistribution === "PreferSameNode") {
+    endpoint.hints = { ...endpoint.hints, forNodes: [{ name: nodeName }] };
+  }
+  return endpoint;
 }
 
 function selectorOf({ spec: { selector, type } }: LiveService) {
@@ -76,11 +74,11 @@ export function serviceController(): Controller {
     reads: [Service, Pod, Node, Endpoints, EndpointSlice],
     decider(context) {
       const { cache, enqueue } = context;
-      const [services, allEndpoints] = [cache(Service), cache(Endpoints)];
+      const [services, allEndpoints, nodes] = [cache(Service), cache(Endpoints), cache(Node)];
       const podsOf = followSelectedPods(context, Service, { selectorOf, counts: isAddressable });
       const slicesOf = followSlices(context, MANAGER);
       const zoneOf = (nodeName: string) =>
-        cache(Node).get(nodeName)?.metadata.labels?.["topology.kubernetes.io/zone"];
+        nodes.get(nodeName)?.metadata.labels?.["topology.kubernetes.io/zone"];
 
       // Hand-written Endpoints go with their Service too, but may be written before it.
       const bereft = new WeakSet<Stored<Endpoints>>();

@@ -3,14 +3,7 @@ import { keyOf, nameOf, type ObjectName, type Stored } from "@slipway/client";
 import { type Endpoint, type EndpointPort, EndpointSlice } from "@slipway/client/kinds";
 import type { SetupContext } from "@slipway/controller";
 import { jsonEqual } from "@slipway/core";
-import {
-  create,
-  type Live,
-  remove,
-  replace,
-  type Step,
-  saysTheSame,
-} from "../../shared/actions.js";
+import { create, type Live, remove, replace, type Step } from "../../shared/actions.js";
 import { controllerOf, controllerReference } from "../../shared/children.js";
 
 const SERVICE_NAME = "kubernetes.io/service-name";
@@ -87,12 +80,12 @@ function identityOf({ addresses, targetRef }: Endpoint): string {
 function distribute(group: SliceGroup, slices: readonly LiveSlice[], size: number): Draft[] {
   const unplaced = new Map(group.endpoints.map((it) => [identityOf(it), it]));
   const drafts = slices.map((live): Draft => {
-    const endpoints = (live.endpoints ?? []).flatMap((old) => {
-      const identity = identityOf(old);
+    const endpoints: Endpoint[] = [];
+    for (const identity of (live.endpoints ?? []).map(identityOf)) {
       const wanted = unplaced.get(identity);
+      if (wanted) endpoints.push(wanted);
       unplaced.delete(identity);
-      return wanted ?? [];
-    });
+    }
     return { live, group, endpoints };
   });
 
@@ -116,7 +109,7 @@ function write({ live, group, endpoints }: Draft, slicing: Slicing) {
   }
   const isCurrent =
     shapeOf(live) === shapeOf(group) &&
-    saysTheSame(live.endpoints, endpoints) &&
+    jsonEqual(live.endpoints ?? [], endpoints) &&
     jsonEqual(live.metadata.labels, labels) &&
     jsonEqual(live.metadata.annotations ?? {}, annotations ?? {});
   const metadata = { ...live.metadata, labels, annotations };
