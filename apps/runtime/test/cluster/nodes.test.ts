@@ -1,5 +1,7 @@
-import { ConfigMap, Node, Pod, Secret } from "@slipway/client/kinds";
+import { ConfigMap, Node, Pod, ReplicaSet, Role, Secret } from "@slipway/client/kinds";
 import { describe, expect, test } from "vitest";
+import { openStore } from "../../dist/store/state-folder.js";
+import { tempFolder } from "../support/cli.ts";
 import { connect } from "../support/plane.ts";
 import { asking, conditionIn, container, HOSTNAME, startWithPods } from "./pods.ts";
 
@@ -51,6 +53,27 @@ describe("Nodes", () => {
     expect(await after({ capacity: { "a.io/gpu": null } })).toEqual([undefined, "3"]);
   });
 
+  test("a restart brings back deleted Nodes, and keeps addresses, room and delays", async () => {
+    const folder = tempFolder({});
+    const first = await startWithPods({ nodes: 3, store: await openStore(folder) });
+    const spec = { nodeName: "node-1", restartPolicy: "Never", ...asking({ cpu: "20" }) };
+    const before = await first.add("a", spec, playing("succeed", "1m"));
+    await first.after(first.cluster.delete(Node, "node-2"));
+    await first.close();
+
+    const { cluster, add, get, advance } = await startWithPods({ store: await openStore(folder) });
+    const { items } = await cluster.list(Node);
+    expect(new Set(items.map(({ status }) => status.addresses[0].address)).size).toBe(3);
+    expect(await get("a")).toEqual(before);
+    expect((await add("b", spec)).status.reason).toBe("OutOfcpu");
+    expect([before.status.podIP, (await add("c")).status.podIP]).toEqual([
+      "10.244.0.1",
+      "10.244.0.2",
+    ]);
+    await advance(60_000, 60_000);
+    expect(summary(await get("a"))).toBe("Succeeded exit=0 0");
+  });
+
   test("the Pods of an unreachable Node are not ready, and stay until it is back", async () => {
     const { add, get, remove, editNode } = await startWithPods({ nodes: 1 });
     const report = (status) =>
@@ -96,7 +119,7 @@ describe("a Pod's course", () => {
     expect((await revision()) - before).toBe(4);
     expect(pod.status).toMatchObject({
       observedGeneration: 1,
-      hostIP: expect.stringMatching(/^198\.18\./),
+      hostIP: expect.stringMatching(/^198\.19\./),
       podIP: "10.244.0.1",
       initContainerStatuses: [
         { ready: true, state: { terminated: { exitCode: 0 } } },
@@ -199,6 +222,20 @@ describe("a kubelet", () => {
     expect((await add("e", { nodeName: "absent" })).status.phase).toBe("Pending");
   });
 
+  test("slows down a ReplicaSet whose Pods are all refused", async () => {
+    const { cluster, after, advance } = await startWithPods();
+    const labels = { app: "a" };
+    const template = {
+      metadata: { labels },
+      spec: { nodeName: "node-1", ...asking({ cpu: "99" }) },
+    };
+    const spec = { selector: { matchLabels: labels }, template };
+    await after(cluster.create(ReplicaSet, { metadata: { name: "a" }, spec }));
+    expect((await cluster.list(Pod)).items).toHaveLength(11);
+    await advance(3000);
+    expect((await cluster.list(Pod)).items).toHaveLength(13);
+  });
+
   test("resizes a Pod once there is room", async () => {
     const { add, get, edit, remove } = await startWithPods({ nodes: 1 });
     const spec = (cpu) => ({
@@ -237,6 +274,20 @@ describe("a kubelet", () => {
       'Failed: Error: secret "keys" not found',
       'FailedMount: MountVolume.SetUp failed for volume "v" : configmap "files" not found',
     ]);
+  });
+
+  test("does not wait for a Secret that a container could have made, and says so", async () => {
+    const { cluster, add, get, after, eventsOf } = await startWithPods();
+    const containers = [container("app", { envFrom: [{ secretRef: { name: "tls" } }] })];
+    const allow = (name, verbs) => {
+      const rules = [{ apiGroups: [""], resources: ["secrets"], verbs }];
+      return after(cluster.create(Role, { metadata: { name }, rules }));
+    };
+    await allow("reader", ["get"]);
+    expect(summary(await add("a", { containers }))).toBe("Pending CreateContainerConfigError 0");
+    await allow("certgen", ["create"]);
+    expect(summary(await get("a"))).toBe("Running ready 0");
+    expect((await eventsOf("a"))[0]).toMatch(/^AssumedCreated: secret "tls" not found.*certgen/);
   });
 
   test("answers for logs, in the process and over HTTP", async () => {

@@ -5,8 +5,8 @@ export type AddressRange = Readonly<{ first: number; second: number; blocks: num
 
 /** 10.244.0.1 to 10.255.255.254. */
 export const POD_RANGE: AddressRange = { first: 10, second: 244, blocks: 12 };
-/** 198.18.0.0/15, which is set aside for tests and routed nowhere. */
-export const NODE_RANGE: AddressRange = { first: 198, second: 18, blocks: 2 };
+/** 198.19.0.0/16, which is set aside for tests and routed nowhere. */
+export const NODE_RANGE: AddressRange = { first: 198, second: 19, blocks: 1 };
 
 /**
  * Gives out the addresses of a range in turn, but for those that stored objects have. One comes

@@ -19,7 +19,14 @@ import type { Course } from "./options.js";
 import { hold, play, type Statuses, stop } from "./play.js";
 import { conditionsOf, phaseOf } from "./pod-conditions.js";
 import { addressOf, type LiveNode } from "./registration.js";
-import { environmentFailure, type KeysOf, mountFailure } from "./requirements.js";
+import {
+  environmentFailure,
+  type KeysOf,
+  mountFailure,
+  notFound,
+  type Requirement,
+  requirementsOf,
+} from "./requirements.js";
 
 const BAD_SCRIPT = "InvalidSimulation";
 const DEADLINE_EXCEEDED = {
@@ -34,6 +41,8 @@ export type PodFacts = Readonly<{
   /** Why the Node does not take a new Pod, or does not grant a running one's resize. */
   refusal: Refusal | undefined;
   keysOf: KeysOf;
+  /** The name of a Role in the Pod's namespace under which a container could create the object. */
+  creatorOf(requirement: Requirement): string | undefined;
   newAddress(): string;
 }>;
 
@@ -62,7 +71,8 @@ export function decidePod(pod: LivePod, facts: PodFacts, now: number): Decision 
 }
 
 function advance(pod: LivePod, facts: PodFacts, now: number): Decision {
-  const { script, keysOf, refusal } = facts;
+  const { script, refusal } = facts;
+  const keysOf: KeysOf = (it) => facts.keysOf(it) ?? (facts.creatorOf(it) ? it.keys : undefined);
   const report = (statuses: Statuses, hasSandbox: boolean) =>
     setStatus(Pod, pod, statusOf(pod, facts, { statuses, hasSandbox }, now));
   const hadSandbox = pod.status.podIP !== undefined;
@@ -85,16 +95,25 @@ function advance(pod: LivePod, facts: PodFacts, now: number): Decision {
     grantsResources: !refusal,
     obstacleTo: (container) => environmentFailure(pod, container, keysOf),
   });
-  if (["Succeeded", "Failed"].includes(phaseOf(played))) {
-    return { actions: report(stop(pod, played, now), true) };
-  }
-  const writes = report(played, true);
+  const hasEnded = ["Succeeded", "Failed"].includes(phaseOf(played));
+  const writes = report(hasEnded ? stop(pod, played, now) : played, true);
   const { initContainerStatuses = [], containerStatuses } = played;
   const events = [...initContainerStatuses, ...containerStatuses].flatMap((it) => alarm(pod, it));
   return {
-    actions: writes.length > 0 ? [...writes, ...events] : [],
+    actions: writes.length > 0 ? [...writes, ...events, ...assumptions(pod, facts)] : [],
     wakeAt: isDue ? earliest(containerStatuses.map((it) => restartsAt(it, pod))) : script.dueAt,
   };
+}
+
+/** The Events for what a Pod starts without. */
+function assumptions(pod: LivePod, { keysOf, creatorOf }: PodFacts): EventAction[] {
+  if (pod.status.phase !== "Pending") return [];
+  const messages = requirementsOf(pod).flatMap((requirement) => {
+    const role = !keysOf(requirement) && creatorOf(requirement);
+    const why = `It is taken to exist, since the Role ${role} lets a container create it.`;
+    return role ? `${notFound(requirement)}. ${why}` : [];
+  });
+  return [...new Set(messages)].map((message) => warning(pod, "AssumedCreated", message));
 }
 
 /** The Event for a container that cannot run. */

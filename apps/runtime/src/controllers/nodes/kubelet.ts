@@ -1,12 +1,11 @@
 // One loop plays the kubelets of all Nodes. It gathers the facts that `decidePod` needs.
 import { nameOf } from "@slipway/client";
-import { ConfigMap, Node, Pod, Secret } from "@slipway/client/kinds";
+import { ConfigMap, Node, Pod, Role, Secret } from "@slipway/client/kinds";
 import type { Controller, SetupContext } from "@slipway/controller";
 import { jsonEqual } from "@slipway/core";
 import { type Decision, NOTHING_TO_DO } from "../shared/actions.js";
-import { findCondition } from "../shared/conditions.js";
 import { decidingByKey } from "../shared/deciding.js";
-import { isActive, isTerminal, type LivePod } from "../shared/pods.js";
+import { isActive, type LivePod } from "../shared/pods.js";
 import { demandOfSpec, hasPendingResize } from "../shared/room.js";
 import { addressSource, POD_RANGE } from "./addresses.js";
 import { Admissions, refusalOf, resizeRefusalOf } from "./admission.js";
@@ -14,14 +13,16 @@ import { scriptOf } from "./course.js";
 import { decidePod, type PodFacts } from "./decide-pod.js";
 import { Delays } from "./delays.js";
 import type { PodsOption } from "./options.js";
+import { RefusalPace } from "./refusal-pace.js";
 import { isRegistered, KUBELET, type LiveNode } from "./registration.js";
-import { type Requirement, requirementsOf } from "./requirements.js";
+import { kindsCreatedUnder, type Requirement } from "./requirements.js";
+import { requeueOnChanges } from "./triggers.js";
 
 export function kubeletController(option: PodsOption | undefined): Controller {
   return decidingByKey({
     name: KUBELET,
     fieldManager: KUBELET,
-    reads: [Pod, Node, ConfigMap, Secret],
+    reads: [Pod, Node, ConfigMap, Secret, Role],
     decider: (context) => kubeletOf(context, option),
   });
 }
@@ -30,9 +31,13 @@ function kubeletOf(context: SetupContext, option: PodsOption | undefined) {
   const { cache } = context;
   const [pods, nodes] = [cache(Pod), cache(Node)];
   const admissions = new Admissions();
+  const pace = new RefusalPace();
   const delays = new Delays(pods.values());
   const byAddress = pods.index("address", ({ status }) => status.podIP);
   const newAddress = addressSource(POD_RANGE, (address) => byAddress.get(address).length > 0);
+  const creators = cache(Role).index("creates", (role) =>
+    kindsCreatedUnder(role).map((kind) => `${kind} ${role.metadata.namespace}`),
+  );
 
   pods.subscribe(({ key, previous }) => {
     // The cache may be ahead of its events, and an ended Pod must not be counted again.
@@ -40,6 +45,7 @@ function kubeletOf(context: SetupContext, option: PodsOption | undefined) {
     if (previous && previous.metadata.uid !== pod?.metadata.uid) {
       admissions.release(previous);
       delays.forget(previous);
+      pace.forget(previous);
     }
     if (pod?.spec.nodeName) admissions.observe(pod);
   });
@@ -72,11 +78,16 @@ function kubeletOf(context: SetupContext, option: PodsOption | undefined) {
     const node = nodes.get(pod?.spec.nodeName ?? "");
     if (!pod || !node || !isRegistered(node)) return NOTHING_TO_DO;
     admissions.observe(pod);
+    const refusal = isActive(pod) ? admit(pod, node) : undefined;
+    const turn = refusal && !admissions.has(pod) ? pace.turnOf(pod, now) : now;
+    if (turn > now) return { actions: [], wakeAt: turn };
+    const { namespace } = nameOf(pod);
     const facts: PodFacts = {
       node,
       script: scriptFor(pod, now),
-      refusal: isActive(pod) ? admit(pod, node) : undefined,
-      keysOf: (requirement) => keysIn(nameOf(pod).namespace, requirement),
+      refusal,
+      keysOf: (requirement) => keysIn(namespace, requirement),
+      creatorOf: ({ kind }) => creators.get(`${kind} ${namespace}`)[0]?.metadata.name,
       newAddress,
     };
     return decidePod(pod, facts, now);
@@ -93,40 +104,4 @@ function mayBeResized(pod: LivePod): boolean {
     },
   );
   return hasOtherRequests || hasPendingResize(pod);
-}
-
-function requeueOnChanges({ cache, enqueue }: SetupContext): void {
-  const pods = cache(Pod);
-  const requeue = (some: readonly LivePod[]): void => {
-    for (const pod of some) enqueue(nameOf(pod));
-  };
-
-  const resizing = pods.index("resizing", (it) => (hasPendingResize(it) ? it.spec.nodeName : []));
-  pods.subscribe(({ key, previous, current }) => {
-    if (current?.spec.nodeName) enqueue(key);
-    const mayFreeRoom =
-      !current ||
-      isTerminal(current) ||
-      previous?.status.observedGeneration !== current.status.observedGeneration;
-    if (previous?.spec.nodeName && mayFreeRoom) requeue(resizing.get(previous.spec.nodeName));
-  });
-
-  const byNode = pods.index("node", ({ spec }) => spec.nodeName);
-  const gistOf = (node: LiveNode) => [
-    isRegistered(node),
-    findCondition(node.status.conditions, "Ready")?.status ?? "",
-    node.status.allocatable ?? {},
-  ];
-  cache(Node).subscribe(({ previous, current }) => {
-    if (!current || (previous && jsonEqual(gistOf(previous), gistOf(current)))) return;
-    requeue(byNode.get(current.metadata.name));
-  });
-
-  const awaiting = pods.index("requirement", (pod) =>
-    pod.status.phase === "Pending" && pod.spec.nodeName
-      ? requirementsOf(pod).map(({ kind, name }) => `${kind} ${pod.metadata.namespace}/${name}`)
-      : [],
-  );
-  cache(ConfigMap).subscribe(({ key }) => requeue(awaiting.get(`ConfigMap ${key}`)));
-  cache(Secret).subscribe(({ key }) => requeue(awaiting.get(`Secret ${key}`)));
 }

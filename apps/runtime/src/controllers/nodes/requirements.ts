@@ -1,5 +1,5 @@
 // The ConfigMaps and Secrets without which a Pod cannot start.
-import type { Container, Volume } from "@slipway/client/kinds";
+import type { Container, Role, Volume } from "@slipway/client/kinds";
 import type { LivePod } from "../shared/pods.js";
 
 /** Every Pod mounts this, and the cluster itself keeps it in every namespace. */
@@ -62,6 +62,22 @@ export function requirementsOf(pod: LivePod): Requirement[] {
   return [...mountedVolumes(pod).flatMap(ofVolume), ...containersOf(pod).flatMap(ofContainer)];
 }
 
+/**
+ * The kinds whose objects a Role names as ones to create. Charts have a Job or an init container
+ * make a Secret in that way. None runs here, so a Pod that waited for that Secret would never start.
+ */
+export function kindsCreatedUnder({ rules }: Role): Requirement["kind"][] {
+  const plurals = (rules ?? []).flatMap(({ verbs, resources = [] }) =>
+    verbs?.includes("create") ? resources : [],
+  );
+  const kinds = ["ConfigMap", "Secret"] as const;
+  return kinds.filter((kind) => plurals.includes(`${kind.toLowerCase()}s`));
+}
+
+export function notFound({ kind, name }: Requirement): string {
+  return `${kind.toLowerCase()} "${name}" not found`;
+}
+
 function firstLack(
   requirements: readonly Requirement[],
   keysOf: KeysOf,
@@ -69,7 +85,7 @@ function firstLack(
 ): string | undefined {
   for (const requirement of requirements) {
     const present = keysOf(requirement);
-    if (!present) return `${requirement.kind.toLowerCase()} "${requirement.name}" not found`;
+    if (!present) return notFound(requirement);
     const key = requirement.keys.find((it) => !present.includes(it));
     if (key !== undefined) return describeKey(requirement, key);
   }

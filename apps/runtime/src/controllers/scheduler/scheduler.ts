@@ -19,8 +19,10 @@ const AWAITS_VOLUMES = { message: "", lacksRoom: false, rules: [] };
 
 /** A verdict whose writes are not done. Until they are, its Pod is not judged again. */
 type Errand = {
+  readonly uid: string;
   readonly writes: Decision;
   readonly victims: readonly Resident[];
+  /** Something has changed meanwhile that calls for a new verdict. */
   isStale: boolean;
 };
 
@@ -52,16 +54,27 @@ export class Scheduler {
     try {
       await perform(errand.writes, this.#performer);
     } catch (error) {
-      const resident = this.#world.fleet.resident(key);
-      if (resident && !resident.pod.spec.nodeName) this.#reseat(resident, storedSeat(resident.pod));
+      this.#takeBack(key, errand);
       if (!(error instanceof StaleDecision)) throw error;
       errand.isStale = true;
     } finally {
-      this.#errands.delete(key);
-      // The cache shows these writes before its watch tells of them.
-      for (const written of [key, ...errand.victims.map((it) => it.key)]) this.#observe(written);
+      this.#finish(key, errand);
     }
-    const resident = errand.isStale && this.#world.fleet.resident(key);
+  }
+
+  /** The Pod then waits for its retry alone, or the room that it gives back would wake it. */
+  #takeBack(key: string, { uid }: Errand): void {
+    const resident = this.#world.fleet.resident(key);
+    if (resident?.pod.metadata.uid !== uid || resident.pod.spec.nodeName) return;
+    this.#waiting.remove(resident);
+    this.#reseat(resident, storedSeat(resident.pod));
+  }
+
+  #finish(key: string, { victims, isStale }: Errand): void {
+    this.#errands.delete(key);
+    // The cache shows the errand's writes before its watch tells of them.
+    for (const written of [key, ...victims.map((it) => it.key)]) this.#observe(written);
+    const resident = isStale && this.#world.fleet.resident(key);
     if (resident && !resident.nodeName) this.#waiting.queue(resident);
   }
 
@@ -93,7 +106,8 @@ export class Scheduler {
 
     const writes = writesFor(resident, verdict, this.#context.clock.now());
     if (writes.actions.flat().length === 0) return undefined;
-    const errand = { writes, victims: "victims" in verdict ? verdict.victims : [], isStale: false };
+    const victims = "victims" in verdict ? verdict.victims : [];
+    const errand = { uid: resident.pod.metadata.uid, writes, victims, isStale: false };
     this.#errands.set(key, errand);
     return errand;
   }
