@@ -39,6 +39,8 @@ export type Decision = Readonly<{
   actions: readonly Step[];
   /** When to decide again if nothing changes before then, in epoch ms. */
   wakeAt?: number | undefined;
+  /** How many children it went through. After very many, the next decision is held back a little. */
+  scanned?: number;
   /** What to do when the cluster refuses a write, such as to set a condition that says so. */
   ifRefused?: (write: Write, message: string) => readonly Step[];
 }>;

@@ -7,6 +7,7 @@ import {
   keyedController,
   type SetupContext,
 } from "@slipway/controller";
+import { sleep } from "@slipway/core";
 import { type Decision, NOTHING_TO_DO } from "./actions.js";
 import { type Performer, perform, StaleDecision } from "./perform.js";
 
@@ -14,6 +15,9 @@ import { type Performer, perform, StaleDecision } from "./perform.js";
 const CONCURRENCY = 64;
 /** After this many lost races in a row, the key waits for its backoff. */
 const MAX_ATTEMPTS = 8;
+/** About ten times as long as it takes to go through a child. */
+const REST_MS_PER_CHILD = 0.01;
+const MIN_REST_MS = 5;
 
 type Options<Subject> = Pick<KeyedControllerOptions, "name" | "watches" | "backoff"> &
   Readonly<{
@@ -57,7 +61,7 @@ export function decidingByKey(options: Options<string>): Controller {
       const events = new EventRecorder(context, loop.name);
       performer = { cluster: context.cluster, events, fieldManager };
     },
-    async reconcile(key, { clock }) {
+    async reconcile(key, { clock, signal }) {
       for (let attempt = 1; ; attempt++) {
         const decision = await decide(key, clock.now());
         try {
@@ -65,10 +69,21 @@ export function decidingByKey(options: Options<string>): Controller {
         } catch (error) {
           if (error instanceof StaleDecision && attempt < MAX_ATTEMPTS) continue;
           throw error;
+        } finally {
+          await rest(decision, signal);
         }
         const { wakeAt } = decision;
         return wakeAt === undefined ? {} : { requeueAfter: Math.max(0, wakeAt - clock.now()) };
       }
     },
   });
+}
+
+/**
+ * Lets the changes of a large owner's children gather, or each would cost a pass over them all.
+ * This rations the processor, so it is in real time, whatever the cluster's clock says.
+ */
+async function rest({ scanned = 0 }: Decision, signal: AbortSignal): Promise<void> {
+  const restMs = scanned * REST_MS_PER_CHILD;
+  if (restMs >= MIN_REST_MS) await sleep(restMs, { signal });
 }

@@ -26,7 +26,8 @@ export function countOrPercent(
 /** `wakeAt` is when the next ready Pod has been so for `minReadySeconds`. */
 export function readiness(pods: readonly LivePod[], minReadySeconds = 0, now: number) {
   const ready = pods.filter(isReady);
-  const waiting = ready.filter((pod) => !isAvailable(pod, minReadySeconds, now));
+  const isWaiting = (pod: LivePod) => !isAvailable(pod, minReadySeconds, now);
+  const waiting = minReadySeconds > 0 ? ready.filter(isWaiting) : [];
   return {
     ready: ready.length,
     available: ready.length - waiting.length,

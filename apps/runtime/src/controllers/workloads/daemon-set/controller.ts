@@ -19,11 +19,8 @@ export function daemonSetController(): Controller {
       return (set, now) => {
         const nodes = [...context.cache(Node).values()];
         const retryAt = (node: string) => retryTimeOf(set, node);
-        return decideDaemonSet(
-          set,
-          { ...revisionsOf(set), pods: podsOf(set), nodes, retryAt },
-          now,
-        );
+        const facts = { ...revisionsOf(set), pods: podsOf(set), nodes, retryAt };
+        return { ...decideDaemonSet(set, facts, now), scanned: nodes.length + facts.pods.length };
       };
     },
   });

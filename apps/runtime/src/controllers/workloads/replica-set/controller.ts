@@ -16,7 +16,8 @@ export function replicaController(name: string, resource: Resource): Controller 
       const byController = context.cache(kind).index("controller", (set) => controllerOf(set)?.uid);
       return (set, now) => {
         const relatedPods = () => byController.get(controllerOf(set)?.uid ?? "").flatMap(podsOf);
-        return decideReplicas(set, { pods: podsOf(set), relatedPods }, now);
+        const pods = podsOf(set);
+        return { ...decideReplicas(set, { pods, relatedPods }, now), scanned: pods.length };
       };
     },
   });

@@ -18,7 +18,8 @@ export function statefulSetController(): Controller {
       return (set, now) => {
         const claimNamed = (name: string) =>
           claims.get({ namespace: set.metadata.namespace, name });
-        return decideStatefulSet(set, { ...revisionsOf(set), pods: podsOf(set), claimNamed }, now);
+        const facts = { ...revisionsOf(set), pods: podsOf(set), claimNamed };
+        return { ...decideStatefulSet(set, facts, now), scanned: facts.pods.length };
       };
     },
   });
