@@ -20,7 +20,7 @@ const MAY_IMPORT = {
 
   store: "node",
   pool: "node",
-  conventions: "@client",
+  conventions: "node @client",
   manifests: "node @client conventions",
   kinds: "node @client @bimultimap @smd-merge conventions cel",
   cel: "node @bimultimap kinds",
@@ -36,10 +36,12 @@ const MAY_IMPORT = {
   report: "node capacity rollout",
   "control-plane": `node @client @controller admission auth capacity controllers conventions engine
     manifests pool rollout server simulate store`,
+  testing: `node @client @controller
+    admission auth control-plane controllers conventions engine manifests rollout server store`,
   cli: `node @client @bimultimap @smd-merge
-    admission capacity control-plane conventions kinds manifests pool report rollout server store`,
+    admission capacity control-plane conventions kinds manifests pool report rollout server store testing`,
   bin: "cli",
-  index: "control-plane controllers",
+  index: "controllers server testing",
   worker: "admission capacity engine pool rollout",
 };
 

@@ -1,8 +1,7 @@
-export {
-  type ControlPlane,
-  type ControlPlaneOptions,
-  type Identity,
-  type ManifestSource,
-  startControlPlane,
-} from "./control-plane/start-control-plane.js";
 export type { Course } from "./controllers/nodes/options.js";
+export type { Identity } from "./server/kubeconfig.js";
+export type { Fault, InjectedFault, RequestMatch } from "./testing/faults.js";
+export type { ControlPlaneOptions, ManifestSource } from "./testing/options.js";
+export type { SettleOptions } from "./testing/settler.js";
+export { type ControlPlane, startControlPlane } from "./testing/start-control-plane.js";
+export type { LoggedRequest } from "./testing/traffic.js";

@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { hasReason } from "@slipway/client";
 import { type Controller, type LogEntry, type RunOptions, start } from "@slipway/controller";
 
-export type BackgroundOptions = Pick<RunOptions, "cluster" | "clock" | "metrics"> &
+export type BackgroundOptions = Pick<RunOptions, "cluster" | "clock" | "seed" | "metrics"> &
   Readonly<{
     /** Hears each failure. The controllers try again by themselves. */
     onError?: (error: unknown, key: string) => void;

@@ -8,6 +8,7 @@ import { EmbeddedCluster } from "../engine/embedded-cluster.js";
 import { Engine } from "../engine/engine.js";
 import { bootstrap } from "../engine/preset.js";
 import type { StateObserver } from "../engine/state/state.js";
+import type { UidSource } from "../engine/uids.js";
 import type { Pool } from "../pool/pool.js";
 import { SIMULATIONS } from "../simulate/statuses.js";
 import { type Store, VOLATILE_STORE } from "../store/store.js";
@@ -38,6 +39,9 @@ export type EmbeddedOptions = Readonly<{
   /** The loopback ports at which webhooks behind Services are called. */
   services?: Services;
   clock?: Clock;
+  /** Makes the jitter of its controllers repeat. */
+  seed?: string;
+  newUid?: UidSource;
   observer?: StateObserver;
   /** Hears the failures of controllers, which try again by themselves. */
   onError?: (error: unknown, key: string) => void;
@@ -84,7 +88,7 @@ export async function openEmbedded(options: EmbeddedOptions): Promise<Embedded> 
 
   try {
     await Promise.all([bootstrap(engine), installCapacityCrds(engine, cluster)]);
-    const shared = { cluster, clock, onError };
+    const shared = { cluster, clock, seed: options.seed, onError };
     if (!isCopy) running.push(runOnDemand(engine, capacityDemand(pool), shared));
     if (nodes !== undefined && !isCopy) {
       await storeNodeCount(engine.state, nodes);

@@ -1,5 +1,4 @@
 import { randomUUID } from "node:crypto";
-import { SlipwayError } from "@slipway/core";
 import type { State } from "../engine/state/state.js";
 
 /** As many as Kubernetes supports. */
@@ -8,12 +7,6 @@ export const MAX_NODES = 5000;
 /** No resource serves this storage, so the setting is kept with the state and no client sees it. */
 const STORAGE = "settings";
 const NAME = { namespace: "", name: "cluster" };
-
-export function checkNodeCount(nodes: number | undefined): void {
-  if (nodes === undefined || (Number.isInteger(nodes) && nodes >= 0 && nodes <= MAX_NODES)) return;
-  const advice = `Give a whole number from 0 to ${MAX_NODES}.`;
-  throw new SlipwayError("BAD_USAGE", `nodes is ${JSON.stringify(nodes)}. ${advice}`);
-}
 
 /** The number that the state was last started with. Undefined for a plain control plane. */
 export function storedNodeCount(state: State): number | undefined {

@@ -3,6 +3,7 @@ import {
   apiVersionOf,
   type CallOptions,
   type Cluster,
+  ConnectionError,
   type DeleteCollectionOptions,
   type DeleteOptions,
   type Discovery,
@@ -28,9 +29,12 @@ import { badRequest, methodNotAllowed, notServed, SUCCESS } from "../conventions
 import { ADMIN, type RequestInfo, type User } from "../conventions/request-info.js";
 import type { Endpoint } from "./catalog.js";
 import type { Engine } from "./engine.js";
+import { codeOf, type Fate, type Interceptor } from "./interceptor.js";
 import { ask, questionOf } from "./questions.js";
+import type { Page, Paging } from "./read/list.js";
 import { podLog } from "./read/pod-log.js";
 import { selectedName } from "./read/selected-name.js";
+import type { Watch } from "./read/watch.js";
 import type { StoredObject } from "./stored-object.js";
 import { findSubresource, subresourceRow } from "./subresources.js";
 import type { EditAction, EditRequest, Subresource } from "./write/request.js";
@@ -40,15 +44,20 @@ const API_VERBS = { create: "create", replace: "update", patch: "patch", apply: 
 
 const parse = <T extends ObjectHead>({ json }: StoredObject): Stored<T> => JSON.parse(json);
 
+export type Caller = Readonly<{ user?: User; namespace?: string; interceptor?: Interceptor }>;
+
 /** The engine as a `Cluster`, with no socket in between. */
 export class EmbeddedCluster implements Cluster {
-  readonly namespace = "default";
+  readonly namespace: string;
   readonly #engine: Engine;
   readonly #user: User;
+  readonly #interceptor: Interceptor | undefined;
 
-  constructor(engine: Engine, user: User = ADMIN) {
-    this.#user = user;
+  constructor(engine: Engine, { user = ADMIN, namespace = "default", interceptor }: Caller = {}) {
+    this.namespace = namespace;
     this.#engine = engine;
+    this.#user = user;
+    this.#interceptor = interceptor;
   }
 
   async discover(options?: CallOptions): Promise<Discovery> {
@@ -60,24 +69,27 @@ export class EmbeddedCluster implements Cluster {
 
   async openApi(apiVersion: string, options?: CallOptions): Promise<JsonObject | undefined> {
     await begin(options);
-    const document = await this.#engine.openApi(apiVersion);
+    const document = await this.#engine.activity.during(() => this.#engine.openApi(apiVersion));
     return document && JSON.parse(document);
   }
 
   async get<T extends ObjectHead>(kind: Kind<T, unknown>, name: ObjectRef, options?: CallOptions) {
-    const endpoint = await this.#endpoint(kind, this.#about("get", kind, name), options);
-    const present = (stored: StoredObject) => this.#present(kind, endpoint, stored);
-    return this.#engine.get(endpoint, this.#resolve(kind, name)).then(present, (error) => {
-      if (hasReason(error, "NotFound")) return undefined;
+    const info = this.#about("get", kind, name);
+    const reply = this.#call(info, options, async () => {
+      const endpoint = this.#endpoint(kind, info);
+      const stored = await this.#engine.get(endpoint, this.#resolve(kind, name));
+      return [200, await this.#present(kind, endpoint, stored)];
+    });
+    return reply.catch((error) => {
+      // A kind that is not served is not found either, but that error names no object.
+      if (hasReason(error, "NotFound") && error.failure.details?.name !== undefined)
+        return undefined;
       throw error;
     });
   }
 
   async list<T extends ObjectHead>(kind: Kind<T, unknown>, options: ListOptions = {}) {
-    const { items, revision } = await this.#engine.list(
-      await this.#endpoint(kind, this.#aboutMany("list", kind, options), options),
-      selectionOf(kind, options),
-    );
+    const { items, revision } = await this.#page(kind, options, {});
     return { items: items.map(parse<T>), resourceVersion: String(revision) };
   }
 
@@ -88,12 +100,7 @@ export class EmbeddedCluster implements Cluster {
     const { limit = PAGE_SIZE } = options;
     let token: string | undefined;
     do {
-      const endpoint = await this.#endpoint(kind, this.#aboutMany("list", kind, options), options);
-      const page = await this.#engine.list(endpoint, {
-        ...selectionOf(kind, options),
-        limit,
-        continue: token,
-      });
+      const page = await this.#page(kind, options, { limit, continue: token });
       yield { items: page.items.map(parse<T>), resourceVersion: String(page.revision) };
       token = page.continue;
     } while (token);
@@ -105,11 +112,16 @@ export class EmbeddedCluster implements Cluster {
   ): AsyncGenerator<WatchEvent<T>> {
     const { signal, resourceVersion } = options;
     const selection = { ...selectionOf(kind, options), resourceVersion };
-    const endpoint = await this.#endpoint(kind, this.#aboutMany("watch", kind, options), options);
-    const watch = this.#engine.watch(endpoint, selection);
-    const end = (): void => watch.end();
+    const info = this.#aboutMany("watch", kind, options);
+    let opened: Watch | undefined;
+    const end = (): void => opened?.end();
     signal?.addEventListener("abort", end);
     try {
+      const watch = await this.#call(info, options, async () => {
+        opened = this.#engine.watch(this.#endpoint(kind, info), selection);
+        this.#interceptor?.watching(info, opened);
+        return [200, opened];
+      });
       signal?.throwIfAborted();
       for await (const events of watch.batches()) {
         for (const event of events) {
@@ -125,11 +137,13 @@ export class EmbeddedCluster implements Cluster {
   }
 
   /** Without Nodes, no Pod has printed anything. */
-  async logs(pod: ObjectRef, options: LogOptions = {}): Promise<string> {
+  logs(pod: ObjectRef, options: LogOptions = {}): Promise<string> {
     const info = this.#about("get", Pod, pod, "log");
-    const endpoint = await this.#endpoint(Pod, info, options);
-    const stored = await this.#engine.get(endpoint, this.#resolve(Pod, pod));
-    return this.#engine.hooks.hasKubelets ? podLog(stored, options, this.#engine.clock.now()) : "";
+    const { hooks, clock } = this.#engine;
+    return this.#call(info, options, async () => {
+      const stored = await this.#engine.get(this.#endpoint(Pod, info), this.#resolve(Pod, pod));
+      return [200, hooks.hasKubelets ? podLog(stored, options, clock.now()) : ""];
+    });
   }
 
   async create<T extends ObjectHead>(
@@ -138,16 +152,14 @@ export class EmbeddedCluster implements Cluster {
     options?: WriteOptions,
   ) {
     const { name, object } = complete(kind, input);
-    const info = this.#about("create", kind, { ...name, name: kind.parent ? name.name : "" });
+    const info = this.#about("create", kind, name);
     const question = questionOf(info, kind.version);
-    if (question) {
-      await begin(options);
-      this.#engine.hooks.access.authorize(info);
-      const input = { body: JSON.stringify(object), encoding: "json" } as const;
-      return (await ask(this.#engine, question, info, input)) as unknown as Stored<T>;
-    }
-    const action = { verb: "create", encoding: "json" } as const;
-    return this.#edit(kind, kind.parent ? name : { ...name, name: "" }, action, object, options);
+    if (!question)
+      return this.#edit(kind, name, { verb: "create", encoding: "json" }, object, options);
+    return this.#call(info, options, async () => {
+      const asked = { body: JSON.stringify(object), encoding: "json" } as const;
+      return [201, (await ask(this.#engine, question, info, asked)) as unknown as Stored<T>];
+    });
   }
 
   async replace<T extends ObjectHead>(
@@ -179,30 +191,33 @@ export class EmbeddedCluster implements Cluster {
 
   async delete(kind: Resource, name: ObjectRef, options: DeleteOptions = {}): Promise<void> {
     if (kind.parent) throw methodNotAllowed();
+    const info = this.#about("delete", kind, name);
     const request = { ...deletion(options), ...this.#resolve(kind, name) };
-    const endpoint = await this.#endpoint(kind, this.#about("delete", kind, name), options);
-    await this.#engine.write(endpoint, request, {
-      user: this.#user,
-      signal: options.signal,
+    const writing = { user: this.#user, signal: options.signal };
+    await this.#call(info, options, async () => {
+      return [200, await this.#engine.write(this.#endpoint(kind, info), request, writing)];
     });
   }
 
   async deleteCollection(kind: Resource, options: DeleteCollectionOptions = {}): Promise<void> {
-    const endpoint = await this.#endpoint(
-      kind,
-      this.#about("deletecollection", kind, { namespace: options.namespace, name: "" }),
-      options,
-    );
-    if (!endpoint.resource.verbs.includes("deletecollection")) throw methodNotAllowed();
-    const { namespace } = this.#resolve(kind, { namespace: options.namespace, name: "" });
-    if (kind.namespaced && namespace === "") throw badRequest("a namespace is required");
-    const { items } = await this.#engine.list(
-      endpoint,
-      selectionOf(kind, { ...options, namespace }),
-    );
-    await this.#engine.deleteAll(endpoint, items, deletion(options), {
-      user: this.#user,
-      signal: options.signal,
+    const scope = this.#resolve(kind, { namespace: options.namespace, name: "" });
+    const info = this.#about("deletecollection", kind, scope);
+    const writing = { user: this.#user, signal: options.signal };
+    await this.#call(info, options, async () => {
+      const endpoint = this.#endpoint(kind, info);
+      if (!endpoint.resource.verbs.includes("deletecollection")) throw methodNotAllowed();
+      if (kind.namespaced && scope.namespace === "") throw badRequest("a namespace is required");
+      const selection = selectionOf(kind, { ...options, namespace: scope.namespace });
+      const { items } = await this.#engine.list(endpoint, selection);
+      return [200, await this.#engine.deleteAll(endpoint, items, deletion(options), writing)];
+    });
+  }
+
+  #page(kind: Resource, options: ListOptions, paging: Paging): Promise<Page> {
+    const info = this.#aboutMany("list", kind, options);
+    return this.#call(info, options, async () => {
+      const query = { ...selectionOf(kind, options), ...paging };
+      return [200, await this.#engine.list(this.#endpoint(kind, info), query)];
     });
   }
 
@@ -215,28 +230,52 @@ export class EmbeddedCluster implements Cluster {
   ): Promise<Stored<T>> {
     const { fieldManager: manager = "slipway-client", dryRun, signal, onWarning } = options;
     const info = this.#about(API_VERBS[action.verb], kind, name, options.subresource);
-    const endpoint = await this.#endpoint(kind, info, options);
-    if (endpoint.resource.warning) onWarning?.(endpoint.resource.warning);
-    const request: EditRequest = {
-      ...action,
-      ...this.#resolve(kind, name),
-      body: JSON.stringify(content),
-      manager,
-      dryRun,
-      subresource: subresourceOf(
-        endpoint,
-        kind.parent ? kind.plural : options.subresource,
-        info.verb,
-      ),
-      fieldValidation: "Strict",
-    };
-    const writeOptions = { user: this.#user, signal, onWarning };
-    if (request.subresource && action.verb === "create") {
-      await this.#engine.act(endpoint, request, writeOptions);
-      return { ...SUCCESS, metadata: {}, code: 201 } as unknown as Stored<T>;
+    const body = JSON.stringify(content);
+    return this.#call(info, options, async () => {
+      const endpoint = this.#endpoint(kind, info);
+      if (endpoint.resource.warning) onWarning?.(endpoint.resource.warning);
+      const request: EditRequest = {
+        ...action,
+        ...this.#resolve(kind, name),
+        name: asInPath(info).name,
+        body,
+        manager,
+        dryRun,
+        subresource: subresourceOf(endpoint, info.subresource || undefined, info.verb),
+        fieldValidation: "Strict",
+      };
+      const writing = { user: this.#user, signal, onWarning };
+      if (request.subresource && action.verb === "create") {
+        await this.#engine.act(endpoint, request, writing);
+        return [201, { ...SUCCESS, metadata: {}, code: 201 } as unknown as Stored<T>];
+      }
+      const { object, isCreated } = await this.#engine.write(endpoint, request, writing);
+      return [isCreated ? 201 : 200, await this.#present(kind, endpoint, object)];
+    });
+  }
+
+  /** Authorises a request, and serves it. `serve` gives the status code and the reply. */
+  async #call<Reply>(
+    info: RequestInfo,
+    options: CallOptions | undefined,
+    serve: () => Promise<readonly [number, Reply]>,
+  ): Promise<Reply> {
+    const interceptor = this.#interceptor;
+    await begin(options);
+    let fate: Fate | undefined;
+    let code = 0;
+    try {
+      this.#engine.hooks.access.authorize(asInPath(info));
+      if (interceptor) fate = await interceptor.before(info, options?.signal);
+      const served = await this.#engine.activity.during(serve);
+      code = served[0];
+      return served[1];
+    } catch (error) {
+      code = codeOf(error);
+      throw error;
+    } finally {
+      if (interceptor) await conclude(interceptor, info, code, fate);
     }
-    const { object } = await this.#engine.write(endpoint, request, writeOptions);
-    return this.#present(kind, endpoint, object);
   }
 
   async #present<T extends ObjectHead>(
@@ -273,9 +312,7 @@ export class EmbeddedCluster implements Cluster {
     return { ...info, name: selectedName(fieldSelector) };
   }
 
-  async #endpoint(resource: Resource, info: RequestInfo, options?: CallOptions): Promise<Endpoint> {
-    await begin(options);
-    this.#engine.hooks.access.authorize(info);
+  #endpoint(resource: Resource, info: RequestInfo): Endpoint {
     const endpoint = this.#engine.catalog.find(resource.parent ?? resource);
     if (!endpoint) throw notServed();
     if (resource.parent) subresourceOf(endpoint, resource.plural, info.verb);
@@ -292,6 +329,16 @@ export class EmbeddedCluster implements Cluster {
 async function begin({ beforeAttempt, signal }: CallOptions = {}): Promise<void> {
   await beforeAttempt?.();
   signal?.throwIfAborted();
+}
+
+/** A create has its name in its body, where RBAC does not look. */
+function asInPath(info: RequestInfo): RequestInfo {
+  return info.verb === "create" && !info.subresource ? { ...info, name: "" } : info;
+}
+
+async function conclude(interceptor: Interceptor, info: RequestInfo, code: number, fate?: Fate) {
+  await interceptor.after(info, code);
+  if (fate === "lose-reply") throw new ConnectionError("UNREACHABLE", "The reply was lost.");
 }
 
 /** The object as it is sent, and its name. */

@@ -1,9 +1,11 @@
+import { randomUUID } from "node:crypto";
 import { hasReason, type ObjectName } from "@slipway/client";
 import { type Clock, systemClock } from "@slipway/core";
 import { notFound } from "../conventions/api-errors.js";
 import { inParallel } from "../pool/in-parallel.js";
 import type { Pool } from "../pool/pool.js";
 import type { Store } from "../store/store.js";
+import { Activity } from "./activity.js";
 import { Catalog, CRD_STORAGE, type Endpoint } from "./catalog.js";
 import type { Hooks } from "./hooks.js";
 import { listPage, type Page, type Paging } from "./read/list.js";
@@ -13,6 +15,7 @@ import { Watch, type WatchStart } from "./read/watch.js";
 import { State, type StateObserver } from "./state/state.js";
 import type { StoredObject } from "./stored-object.js";
 import { type EngineTasks, engineTasks } from "./task-client.js";
+import type { UidSource } from "./uids.js";
 import type { DeleteRequest, EditRequest, WriteRequest } from "./write/request.js";
 import { type WriteOptions, Writer, type Written } from "./writer.js";
 
@@ -20,6 +23,7 @@ export type EngineOptions = Readonly<{
   store: Store;
   pool: Pool;
   clock?: Clock;
+  newUid?: UidSource;
   observer?: StateObserver;
   /** Called once, when the state and the catalog are ready. */
   hooksFor(engine: Engine): Hooks;
@@ -32,7 +36,10 @@ export class Engine {
   readonly presenter: Presenter;
   readonly tasks: EngineTasks;
   readonly clock: Clock;
+  readonly newUid: UidSource;
   readonly hooks: Hooks;
+  /** The writes, conversions and calls in the process that are under way. */
+  readonly activity = new Activity();
   readonly #writer: Writer;
 
   /** Takes over the store, and closes it if it cannot be loaded. */
@@ -40,6 +47,7 @@ export class Engine {
     store,
     pool,
     clock = systemClock,
+    newUid = () => randomUUID(),
     observer,
     hooksFor,
   }: EngineOptions): Promise<Engine> {
@@ -47,18 +55,18 @@ export class Engine {
       await store.close();
       throw error;
     });
-    return new Engine(state, engineTasks(pool), clock, hooksFor);
+    return new Engine(state, engineTasks(pool), { clock, newUid, hooksFor });
   }
 
   private constructor(
     state: State,
     tasks: EngineTasks,
-    clock: Clock,
-    hooksFor: EngineOptions["hooksFor"],
+    { clock, newUid, hooksFor }: Required<Pick<EngineOptions, "clock" | "newUid" | "hooksFor">>,
   ) {
     this.state = state;
     this.tasks = tasks;
     this.clock = clock;
+    this.newUid = newUid;
     for (const crd of state.collection(CRD_STORAGE).all()) this.catalog.define(crd.name, crd);
     state.onChange(({ storage, previous, current }) => {
       if (storage !== CRD_STORAGE) return;
@@ -66,8 +74,8 @@ export class Engine {
       if (this.catalog.define(name, current)) state.collection(name).endSubscriptions();
     });
     this.hooks = hooksFor(this);
-    this.presenter = new Presenter(tasks, clock, this.hooks.converterFor);
-    this.#writer = new Writer(state, this.catalog, tasks, clock, this.hooks);
+    this.presenter = new Presenter(tasks, clock, this.hooks.converterFor, this.activity);
+    this.#writer = new Writer(this);
   }
 
   async get(endpoint: Endpoint, name: ObjectName): Promise<StoredObject> {
@@ -90,7 +98,9 @@ export class Engine {
     request: WriteRequest,
     options: WriteOptions = {},
   ): Promise<Written> {
-    const written = await this.#writer.write(endpoint, request, options);
+    const written = await this.activity.during(() =>
+      this.#writer.write(endpoint, request, options),
+    );
     if (written.repliesWithStatus) return written;
     return { ...written, object: await this.presenter.convertOne(endpoint, written.object) };
   }

@@ -1,6 +1,5 @@
 // What a control plane starts with is written here, on the main thread and in its final form,
 // because starting a worker would take longer than all the rest of the start.
-import { randomUUID } from "node:crypto";
 import { type KubeObject, nameOf, timestamp } from "@slipway/client";
 import { CRD_STORAGE, NAMESPACE_STORAGE } from "./catalog.js";
 import type { Engine } from "./engine.js";
@@ -66,13 +65,13 @@ export async function presetMissing(engine: Engine, presets: readonly Preset[]):
 }
 
 function store(
-  { state, clock }: Engine,
+  { state, clock, newUid }: Engine,
   storage: string,
   content: KubeObject,
   header?: Omit<Preset, "object">,
 ): Promise<void> {
   const { creationTimestamp = timestamp(clock.now()) } = content.metadata;
-  const identity = { uid: randomUUID(), creationTimestamp };
+  const identity = { uid: newUid(storage, nameOf(content)), creationTimestamp };
   const object = { ...content, metadata: { ...content.metadata, ...identity } };
   const stored = atRevision(
     { ...headerOf(object), ...header },

@@ -9,6 +9,7 @@ import { KeyLocks } from "./state/key-locks.js";
 import type { State } from "./state/state.js";
 import { atRevision, type StoredObject } from "./stored-object.js";
 import { type EngineTasks, kindRef, needsConversion } from "./task-client.js";
+import type { UidSource } from "./uids.js";
 import { converting } from "./webhook-conversion.js";
 import type { Decision, EditRequest, Obstacle, WriteRequest, WriteTask } from "./write/request.js";
 
@@ -31,6 +32,15 @@ export type WriteOptions = Readonly<{
 /** Writes that wait for a webhook hold no lock, so one may lose to each of its rivals in turn. */
 const MAX_ATTEMPTS = 128;
 
+type WriterParts = Readonly<{
+  state: State;
+  catalog: Catalog;
+  tasks: EngineTasks;
+  clock: Clock;
+  newUid: UidSource;
+  hooks: Hooks;
+}>;
+
 /** The main thread's half of a write: it locks, asks a worker, checks again and commits. */
 export class Writer {
   readonly #locks = new KeyLocks();
@@ -38,9 +48,11 @@ export class Writer {
   readonly #catalog: Catalog;
   readonly #tasks: EngineTasks;
   readonly #clock: Clock;
+  readonly #newUid: UidSource;
   readonly #hooks: Hooks;
 
-  constructor(state: State, catalog: Catalog, tasks: EngineTasks, clock: Clock, hooks: Hooks) {
+  constructor({ state, catalog, tasks, clock, newUid, hooks }: WriterParts) {
+    this.#newUid = newUid;
     this.#hooks = hooks;
     this.#state = state;
     this.#catalog = catalog;
@@ -121,7 +133,7 @@ export class Writer {
       needsConversion: live !== undefined && needsConversion(live, endpoint),
       obstacle,
       now: this.#clock.now(),
-      uid: randomUUID(),
+      uid: live ? randomUUID() : this.#newUid(endpoint.resource.storage, request),
       user: live ? undefined : user,
       taken,
     };

@@ -1,8 +1,10 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Failure } from "@slipway/client";
+import type { Clock } from "@slipway/core";
 import { tooLarge, tooManyRequests } from "../conventions/api-errors.js";
 import { MAX_BODY_BYTES } from "../conventions/limits.js";
 import type { User } from "../conventions/request-info.js";
+import type { Watch } from "../engine/read/watch.js";
 import type { BodyBudget } from "./body-budget.js";
 
 /** What the exchanges of one server share. */
@@ -10,6 +12,7 @@ export type ExchangeLimits = Readonly<{
   budget: BodyBudget;
   /** How long a client may leave a reply unread. */
   timeoutMs: number;
+  clock: Clock;
 }>;
 
 export const JSON_TYPE = "application/json";
@@ -35,9 +38,16 @@ export class Exchange {
   resource = "";
   /** Set once the request is authenticated. */
   user: User | undefined;
+  /** A fault: the connection breaks where the reply would begin. */
+  losesReply = false;
+  /** Hears of the watch that the request opens. */
+  onWatch: ((watch: Watch) => void) | undefined;
+  /** For the timeouts and bookmarks of a watch. */
+  readonly clock: Clock;
   readonly #budget: BodyBudget;
   readonly #timeoutMs: number;
   #borrowed = 0;
+  #body: Promise<Uint8Array> | undefined;
 
   constructor(request: IncomingMessage, response: ServerResponse, limits: ExchangeLimits) {
     const url = request.url ?? "/";
@@ -47,6 +57,7 @@ export class Exchange {
     this.path = mark === -1 ? url : url.slice(0, mark);
     this.query = new URLSearchParams(mark === -1 ? "" : url.slice(mark + 1));
     this.verb = request.method ?? "GET";
+    this.clock = limits.clock;
     this.#budget = limits.budget;
     this.#timeoutMs = limits.timeoutMs;
   }
@@ -59,6 +70,11 @@ export class Exchange {
 
   /** The bytes have a buffer to themselves, since a worker is sent a view's whole buffer. */
   readBody(): Promise<Uint8Array> {
+    this.#body ??= this.#receive();
+    return this.#body;
+  }
+
+  #receive(): Promise<Uint8Array> {
     const { request } = this;
     return new Promise((resolve, reject) => {
       const chunks: Buffer[] = [];
@@ -115,6 +131,7 @@ export class Exchange {
 
   send(code: number, body: string | Uint8Array, type: string): void {
     const bytes = typeof body === "string" ? Buffer.from(body) : body;
+    if (this.losesReply) this.response.destroy();
     this.response.writeHead(code, { "Content-Type": type, "Content-Length": bytes.length });
     this.response.end(bytes);
     if (bytes.length > BUFFERED_BYTES) this.response.once("close", this.#cutOffLater());
@@ -147,6 +164,7 @@ export class Exchange {
   /** Sends the parts no faster than the client reads them, and stops if it leaves. */
   async stream(parts: AsyncIterable<string>, { cutsOffStalled = false } = {}): Promise<void> {
     const { response } = this;
+    if (this.losesReply) return void response.destroy();
     response.writeHead(200, { "Content-Type": JSON_TYPE }).flushHeaders();
     for await (const part of parts) {
       if (response.destroyed) return;

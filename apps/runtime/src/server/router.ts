@@ -1,12 +1,21 @@
 import { apiVersionOf } from "@slipway/client";
-import { methodNotAllowed, notServed, tooManyRequests } from "../conventions/api-errors.js";
-import type { RequestInfo } from "../conventions/request-info.js";
+import type { JsonValue } from "@slipway/core";
+import {
+  forbidden,
+  methodNotAllowed,
+  notServed,
+  tooManyRequests,
+} from "../conventions/api-errors.js";
+import { MASTERS, type RequestInfo } from "../conventions/request-info.js";
 import type { Engine } from "../engine/engine.js";
+import type { Interceptor } from "../engine/interceptor.js";
 import { ask, questionOf } from "../engine/questions.js";
+import { parseBody } from "../engine/write/body.js";
 import { VERSION_INFO } from "./discovery.js";
 import { Documents } from "./documents.js";
 import { type Exchange, JSON_TYPE, TEXT } from "./exchange.js";
 import { identify } from "./identify.js";
+import { intercept } from "./intercept.js";
 import { chooseType, encodingOf } from "./media-types.js";
 import { requestInfo } from "./request-info.js";
 import { isWatch, serveResource } from "./resources.js";
@@ -15,13 +24,20 @@ import { parseRoute, type Route } from "./route.js";
 /** Past these the answer is 429. Watches last long, so they are counted apart. */
 const MAX_REQUESTS = 2000;
 const MAX_WATCHES = 10_000;
+const ADMIN_PREFIX = "/slipway/";
 
 export type RouterOptions = Readonly<{
   engine: Engine;
   maxRequests?: number;
   /** The text of `/metrics`, which is not served without this. */
   metrics?: () => Promise<string>;
+  interceptor?: Interceptor;
+  /** Answers under `/slipway/`, which is not served without this. */
+  admin?: AdminHandler;
 }>;
+
+/** Gives the JSON for a request of the admin's. `path` is what follows `/slipway/`. */
+export type AdminHandler = (method: string, path: string, body: JsonValue | undefined) => object;
 
 /** Decides who may ask, and which handler answers. */
 export class Router {
@@ -29,13 +45,14 @@ export class Router {
   readonly #limits: Router["inFlight"];
   readonly #engine: Engine;
   readonly #documents: Documents;
-  readonly #metrics: RouterOptions["metrics"];
+  readonly #options: RouterOptions;
 
-  constructor({ engine, metrics, maxRequests = MAX_REQUESTS }: RouterOptions) {
+  constructor(options: RouterOptions) {
+    const { engine, maxRequests = MAX_REQUESTS } = options;
     this.#limits = { requests: maxRequests, watches: MAX_WATCHES };
     this.#engine = engine;
     this.#documents = new Documents(engine);
-    this.#metrics = metrics;
+    this.#options = options;
   }
 
   async serve(exchange: Exchange): Promise<void> {
@@ -44,7 +61,21 @@ export class Router {
     exchange.user = await identify(exchange.request, access);
     const route = parseRoute(exchange.path);
     const info = requestInfo(exchange, route, exchange.user);
-    access.authorize(info);
+    const { interceptor, admin } = this.#options;
+    if (admin && exchange.path.startsWith(ADMIN_PREFIX)) return serveAdmin(exchange, info, admin);
+    const authorize = () => access.authorize(info);
+    const serve = () => this.#serveInLane(exchange, route, info);
+    if (interceptor && route?.plural)
+      return intercept(exchange, info, { interceptor, authorize, serve });
+    authorize();
+    return serve();
+  }
+
+  async #serveInLane(
+    exchange: Exchange,
+    route: Route | undefined,
+    info: RequestInfo,
+  ): Promise<void> {
     const lane = route && isWatch(exchange, route) ? "watches" : "requests";
     const isFull = this.inFlight[lane] >= this.#limits[lane];
     if (isFull && !(lane === "requests" && exchange.displaceUpload())) throw tooManyRequests();
@@ -91,9 +122,26 @@ export class Router {
   async #serveDocument(exchange: Exchange): Promise<void> {
     const { path, request } = exchange;
     if (request.method !== "GET") throw methodNotAllowed();
-    if (path === "/metrics" && this.#metrics) {
-      return exchange.send(200, await this.#metrics(), "text/plain; version=0.0.4; charset=utf-8");
+    const { metrics } = this.#options;
+    if (path === "/metrics" && metrics) {
+      return exchange.send(200, await metrics(), "text/plain; version=0.0.4; charset=utf-8");
     }
     await this.#documents.serve(exchange);
   }
+}
+
+/** No role can grant this: a fault befalls every user. */
+async function serveAdmin(exchange: Exchange, { user }: RequestInfo, admin: AdminHandler) {
+  const { path, request } = exchange;
+  if (!user.groups.includes(MASTERS)) {
+    throw forbidden(
+      { group: "", plural: "slipway" },
+      "",
+      `only members of ${MASTERS} may use ${path}`,
+    );
+  }
+  const { method = "GET" } = request;
+  const body = method === "POST" ? await parseBody(await exchange.readBody(), "json") : undefined;
+  const reply = admin(method, path.slice(ADMIN_PREFIX.length), body?.value);
+  exchange.sendJson(method === "POST" ? 201 : 200, JSON.stringify(reply));
 }

@@ -3,7 +3,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { createServer } from "node:https";
 import type { AddressInfo, Socket } from "node:net";
 import { ApiError } from "@slipway/client";
-import { messageOf, SlipwayError } from "@slipway/core";
+import { type Clock, messageOf, SlipwayError } from "@slipway/core";
 import { storedKey } from "../auth/stored-keys.js";
 import { internalError } from "../conventions/api-errors.js";
 import { ADMIN } from "../conventions/request-info.js";
@@ -41,6 +41,8 @@ export type ServerOptions = RouterOptions &
   Readonly<{
     port?: number;
     timeoutMs?: number;
+    /** For the timeouts and bookmarks of watches. Default: the engine's. */
+    clock?: Clock;
     /** PEM. Client certificates that it signed are accepted, besides those of `kubeconfigFor`. */
     clientAuthority?: string;
     onRequest?: (record: RequestRecord) => void;
@@ -52,19 +54,22 @@ export type Server = Readonly<{
   kubeconfig: string;
   kubeconfigFor(identity: Identity): string;
   inFlight: Readonly<{ requests: number; watches: number }>;
+  /** Breaks every connection, as a crash would. `listen` opens the same port again. */
+  stopListening(): Promise<void>;
+  listen(): Promise<void>;
   /** Stops listening, ends the watches, and lets the other requests finish. */
   close(): Promise<void>;
 }>;
 
 /** Serves the engine over TLS on loopback, with new credentials for its clients. */
 export async function startServer(options: ServerOptions): Promise<Server> {
-  const { engine, port = 0, timeoutMs = TIMEOUT_MS, onRequest } = options;
+  const { engine, port = 0, timeoutMs = TIMEOUT_MS, clock = engine.clock, onRequest } = options;
   const { access } = engine.hooks;
   const authority = createCertificate(Date.now());
   // A whole cluster publishes its certificate, and so keeps it. Clients' certificates still lapse.
   const serving = storedKey(engine.state, "serving") ?? authority;
   const router = new Router(options);
-  const limits = { budget: new BodyBudget(MAX_BUFFERED_BODY_BYTES), timeoutMs };
+  const limits = { budget: new BodyBudget(MAX_BUFFERED_BODY_BYTES), timeoutMs, clock };
   const sockets = new Set<Socket>();
   let active = 0;
   let onIdle: (() => void) | undefined;
@@ -95,10 +100,20 @@ export async function startServer(options: ServerOptions): Promise<Server> {
   server.on("connection", (socket: Socket) => {
     sockets.add(socket.once("close", () => sockets.delete(socket)));
   });
-  await once(server.listen(port, HOST), "listening").catch((cause) => {
-    const message = `Cannot listen on ${HOST}:${port} (${cause.code}). Choose another port.`;
-    throw new SlipwayError("CANNOT_LISTEN", message, { cause });
-  });
+
+  async function listen(wanted: number): Promise<number> {
+    await once(server.listen(wanted, HOST), "listening").catch((cause) => {
+      const message = `Cannot listen on ${HOST}:${wanted} (${cause.code}). Choose another port.`;
+      throw new SlipwayError("CANNOT_LISTEN", message, { cause });
+    });
+    return (server.address() as AddressInfo).port;
+  }
+
+  async function stopListening(): Promise<void> {
+    const closed = once(server.close(), "close");
+    for (const socket of sockets) socket.destroy();
+    await closed;
+  }
 
   async function close(): Promise<void> {
     const closed = once(server.close(), "close");
@@ -115,13 +130,16 @@ export async function startServer(options: ServerOptions): Promise<Server> {
     await closed;
   }
 
-  const url = `https://${HOST}:${(server.address() as AddressInfo).port}`;
+  const ownPort = await listen(port);
+  const url = `https://${HOST}:${ownPort}`;
   return {
     url,
     kubeconfig: kubeconfigText(url, serving.cert, { token: access.tokenFor(ADMIN) }),
     kubeconfigFor: (identity) =>
       kubeconfigFor(identity, { url, serverCert: serving.cert, authority, access }),
     inFlight: router.inFlight,
+    stopListening,
+    listen: async () => void (await listen(ownPort)),
     close,
   };
 }

@@ -38,7 +38,8 @@ export async function serveWatch(
     return exchange.send(200, errorLine(error), JSON_TYPE);
   }
 
-  const { clock } = engine;
+  exchange.onWatch?.(watch);
+  const { clock } = exchange;
   const wantsBookmarks = flag(query, "allowWatchBookmarks");
   if (wantsBookmarks && sendInitialEvents) watch.bookmark({ endsInitialEvents: true });
   let cancelBookmark = (): void => {};

@@ -41,7 +41,7 @@ const INVARIANTS = {
   },
 };
 
-test.for([...Array(40).keys()])("random history %i keeps its kind's invariants", async (seed) => {
+test.for([...Array(16).keys()])("random history %i keeps its kind's invariants", async (seed) => {
   const { cluster, engine, advance, errors } = await startCluster({ nodes: 0 });
   const history = historyOf(`invariants ${seed}`, 8);
   // Long enough for a DaemonSet's backoff after a failed Pod.

@@ -9,6 +9,7 @@ import {
 } from "@slipway/client";
 import { type Clock, messageOf, systemClock } from "@slipway/core";
 import { DefinitionError } from "../errors.js";
+import { type Jitter, jitterOf } from "../jitter.js";
 import { anyText, type Check, callable, dnsLabel, having, listOf, shape } from "../options.js";
 import type { Live } from "../resources.js";
 import { type Change, Feed } from "./feed.js";
@@ -45,6 +46,8 @@ export type InformerOptions<T = Stored> = Readonly<{
   isFatal?: ((error: unknown) => boolean) | undefined;
   /** @internal The watch has brought the replies that the cache was given. */
   onCaughtUp?: (() => void) | undefined;
+  /** @internal */
+  jitter?: Jitter | undefined;
 }>;
 
 export const namespaces: Check = (value, path) => {
@@ -72,6 +75,7 @@ const checkOptions = shape(
     onRetry: callable,
     isFatal: callable,
     onCaughtUp: callable,
+    jitter: callable,
   },
 );
 
@@ -92,6 +96,7 @@ export class Informer<T extends ObjectHead = KubeObject> implements Cached<Store
     checkOptions(options, `new Informer(${kind?.kind})`);
     const {
       clock = systemClock,
+      jitter = jitterOf(undefined),
       labelSelector,
       fieldSelector,
       onChange,
@@ -124,7 +129,7 @@ export class Informer<T extends ObjectHead = KubeObject> implements Cached<Store
       });
       this.#feeds.set(namespace, sink);
       const selection = { namespace, labelSelector, fieldSelector };
-      return reflect(cluster, kind as Kind, { selection, sink, clock, signal, onRetry });
+      return reflect(cluster, kind as Kind, { selection, sink, clock, jitter, signal, onRetry });
     });
     this.stopped = Promise.all(reflectors).then(() => {});
     this.synced = Promise.race([listed, this.stopped.then(() => signal.throwIfAborted())]);

@@ -1,5 +1,6 @@
 import { ApiError, type Cluster, hasReason, type Resource } from "@slipway/client";
 import { type Clock, sleep } from "@slipway/core";
+import type { Jitter } from "../jitter.js";
 import type { Live } from "../resources.js";
 
 // client-go's figures: 800 ms, doubling up to 30 s, and as much again at random.
@@ -28,6 +29,7 @@ export type ReflectorOptions = Readonly<{
   selection: Selection;
   sink: Sink;
   clock: Clock;
+  jitter: Jitter;
   signal: AbortSignal;
   onRetry: ((why: string) => void) | undefined;
 }>;
@@ -36,7 +38,7 @@ export type ReflectorOptions = Readonly<{
 export async function reflect(
   cluster: Cluster,
   resource: Resource,
-  { selection, sink, clock, signal, onRetry }: ReflectorOptions,
+  { selection, sink, clock, jitter, signal, onRetry }: ReflectorOptions,
 ): Promise<void> {
   const call = { ...selection, signal, onRetry };
   /** Where to resume from. Without one, the next step is a list. */
@@ -84,7 +86,8 @@ export async function reflect(
       if (error instanceof ApiError)
         askedMs = 1000 * (error.failure.details?.retryAfterSeconds ?? 0);
     }
-    const delayMs = Math.max(askedMs, backoffMs(setbacks));
+    const stretch = 1 + jitter(`${resource.plural} ${setbacks}`);
+    const delayMs = Math.max(askedMs, backoffMs(setbacks) * stretch);
     if (delayMs > 0) await sleep(delayMs, { clock, signal }).catch(() => {});
   }
 }
@@ -96,5 +99,5 @@ function needsNewList(error: unknown): boolean {
 
 function backoffMs(setbacks: number): number {
   if (setbacks === 0) return 0;
-  return Math.min(MAX_DELAY_MS, FIRST_DELAY_MS * 2 ** (setbacks - 1)) * (1 + Math.random());
+  return Math.min(MAX_DELAY_MS, FIRST_DELAY_MS * 2 ** (setbacks - 1));
 }

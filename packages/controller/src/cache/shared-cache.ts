@@ -1,6 +1,7 @@
 import type { Cluster, Kind, KubeObject, ObjectHead, Resource, Stored } from "@slipway/client";
 import { type Clock, messageOf } from "@slipway/core";
 import { FinalError } from "../errors.js";
+import type { Jitter } from "../jitter.js";
 import type { Logger } from "../log.js";
 import { anyText, callable, dnsLabel, listOf, resource, shape } from "../options.js";
 import { distinctBy, resourceId, resourceName } from "../resources.js";
@@ -32,6 +33,7 @@ export const cacheOptions = shape(
 type Surroundings = Readonly<{
   cluster: Cluster;
   clock: Clock;
+  jitter: Jitter;
   signal: AbortSignal;
   log: Logger;
   onCaughtUp: () => void;

@@ -49,7 +49,7 @@ const checkQuery = shape({}, { namespace: anyText, labelSelector: anyText });
 
 /** `namespace` is that of the reconciled object, or "". */
 export function keyedContext(
-  { cluster, clock, signal, log, view }: Surroundings,
+  { cluster, clockFor, signal, log, view }: Surroundings,
   reads: Reads,
   key: string,
   namespace: string,
@@ -64,5 +64,6 @@ export function keyedContext(
     return { items: cloneOf(reads.list(key, kind, scope, query.labelSelector)) };
   };
   const typed = { get, list } as Pick<KeyedContext, "get" | "list">;
+  const clock = clockFor(key);
   return { cluster, clock, signal, log: withFields(log, { key }), cache: view.cache, ...typed };
 }

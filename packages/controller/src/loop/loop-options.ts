@@ -107,7 +107,7 @@ export function planLoop(options: LoopOptions, particulars: Particulars) {
     concurrency,
     backoff: { baseMs: backoff?.baseMs ?? 5, maxMs: backoff?.maxMs ?? 1_000_000 },
     async attach(surroundings) {
-      const { view, ...shared } = surroundings;
+      const { view, clockFor: _, ...shared } = surroundings;
       const enqueue = (name: ObjectRef) => shared.enqueue(keyFor(name, shared.cluster.namespace));
       await options.setup?.({ ...shared, cache: view.cache, enqueue });
       for (const watched of watches) follow(watched, surroundings);

@@ -3,6 +3,7 @@ import { type Clock, messageOf } from "@slipway/core";
 import { WorkQueue } from "@slipway/fifo";
 import type { CacheView } from "../cache/shared-cache.js";
 import { FinalError } from "../errors.js";
+import type { Jitter } from "../jitter.js";
 import type { Logger } from "../log.js";
 
 /** Losing a race is routine, and the winner's write soon arrives. Past this many it is news. */
@@ -18,6 +19,22 @@ export type Surroundings = Readonly<{
   signal: AbortSignal;
   log: Logger;
   enqueue: (key: string) => void;
+  /** The clock for the reconcile of a key, which notes while that waits for it. */
+  clockFor: (key: string) => Clock;
+}>;
+
+export type Reconcile = Readonly<{
+  controller: string;
+  key: string;
+  /** It has a timer pending on its `context.clock`. */
+  waitsForClock: boolean;
+}>;
+
+type LoopParts = Readonly<{
+  name: string;
+  jitter: Jitter;
+  observer?: LoopObserver | undefined;
+  onProgress: () => void;
 }>;
 
 /** Gives the delay until the key's next reconcile, in ms. `failures` counts those in a row so far. */
@@ -50,23 +67,23 @@ export class Loop {
   readonly #queue: WorkQueue<string>;
   /** Counted here, since each reconcile cancels its key's timer, and the queue's count with it. */
   readonly #failures = new Map<string, number>();
-  readonly #observer: LoopObserver | undefined;
-  readonly #onProgress: () => void;
+  /** The pending timers of each key that is in work. */
+  readonly #timers = new Map<string, Set<object>>();
+  readonly #parts: LoopParts;
 
   constructor(
     plan: LoopPlan,
-    surroundings: Omit<Surroundings, "enqueue">,
-    { observer, onProgress }: Readonly<{ observer?: LoopObserver; onProgress: () => void }>,
+    surroundings: Omit<Surroundings, "enqueue" | "clockFor">,
+    parts: LoopParts,
   ) {
     this.#plan = plan;
     this.#queue = new WorkQueue({ clock: surroundings.clock });
-    this.#observer = observer;
-    this.#onProgress = onProgress;
+    this.#parts = parts;
     const enqueue = (key: string): void => {
-      observer?.added(key);
+      parts.observer?.added(key);
       this.#queue.add(key);
     };
-    this.#surroundings = { ...surroundings, enqueue };
+    this.#surroundings = { ...surroundings, enqueue, clockFor: (key) => this.#clockFor(key) };
   }
 
   get queued(): number {
@@ -75,6 +92,19 @@ export class Loop {
 
   get inWork(): number {
     return this.#queue.inWork;
+  }
+
+  get retrying(): number {
+    return this.#failures.size;
+  }
+
+  get reconciling(): Reconcile[] {
+    const controller = this.#parts.name;
+    return Array.from(this.#timers, ([key, { size }]) => ({
+      controller,
+      key,
+      waitsForClock: size > 0,
+    }));
   }
 
   async attach(): Promise<Reconciler> {
@@ -91,7 +121,7 @@ export class Loop {
       for (let key = await queue.take(); key !== undefined; key = await queue.take()) {
         if (!stop.aborted) await this.#visit(reconcile, key);
         queue.done(key);
-        this.#onProgress();
+        this.#parts.onProgress();
       }
     };
     await Promise.all(Array.from({ length: this.#plan.concurrency }, worker));
@@ -102,7 +132,8 @@ export class Loop {
     this.#failures.delete(key);
     // This reconcile serves every earlier request, and alone says when the next is due.
     this.#queue.cancel(key);
-    const end = this.#observer?.began(key);
+    this.#timers.set(key, new Set());
+    const end = this.#parts.observer?.began(key);
     let outcome: Outcome;
     try {
       const delayMs = (await reconcile(key, failures)) ?? Infinity;
@@ -112,7 +143,27 @@ export class Loop {
       outcome = error instanceof FinalError ? "final" : "error";
       if (!this.#surroundings.signal.aborted) this.#fail(key, error, failures);
     }
+    this.#timers.delete(key);
     end?.(outcome);
+  }
+
+  #clockFor(key: string): Clock {
+    const { clock } = this.#surroundings;
+    const pending = this.#timers.get(key);
+    return {
+      now: () => clock.now(),
+      setTimer(delayMs, callback) {
+        const cancel = clock.setTimer(delayMs, () => {
+          pending?.delete(cancel);
+          callback();
+        });
+        pending?.add(cancel);
+        return () => {
+          pending?.delete(cancel);
+          cancel();
+        };
+      },
+    };
   }
 
   #fail(key: string, error: unknown, failures: number): void {
@@ -123,7 +174,8 @@ export class Loop {
     }
     const { baseMs, maxMs } = this.#plan.backoff;
     const fullMs = Math.min(maxMs, baseMs * 2 ** failures);
-    const retryInMs = Math.ceil(fullMs * (1 - JITTER * Math.random()));
+    const { name, jitter } = this.#parts;
+    const retryInMs = Math.ceil(fullMs * (1 - JITTER * jitter(`${name} ${key} ${failures}`)));
     this.#failures.set(key, failures + 1);
     this.#queue.addAfter(key, retryInMs);
     if (!isRoutine(error, failures)) log.error(messageOf(error), { key, error, retryInMs });

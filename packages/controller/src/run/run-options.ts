@@ -6,9 +6,11 @@ import { type CacheOptions, cacheOptions } from "../cache/shared-cache.js";
 import { type Duration, millisecondsOf } from "../duration.js";
 import { DefinitionError } from "../errors.js";
 import { ENVIRONMENT, installationId, installationOf } from "../installation.js";
+import { jitterOf } from "../jitter.js";
 import { createLogger, type LogEntry, printEntry } from "../log.js";
 import {
   anyObject,
+  anyText,
   type Check,
   callable,
   duration,
@@ -59,9 +61,13 @@ export interface RunOptions {
   readonly metrics?: (Endpoint & Readonly<{ extra?: () => string | Promise<string> }>) | undefined;
   /** How long the work in hand may go on after the stop, before its signal aborts. Default: 25 s. */
   readonly drainTimeout?: Duration | undefined;
+  /** Ends a drain at once when it aborts, as a second Ctrl-C would. */
+  readonly cutOff?: AbortSignal | undefined;
   /** Default: a line of JSON on stderr for each entry. */
   readonly log?: ((entry: LogEntry) => void) | undefined;
   readonly clock?: Clock | undefined;
+  /** Makes the jitter of retries the same in every run, for tests. */
+  readonly seed?: string | undefined;
   /** Where the settings of the generated Deployment are read from. Default: `process.env`. */
   readonly env?: Environment | undefined;
 }
@@ -84,6 +90,8 @@ const checkOptions = shape(
     health: shape({ port }, { host: text }),
     metrics: shape({ port }, { host: text, extra: callable }),
     drainTimeout: duration,
+    cutOff: having("an AbortSignal", "throwIfAborted"),
+    seed: anyText,
     log: callable,
     env: anyObject,
     clock: having("a Clock", "setTimer"),
@@ -113,6 +121,8 @@ export function settingsOf(controllers: readonly Controller[], options: RunOptio
     plans,
     cluster,
     clock,
+    jitter: jitterOf(options.seed),
+    cutOff: options.cutOff,
     installation: installationOf(plans, options.id),
     log: createLogger(options.log ?? printEntry, clock),
     election: election === false ? undefined : electionOf(election === true ? {} : election),

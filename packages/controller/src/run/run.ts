@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { unlessAborted } from "@slipway/core";
+import type { Reconcile } from "../loop/loop.js";
 import type { Controller } from "../plan.js";
 import type { Webhooks } from "../webhooks/webhooks.js";
 import type { Endpoints } from "./endpoints.js";
@@ -20,6 +21,10 @@ export interface Running {
   readonly stopped: Promise<void>;
   /** Keys that are queued or in work, and its own writes whose events are still to come. */
   readonly backlog: number;
+  /** The reconciles that have begun and not ended. */
+  readonly reconciling: readonly Reconcile[];
+  /** How many keys have failed and will be tried again. */
+  readonly retrying: number;
   /** Resolves once the backlog is empty, or the run has ended. Work that waits for a time is not in it. */
   idle(options?: Readonly<{ signal?: AbortSignal | undefined }>): Promise<void>;
 }
@@ -66,6 +71,14 @@ class Run implements Running {
 
   get backlog(): number {
     return this.#phase === "starting" ? 1 : (this.#shift?.backlog ?? 0);
+  }
+
+  get reconciling(): Reconcile[] {
+    return this.#shift?.loops.flatMap((loop) => loop.reconciling) ?? [];
+  }
+
+  get retrying(): number {
+    return this.#shift?.loops.reduce((sum, loop) => sum + loop.retrying, 0) ?? 0;
   }
 
   async idle({ signal }: Readonly<{ signal?: AbortSignal | undefined }> = {}): Promise<void> {

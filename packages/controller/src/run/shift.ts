@@ -10,7 +10,7 @@ import type { Settings } from "./run-options.js";
 
 export type ShiftOptions = Pick<
   Settings,
-  "plans" | "cluster" | "clock" | "log" | "cache" | "drainMs"
+  "plans" | "cluster" | "clock" | "log" | "cache" | "drainMs" | "jitter" | "cutOff"
 > &
   Readonly<{
     stop: AbortSignal;
@@ -38,12 +38,19 @@ export class Shift {
   #unsynced: number;
 
   constructor(options: ShiftOptions) {
-    const { plans, clock, log, term, observers, onProgress } = options;
+    const { plans, clock, jitter, log, term, observers, onProgress } = options;
     const { signal } = this.#cutOff;
     setMaxListeners(0, signal, this.#closing.signal);
     this.#options = options;
     const kinds = plans.flatMap(({ loop }) => loop?.cached ?? []);
-    const following = { cluster: options.cluster, clock, signal, log, onCaughtUp: onProgress };
+    const following = {
+      cluster: options.cluster,
+      clock,
+      jitter,
+      signal,
+      log,
+      onCaughtUp: onProgress,
+    };
     const cache = new SharedCache(kinds, options.cache, following);
     const cluster = workingCluster(options.cluster, {
       cache,
@@ -62,7 +69,7 @@ export class Shift {
         log: withFields(log, { controller: name }),
       };
       const observer = observers?.observeLoop(name, plan.concurrency, () => loop);
-      const loop: Loop = new Loop(plan, surroundings, { observer, onProgress });
+      const loop: Loop = new Loop(plan, surroundings, { name, jitter, observer, onProgress });
       return [loop];
     });
     this.#unsynced = this.#loops.length;
@@ -78,8 +85,12 @@ export class Shift {
     return this.#unsynced + keys + this.#cache.leads;
   }
 
+  get loops(): readonly Loop[] {
+    return this.#loops;
+  }
+
   async #run(): Promise<void> {
-    const { stop, term, clock, drainMs, log } = this.#options;
+    const { stop, cutOff, term, clock, drainMs, log } = this.#options;
     const over = new AbortController();
     let cancelDrain = (): void => {};
     onAbort(term?.lost, over.signal, () => this.#abort(term?.lost.reason));
@@ -91,6 +102,7 @@ export class Shift {
         this.#abort(stop.reason);
       });
     });
+    onAbort(cutOff, over.signal, () => this.#abort(cutOff?.reason));
     const outcomes = await Promise.allSettled(this.#loops.map((loop) => this.#work(loop)));
     over.abort();
     cancelDrain();

@@ -36,7 +36,7 @@ export function runControllers(
   const collectors = collects ? [GarbageCollector, NamespaceCollector, ...protection] : [];
   const controllers: Controller[] = [CrdController, ...collectors].map((Type) => new Type(engine));
   const loops = controllers.map((controller) => {
-    return { controller, queue: new WorkQueue({ clock: engine.clock }) };
+    return { controller, queue: new WorkQueue({ clock: engine.clock, backoff: { jitter: 0 } }) };
   });
   const observe = (change: Omit<Change, "revision">): void => {
     for (const { controller, queue } of loops) {

@@ -1,5 +1,6 @@
 import { apiVersionOf } from "@slipway/client";
 import type { Clock } from "@slipway/core";
+import type { Activity } from "../activity.js";
 import type { Endpoint } from "../catalog.js";
 import type { Hooks } from "../hooks.js";
 import { atRevision, type StoredObject } from "../stored-object.js";
@@ -15,9 +16,16 @@ function sizeOf(objects: readonly StoredObject[]): number {
 export class Presenter {
   readonly #tasks: EngineTasks;
   readonly #clock: Clock;
+  readonly #activity: Activity;
   readonly #converterFor: Hooks["converterFor"];
 
-  constructor(tasks: EngineTasks, clock: Clock, converterFor: Hooks["converterFor"]) {
+  constructor(
+    tasks: EngineTasks,
+    clock: Clock,
+    converterFor: Hooks["converterFor"],
+    activity: Activity,
+  ) {
+    this.#activity = activity;
     this.#converterFor = converterFor;
     this.#tasks = tasks;
     this.#clock = clock;
@@ -57,7 +65,9 @@ export class Presenter {
 
   async convertOne(endpoint: Endpoint, object: StoredObject): Promise<StoredObject> {
     if (!needsConversion(object, endpoint)) return object;
-    const [converted = object] = await this.convert(endpoint, [object]);
+    const [converted = object] = await this.#activity.during(() =>
+      this.convert(endpoint, [object]),
+    );
     return converted;
   }
 

@@ -38,6 +38,7 @@ export class Watch implements Subscriber {
   readonly namespace: string;
   /** Tells this watch from the others in the label index. */
   readonly name = String(++watchCount);
+  onEnd: (() => void) | undefined;
   readonly #state: State;
   readonly #presenter: Presenter;
   readonly #query: Query;
@@ -46,7 +47,10 @@ export class Watch implements Subscriber {
   #backlog: (Transition | Bookmark)[] = [];
   #backlogEvents = 0;
   #backlogBytes = 0;
+  /** While there are any, events stay queued. */
+  readonly #holders = new Set<object>();
   #hasEnded = false;
+  #failure: Error | undefined;
   #wake = (): void => {};
 
   /** Throws `Expired` if the start is older than the kept history. */
@@ -103,16 +107,41 @@ export class Watch implements Subscriber {
   end(): void {
     this.#hasEnded = true;
     this.#unsubscribe();
+    this.onEnd?.();
     this.#wake();
+  }
+
+  /** Ends it as a broken connection would: what is queued is lost. Its reader gets the error, if any. */
+  cutOff(failure?: Error): void {
+    this.#backlog = [];
+    this.#failure = failure;
+    this.end();
+  }
+
+  /** Keeps events back until each holder has released it. If it ends first, they are lost. */
+  hold(holder: object): void {
+    this.#holders.add(holder);
+  }
+
+  release(holder: object): void {
+    if (this.#holders.delete(holder)) this.#wake();
+  }
+
+  /** The revision of the oldest event that is queued. */
+  get waitingSince(): number | undefined {
+    return this.#backlog[0]?.revision;
   }
 
   /** The events in the endpoint's version, as many at a time as are waiting. */
   async *batches(): AsyncGenerator<EngineEvent[]> {
-    while (this.#backlog.length > 0 || !this.#hasEnded) {
-      if (this.#backlog.length === 0) {
+    for (;;) {
+      if (this.#failure) throw this.#failure;
+      if (this.#backlog.length === 0 || this.#holders.size > 0) {
+        if (this.#hasEnded) return;
         await new Promise<void>((resolve) => {
           this.#wake = resolve;
         });
+        continue;
       }
       const waiting = this.#backlog;
       this.#backlog = [];

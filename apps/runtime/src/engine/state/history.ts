@@ -11,7 +11,7 @@ export class History {
   readonly #changes = new Map<number, Change>();
   /** The newest change that each storage has lost. A quiet storage thus stays resumable. */
   readonly #forgotten = new Map<string, number>();
-  readonly #startedAt: number;
+  #startedAt: number;
   #oldest: number;
   #bytes = 0;
 
@@ -31,9 +31,14 @@ export class History {
     }
   }
 
+  /** As after a restart, nothing can resume from before this revision. */
+  forget(revision: number): void {
+    this.#startedAt = revision;
+  }
+
   /** A storage's changes after a revision, oldest first. Throws `Expired` if any is lost. */
   since(storage: string, revision: number): Change[] {
-    const horizon = this.#forgotten.get(storage) ?? this.#startedAt;
+    const horizon = Math.max(this.#forgotten.get(storage) ?? 0, this.#startedAt);
     if (revision < horizon) throw expired(`too old resource version: ${revision} (${horizon})`);
     const changes: Change[] = [];
     for (let next = Math.max(revision + 1, this.#oldest); ; next++) {

@@ -87,6 +87,10 @@ export class State {
     return this.#lastAssigned + 1;
   }
 
+  get isCommitting(): boolean {
+    return this.#pending.size > 0;
+  }
+
   /** Why writes are refused, if they are. */
   get failure(): Error | undefined {
     return this.#failure;

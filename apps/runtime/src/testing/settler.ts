@@ -1,0 +1,133 @@
+import type { Running } from "@slipway/controller";
+import { SlipwayError, sleep } from "@slipway/core";
+import type { Embedded } from "../control-plane/embedded.js";
+import { nextTurn, realClock } from "../conventions/real-time.js";
+import type { Server } from "../server/server.js";
+import {
+  badUsage,
+  checkFields,
+  DURATION,
+  type Duration,
+  millisecondsOf,
+  SIGNAL,
+  wholeNumber,
+} from "./checks.js";
+import type { Traffic } from "./traffic.js";
+import type { VirtualClock } from "./virtual-clock.js";
+import { WriteCounter } from "./write-counter.js";
+
+export interface SettleOptions {
+  /** How long in real time nothing may be written, for clients over HTTP. Default: 250 ms while one has a watch open. */
+  readonly quietFor?: Duration;
+  /** How long in real time one reconcile or request may take, or writes may go on. Default: 30 s. */
+  readonly timeout?: Duration;
+  /** How often clients may change one object before that counts as a loop. Default: 100. */
+  readonly maxWrites?: number;
+  readonly signal?: AbortSignal;
+}
+
+const EXPECTED = {
+  quietFor: DURATION,
+  timeout: DURATION,
+  maxWrites: wholeNumber(1),
+  signal: SIGNAL,
+};
+const QUIET_MS = 250;
+const TIMEOUT_MS = 30_000;
+const MAX_WRITES = 100;
+/** While work is under way, a look every so often leaves the cores to it. */
+const POLL_MS = 1;
+
+export type Parts = Readonly<{
+  embedded: Embedded;
+  server: Server;
+  traffic: Traffic;
+  virtualClock: VirtualClock | undefined;
+  /** The run of the user's controllers, if there is one now. */
+  hosted(): Readonly<{ user: string; running: Running }> | undefined;
+}>;
+
+/**
+ * Knows when nothing is left to do. In the process, whatever is not counted as work here is a chain of
+ * promises, such as the delivery of an event, and those have all run once the event loop has come round.
+ */
+export class Settler {
+  readonly #parts: Parts;
+  /** The revision at which clients over HTTP were last seen to stay quiet. */
+  #quietAt = 0;
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+  }
+
+  async settle(options: SettleOptions = {}): Promise<void> {
+    checkFields(options, "settled()", EXPECTED);
+    const { embedded, traffic, virtualClock } = this.#parts;
+    const { timeout = TIMEOUT_MS, maxWrites = MAX_WRITES, signal } = options;
+    const deadline = realClock.now() + millisecondsOf(timeout, "timeout");
+    const counter = new WriteCounter(maxWrites);
+    const unsubscribe = embedded.engine.state.onChange(counter.onChange);
+    traffic.listeners.add(counter.onRequest);
+    try {
+      for (;;) {
+        await nextTurn();
+        signal?.throwIfAborted();
+        if (counter.failure) throw counter.failure;
+        const work = this.#work();
+        if (work) await sleep(POLL_MS, { clock: realClock });
+        else if (!virtualClock?.fireNext(virtualClock.now()) && (await this.#staysQuiet(options)))
+          return;
+        if (realClock.now() > deadline) throw late(timeout, work ?? "writes or timers keep coming");
+      }
+    } finally {
+      unsubscribe();
+      traffic.listeners.delete(counter.onRequest);
+    }
+  }
+
+  /** Fires each timer that is due by then, in order, and settles before the next. */
+  async advance(duration: Duration, options?: SettleOptions, isDone = () => false): Promise<void> {
+    const { virtualClock: clock } = this.#parts;
+    const elapsedMs = millisecondsOf(duration, "The argument of advance()");
+    if (!clock) throw badUsage("advance() needs a control plane with virtualTime: true.");
+    const end = clock.now() + elapsedMs;
+    do await this.settle(options);
+    while (!isDone() && clock.fireNext(end));
+    if (!isDone()) clock.skipTo(end);
+  }
+
+  /** Says what is under way, if anything is. */
+  #work(): string | undefined {
+    const { embedded, server, traffic, hosted } = this.#parts;
+    const { user, running } = hosted() ?? {};
+    const delayed = [...traffic.delayed].filter((info) => info.user.username === user).length;
+    const active = running?.reconciling.filter(({ waitsForClock }) => !waitsForClock) ?? [];
+    // One whose request is delayed waits for the clock too.
+    if (active.length > delayed) {
+      const names = active.map(({ controller, key }) => `${key} by the controller ${controller}`);
+      return `the reconcile of ${names.join(", and of ")} has not ended`;
+    }
+    if (embedded.engine.activity.count + server.inFlight.requests > 0)
+      return "a request has not been answered";
+    if (embedded.engine.state.isCommitting) return "a write has not been committed";
+    return embedded.backlog() > 0 ? "Slipway's own controllers are still at work" : undefined;
+  }
+
+  /** Nothing says when a client in another process is done, so it is given time to write. */
+  async #staysQuiet({ quietFor, signal }: SettleOptions): Promise<boolean> {
+    const { embedded, server } = this.#parts;
+    const { revision } = embedded.engine.state;
+    const isWatched = server.inFlight.watches > 0 && revision !== this.#quietAt;
+    const quietMs = millisecondsOf(quietFor ?? (isWatched ? QUIET_MS : 0), "quietFor");
+    if (quietMs === 0) return true;
+    await sleep(quietMs, { clock: realClock, signal });
+    if (revision !== embedded.engine.state.revision || this.#work()) return false;
+    this.#quietAt = revision;
+    return true;
+  }
+}
+
+function late(timeout: Duration, why: string): SlipwayError {
+  const limit = typeof timeout === "number" ? `${timeout} ms` : timeout;
+  return new SlipwayError("NOT_SETTLED", `Not settled after ${limit}: ${why}.`);
+}
