@@ -19,7 +19,7 @@ const MAY_IMPORT = {
   "@controller": "node @client @bimultimap @fifo @smd-merge",
 
   store: "node",
-  pool: "node",
+  pool: "node conventions",
   conventions: "node @client",
   manifests: "node @client conventions",
   kinds: "node @client @bimultimap @smd-merge conventions cel",

@@ -1,4 +1,4 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { nextTurn } from "../conventions/real-time.js";
 import { hasReason } from "@slipway/client";
 import { type Controller, type LogEntry, type RunOptions, start } from "@slipway/controller";
 

@@ -1,4 +1,5 @@
 // The objects that a new cluster has though nobody wrote them, each in its final form.
+import { realClock } from "../conventions/real-time.js";
 import type { KubeObject } from "@slipway/client";
 import { timestamp } from "@slipway/client";
 import type { ClusterRole } from "@slipway/client/kinds";
@@ -54,7 +55,7 @@ export async function storeClusterObjects(engine: Engine): Promise<string> {
     await presetMissing(engine, [{ object: defaultStorageClass(clock.now()) }]);
   }
   // Clients check a certificate by the real time, whatever the cluster's clock says.
-  const { cert } = await ensureKey(state, "serving", () => createCertificate(Date.now()));
+  const { cert } = await ensureKey(state, "serving", () => createCertificate(realClock.now()));
   const namespaces = state.collection(NAMESPACE_STORAGE).all();
   const objects = namespaces.flatMap(({ name, isDeleting }) =>
     isDeleting ? [] : [defaultAccount(name), rootCaMap(name, cert)],

@@ -1,10 +1,31 @@
-// Time that passes whatever clock the control plane has been given.
-import { setImmediate } from "node:timers/promises";
-import { type Clock, systemClock } from "@slipway/core";
+// Time that passes even when a test runner has faked the global timers and `Date`. Runners leave
+// these imports alone, provided that they are bound before the faking, as they are at the top of a test.
+import { performance } from "node:perf_hooks";
+import { clearTimeout, setImmediate, setTimeout } from "node:timers";
+import type { Clock } from "@slipway/core";
 
-export const realClock: Clock = systemClock;
+const real = { setTimeout, clearTimeout, setImmediate };
+
+/** `setTimeout` fires at once for any delay above this, which is about 25 days. */
+const MAX_TIMEOUT_MS = 2 ** 31 - 1;
+
+/** It falls behind while the machine sleeps, so it is not for a server's timestamps. */
+export const realClock: Clock = {
+  now: () => Math.floor(performance.timeOrigin + performance.now()),
+  setTimer(delayMs, callback) {
+    let cancel = (): void => real.clearTimeout(timeout);
+    const goOn = (): void => {
+      cancel = realClock.setTimer(delayMs - MAX_TIMEOUT_MS, callback);
+    };
+    const timeout =
+      delayMs > MAX_TIMEOUT_MS
+        ? real.setTimeout(goOn, MAX_TIMEOUT_MS)
+        : real.setTimeout(callback, Math.max(0, delayMs));
+    return () => cancel();
+  },
+};
 
 /** Resolves once the event loop has come round. */
 export function nextTurn(): Promise<void> {
-  return setImmediate();
+  return new Promise((resolve) => real.setImmediate(resolve));
 }

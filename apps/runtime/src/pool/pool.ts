@@ -1,3 +1,4 @@
+import { nextTurn } from "../conventions/real-time.js";
 import { availableParallelism } from "node:os";
 import { SlipwayError } from "@slipway/core";
 import type { TaskCall, TaskModule, TaskReply } from "./protocol.js";
@@ -104,7 +105,7 @@ export class Pool {
   #schedule(): void {
     if (this.#isScheduled) return;
     this.#isScheduled = true;
-    setImmediate(() => {
+    void nextTurn().then(() => {
       this.#isScheduled = false;
       this.#dispatch();
     });

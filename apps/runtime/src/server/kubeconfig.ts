@@ -1,3 +1,4 @@
+import { realClock } from "../conventions/real-time.js";
 import { SlipwayError } from "@slipway/core";
 import { authenticated } from "../auth/users.js";
 import type { Access } from "../engine/hooks.js";
@@ -31,7 +32,7 @@ export function kubeconfigFor(
     const token = access.tokenFor(authenticated({ username, groups: [...groups] }));
     return kubeconfigText(url, serverCert, { token });
   }
-  const { cert, key } = createClientCertificate(authority, username, groups, Date.now());
+  const { cert, key } = createClientCertificate(authority, username, groups, realClock.now());
   const user = { "client-certificate-data": base64(cert), "client-key-data": base64(key) };
   return kubeconfigText(url, serverCert, user);
 }

@@ -1,3 +1,4 @@
+import { realClock } from "../conventions/real-time.js";
 import { once } from "node:events";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { createServer } from "node:https";
@@ -65,7 +66,7 @@ export type Server = Readonly<{
 export async function startServer(options: ServerOptions): Promise<Server> {
   const { engine, port = 0, timeoutMs = TIMEOUT_MS, clock = engine.clock, onRequest } = options;
   const { access } = engine.hooks;
-  const authority = createCertificate(Date.now());
+  const authority = createCertificate(realClock.now());
   // A whole cluster publishes its certificate, and so keeps it. Clients' certificates still lapse.
   const serving = storedKey(engine.state, "serving") ?? authority;
   const router = new Router(options);
@@ -118,14 +119,14 @@ export async function startServer(options: ServerOptions): Promise<Server> {
   async function close(): Promise<void> {
     const closed = once(server.close(), "close");
     engine.endWatches();
-    let timer: NodeJS.Timeout | undefined;
+    let cancel = (): void => {};
     if (active > 0) {
       await new Promise<void>((resolve) => {
         onIdle = resolve;
-        timer = setTimeout(resolve, DRAIN_MS);
+        cancel = realClock.setTimer(DRAIN_MS, resolve);
       });
     }
-    clearTimeout(timer);
+    cancel();
     for (const socket of sockets) socket.destroy();
     await closed;
   }

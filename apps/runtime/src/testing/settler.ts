@@ -55,6 +55,7 @@ export class Settler {
   readonly #parts: Parts;
   /** The revision at which clients over HTTP were last seen to stay quiet. */
   #quietAt = 0;
+  #nudge: (() => boolean) | undefined;
 
   constructor(parts: Parts) {
     this.#parts = parts;
@@ -62,7 +63,7 @@ export class Settler {
 
   async settle(options: SettleOptions = {}): Promise<void> {
     checkFields(options, "settled()", EXPECTED);
-    const { embedded, traffic, virtualClock } = this.#parts;
+    const { embedded, traffic } = this.#parts;
     const { timeout = TIMEOUT_MS, maxWrites = MAX_WRITES, signal } = options;
     const deadline = realClock.now() + millisecondsOf(timeout, "timeout");
     const counter = new WriteCounter(maxWrites);
@@ -75,8 +76,7 @@ export class Settler {
         if (counter.failure) throw counter.failure;
         const work = this.#work();
         if (work) await sleep(POLL_MS, { clock: realClock });
-        else if (!virtualClock?.fireNext(virtualClock.now()) && (await this.#staysQuiet(options)))
-          return;
+        else if (!this.#setsGoing() && (await this.#staysQuiet(options))) return;
         if (realClock.now() > deadline) throw late(timeout, work ?? "writes or timers keep coming");
       }
     } finally {
@@ -86,14 +86,43 @@ export class Settler {
   }
 
   /** Fires each timer that is due by then, in order, and settles before the next. */
-  async advance(duration: Duration, options?: SettleOptions, isDone = () => false): Promise<void> {
+  async advance(duration: Duration, options?: SettleOptions): Promise<void> {
     const { virtualClock: clock } = this.#parts;
     const elapsedMs = millisecondsOf(duration, "The argument of advance()");
     if (!clock) throw badUsage("advance() needs a control plane with virtualTime: true.");
     const end = clock.now() + elapsedMs;
     do await this.settle(options);
-    while (!isDone() && clock.fireNext(end));
-    if (!isDone()) clock.skipTo(end);
+    while (clock.fireNext(end));
+    clock.skipTo(end);
+  }
+
+  /**
+   * Has `nudge` called whenever all is idle, whether or not anyone waits for that. It says if it has
+   * set something going. Returns a function that ends this.
+   */
+  nudgeWith(nudge: () => boolean): () => Promise<void> {
+    const ending = new AbortController();
+    let settling: Promise<void> | undefined;
+    this.#nudge = nudge;
+    const unsubscribe = this.#parts.embedded.engine.state.onChange(() => {
+      // Whoever waits for the control plane will meet the same failure.
+      settling ??= this.settle({ signal: ending.signal })
+        .catch(() => {})
+        .finally(() => {
+          settling = undefined;
+        });
+    });
+    return async () => {
+      unsubscribe();
+      ending.abort();
+      await settling;
+    };
+  }
+
+  /** Fires the timers that are due already, or else nudges. */
+  #setsGoing(): boolean {
+    const { virtualClock: clock } = this.#parts;
+    return Boolean(clock?.fireNext(clock.now()) || this.#nudge?.());
   }
 
   /** Says what is under way, if anything is. */

@@ -61,7 +61,7 @@ export interface RunOptions {
   readonly metrics?: (Endpoint & Readonly<{ extra?: () => string | Promise<string> }>) | undefined;
   /** How long the work in hand may go on after the stop, before its signal aborts. Default: 25 s. */
   readonly drainTimeout?: Duration | undefined;
-  /** Ends a drain at once when it aborts, as a second Ctrl-C would. */
+  /** Ends a drain at once when it aborts: the work in hand is aborted, and not waited for. */
   readonly cutOff?: AbortSignal | undefined;
   /** Default: a line of JSON on stderr for each entry. */
   readonly log?: ((entry: LogEntry) => void) | undefined;

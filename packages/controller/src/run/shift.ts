@@ -102,8 +102,8 @@ export class Shift {
         this.#abort(stop.reason);
       });
     });
-    onAbort(cutOff, over.signal, () => this.#abort(cutOff?.reason));
-    const outcomes = await Promise.allSettled(this.#loops.map((loop) => this.#work(loop)));
+    const working = Promise.allSettled(this.#loops.map((loop) => this.#work(loop)));
+    const outcomes = await unlessAborted(working, cutOff).catch(() => []);
     over.abort();
     cancelDrain();
     this.#abort(stop.reason);

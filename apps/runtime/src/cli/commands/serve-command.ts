@@ -23,6 +23,7 @@ export function addServeCommand(program: Command): void {
     .option("--port <port>", "listen on this port (default: a free one)", wholeNumber(0, 65535))
     .option("--in-memory", "start empty and store nothing")
     .addOption(nodesOption())
+    .option("--test-api", "let the admin inject faults and read the request log, under /slipway/")
     .option("--no-simulate", "do not mark workloads ready")
     .option(
       "--service <ns/name=port>",

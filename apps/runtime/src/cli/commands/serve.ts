@@ -27,6 +27,7 @@ type ServeFlags = Readonly<{
   simulate: boolean;
   nodes?: number;
   logRequests?: boolean;
+  testApi?: boolean;
   workers?: number;
   service?: Record<string, number>;
 }>;
@@ -62,9 +63,11 @@ export async function serve(flags: ServeFlags): Promise<number> {
     onError: (error, key) => telemetry.log("warn", messageOf(error), { key }),
   });
   try {
+    const testing = flags.testApi ? await testingParts(embedded) : undefined;
     const server: Server = await startServer({
       engine: embedded.engine,
       port,
+      ...testing,
       onRequest(record) {
         if (!hasAnswered.signal.aborted) hasAnswered.abort();
         observe(record);
@@ -85,12 +88,22 @@ export async function serve(flags: ServeFlags): Promise<number> {
       telemetry.log("info", "Draining.");
     } finally {
       await withdrawKubeconfig(folder);
+      testing?.interceptor.close();
       await server.close();
     }
   } finally {
     await embedded.close();
   }
   return EXIT.done;
+}
+
+async function testingParts({ engine }: Embedded) {
+  const [{ Traffic }, { testApi }] = await Promise.all([
+    import("../../testing/traffic.js"),
+    import("../../testing/test-api.js"),
+  ]);
+  const interceptor = new Traffic(engine.clock);
+  return { interceptor, admin: testApi(interceptor) };
 }
 
 function requestObserver(telemetry: Telemetry, { logRequests }: ServeFlags) {

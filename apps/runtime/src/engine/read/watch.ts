@@ -127,9 +127,9 @@ export class Watch implements Subscriber {
     if (this.#holders.delete(holder)) this.#wake();
   }
 
-  /** The revision of the oldest event that is queued. */
+  /** The revision of the oldest event that is being held back. */
   get waitingSince(): number | undefined {
-    return this.#backlog[0]?.revision;
+    return this.#holders.size > 0 && !this.#hasEnded ? this.#backlog[0]?.revision : undefined;
   }
 
   /** The events in the endpoint's version, as many at a time as are waiting. */

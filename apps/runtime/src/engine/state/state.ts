@@ -1,3 +1,4 @@
+import { nextTurn } from "../../conventions/real-time.js";
 import { keyOf, type ObjectName } from "@slipway/client";
 import { messageOf } from "@slipway/core";
 import { internalError } from "../../conventions/api-errors.js";
@@ -181,7 +182,7 @@ export class State {
 
   async #commit({ changes, settle }: Batch): Promise<void> {
     // The rest of a batch of results is being handled right now, and can share this commit.
-    await new Promise((resolve) => setImmediate(resolve));
+    await nextTurn();
     this.#filling = undefined;
     const first = changes[0]?.revision ?? 0;
     // After a failed commit, this one would leave a gap.

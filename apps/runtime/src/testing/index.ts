@@ -1,0 +1,1 @@
+export { checkRecovery, type RecoveryOptions } from "./recovery/check-recovery.js";
