@@ -17,6 +17,14 @@ function examples(markdown) {
   });
 }
 
+test("each recipe of the testing manual is part of the example operator's tests", () => {
+  const read = (path) => readFileSync(join(root, path), "utf8");
+  const recipes = examples(read("docs/testing-controllers.md"));
+  const tests = read("apps/runtime/examples/controller/operator.test.ts");
+  expect(recipes).not.toHaveLength(0);
+  for (const { code } of recipes) expect(tests).toContain(code);
+});
+
 describe.each(readmes)("%s", (readme) => {
   test("its examples print what it shows", () => {
     const found = examples(readFileSync(join(root, readme), "utf8"));

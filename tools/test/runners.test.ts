@@ -13,8 +13,12 @@ test.for([
   ["Vitest's threads", [vitest, "run", "--pool=threads"], /Tests +2 passed/],
   ["node:test", ["--test", "--test-reporter=tap", "node.case.js"], /# pass 2/],
   ["Jest", ["--experimental-vm-modules", jest, "--config", JSON.stringify(jestConfig)], /2 passed/],
-])("a control plane works under %s, which then exits", { timeout: 150_000 }, async ([, args, passed]) => {
-  const options = { cwd, env: { PATH: process.env.PATH, NO_COLOR: "1" }, timeout: 140_000 };
-  const { stdout, stderr } = await promisify(execFile)(process.execPath, args, options);
-  expect(stdout + stderr).toMatch(passed);
-});
+])(
+  "a control plane works under %s, which then exits",
+  { timeout: 150_000 },
+  async ([, args, passed]) => {
+    const options = { cwd, env: { PATH: process.env.PATH, NO_COLOR: "1" }, timeout: 140_000 };
+    const { stdout, stderr } = await promisify(execFile)(process.execPath, args, options);
+    expect(stdout + stderr).toMatch(passed);
+  },
+);

@@ -11,8 +11,8 @@ import { play } from "./play.js";
 import { watchForQuiet } from "./quiet.js";
 
 /** Longer than the second for which the real Job and DaemonSet controllers hold work back. */
-const QUIET_MS = 2500;
-const AT_ONCE = 25;
+const QUIET_MS = 4000;
+const AT_ONCE = 12;
 
 const { values } = parseArgs({
   options: {

@@ -36,7 +36,8 @@ export async function observe(
     (observedGeneration ?? subject?.metadata.generation) === subject?.metadata.generation;
   const pods = (await livePods(cluster, namespace)).map((pod) => ({
     image: pod.spec.containers[0]?.image,
-    hostname: pod.spec.hostname,
+    // Which of an indexed Job's equal Pods goes first is left to chance.
+    hostname: kind.kind === "Job" ? undefined : pod.spec.hostname,
     isReady: conditionOf(pod, "Ready")?.status === "True",
   }));
   return {

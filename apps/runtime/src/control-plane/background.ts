@@ -1,6 +1,6 @@
-import { nextTurn } from "../conventions/real-time.js";
 import { hasReason } from "@slipway/client";
 import { type Controller, type LogEntry, type RunOptions, start } from "@slipway/controller";
+import { nextTurn } from "../conventions/real-time.js";
 
 export type BackgroundOptions = Pick<RunOptions, "cluster" | "clock" | "seed" | "metrics"> &
   Readonly<{

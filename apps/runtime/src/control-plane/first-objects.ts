@@ -1,5 +1,5 @@
 // The objects that a new cluster has though nobody wrote them, each in its final form.
-import { realClock } from "../conventions/real-time.js";
+
 import type { KubeObject } from "@slipway/client";
 import { timestamp } from "@slipway/client";
 import type { ClusterRole } from "@slipway/client/kinds";
@@ -12,6 +12,7 @@ import {
 } from "../controllers/housekeeping/access/namespace-defaults.js";
 import { aggregatedRules } from "../controllers/housekeeping/access/role-aggregation.js";
 import { PROVISIONER } from "../controllers/housekeeping/volumes/classes.js";
+import { realClock } from "../conventions/real-time.js";
 import { NAMESPACE_STORAGE } from "../engine/catalog.js";
 import type { Engine } from "../engine/engine.js";
 import { type Preset, presetMissing } from "../engine/preset.js";

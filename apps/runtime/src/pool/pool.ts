@@ -1,6 +1,6 @@
-import { nextTurn } from "../conventions/real-time.js";
 import { availableParallelism } from "node:os";
 import { SlipwayError } from "@slipway/core";
+import { nextTurn } from "../conventions/real-time.js";
 import type { TaskCall, TaskModule, TaskReply } from "./protocol.js";
 import { createThreads, type ThreadOptions, type Threads } from "./threads.js";
 

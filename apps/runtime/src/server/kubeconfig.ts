@@ -1,6 +1,6 @@
-import { realClock } from "../conventions/real-time.js";
 import { SlipwayError } from "@slipway/core";
 import { authenticated } from "../auth/users.js";
+import { realClock } from "../conventions/real-time.js";
 import type { Access } from "../engine/hooks.js";
 import { createClientCertificate, type KeyPair } from "./certificate.js";
 

@@ -1,4 +1,3 @@
-import { realClock } from "../conventions/real-time.js";
 import { once } from "node:events";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { createServer } from "node:https";
@@ -7,6 +6,7 @@ import { ApiError } from "@slipway/client";
 import { type Clock, messageOf, SlipwayError } from "@slipway/core";
 import { storedKey } from "../auth/stored-keys.js";
 import { internalError } from "../conventions/api-errors.js";
+import { realClock } from "../conventions/real-time.js";
 import { ADMIN } from "../conventions/request-info.js";
 import { BodyBudget } from "./body-budget.js";
 import { createCertificate } from "./certificate.js";

@@ -1,5 +1,7 @@
-import { SlipwayError } from "@slipway/core";
+import type { ManagedFieldsEntry } from "@slipway/client";
+import { jsonEqual, SlipwayError } from "@slipway/core";
 import type { Change } from "../engine/state/collection.js";
+import type { StoredObject } from "../engine/stored-object.js";
 import { differingPaths } from "./differences.js";
 import type { LoggedRequest } from "./traffic.js";
 
@@ -54,7 +56,7 @@ export class WriteCounter {
 
   #fail(what: string, { users }: Count, changes: readonly Change[]): void {
     const managers = new Set(changes.flatMap(managersOf));
-    const as = managers.size > 0 ? `, under the field managers ${[...managers].join(" and ")}` : "";
+    const as = managers.size > 0 ? `, as the field managers ${[...managers].join(" and ")}` : "";
     const writers = `It is written by ${[...users].join(" and ")}${as}.`;
     const message = `Writes never stop: ${what}. ${writers} If that is right, raise maxWrites.`;
     this.failure ??= new SlipwayError("NOT_SETTLED", message);
@@ -72,7 +74,11 @@ function describe(changes: readonly Change[]): string {
   return `at ${[...fields].slice(0, FIELDS_SHOWN).join(", ") || ".metadata.managedFields"}`;
 }
 
-function managersOf({ current }: Change): string[] {
-  const { managedFields = [] } = current ? JSON.parse(current.json).metadata : {};
-  return managedFields.map(({ manager }: { manager: string }) => manager);
+/** Those whose fields a change has moved. A manager that rewrites its own leaves no such trace. */
+function managersOf({ previous, current }: Change): string[] {
+  const entriesOf = (object?: StoredObject): ManagedFieldsEntry[] =>
+    (object && JSON.parse(object.json).metadata.managedFields) ?? [];
+  const before = entriesOf(previous);
+  const moved = entriesOf(current).filter((entry) => !before.some((old) => jsonEqual(old, entry)));
+  return moved.map(({ manager = "" }) => manager);
 }

@@ -70,7 +70,9 @@ test("a failure that is taken to mean that nothing was written is caught", async
       await write("primary").catch(() => write("fallback"));
     },
   }));
-  expect(verdict).toMatch(/a lost reply to write 1 of 2, patch configmaps operator-system\/primary/);
+  expect(verdict).toMatch(
+    /a lost reply to write 1 of 2, patch configmaps operator-system\/primary/,
+  );
   expect(verdict).toContain("ConfigMap operator-system/fallback is extra");
 });
 
@@ -84,7 +86,9 @@ test("a lasting decision made from a stale cache is caught", async () => {
     },
   }));
   expect(verdict).toContain("stale caches across write 1");
-  expect(verdict).toContain('ConfigMap operator-system/volume .data.size is "small", and not "large"');
+  expect(verdict).toContain(
+    'ConfigMap operator-system/volume .data.size is "small", and not "large"',
+  );
 });
 
 test("a password that is made anew while its copy stays is caught, and never shown", async () => {
@@ -97,7 +101,9 @@ test("a password that is made anew while its copy stays is caught, and never sho
       await cluster.create(Secret, named("client", { stringData }));
     },
   }));
-  expect(verdict).toContain("operator-system/server .data.password no longer equals Secret operator-system/client");
+  expect(verdict).toContain(
+    "operator-system/server .data.password no longer equals Secret operator-system/client",
+  );
   expect(verdict).not.toMatch(/hush|aHVzaD/);
 });
 
@@ -123,7 +129,7 @@ test.for([
   [{ scenario: () => {} }, "wrote nothing"],
   [{ scenario: () => Promise.reject(new Error("its own failure")) }, /^its own failure$/],
   [{ node: 1 }, "checkRecovery().node is unknown"],
-])("%o checks nothing, and says so", async ([options, message]) => {
+])("a check that would check nothing says so (%#)", async ([options, message]) => {
   const checking = checkRecovery({ controllers: () => [painter()], scenario, ...options });
   await expect(checking).rejects.toThrow(message);
 });

@@ -112,7 +112,10 @@ test("writes that never stop are named by object, field and writers, and no valu
     controller(Secret, {
       name,
       async reconcile({ metadata }, { cluster }) {
-        const claim = { metadata: { namespace: metadata.namespace, name: metadata.name }, stringData: { owner: `hush-${name}` } };
+        const claim = {
+          metadata: { namespace: metadata.namespace, name: metadata.name },
+          stringData: { owner: `hush-${name}` },
+        };
         await cluster.apply(Secret, claim, { fieldManager: name, force: true });
       },
       rights: [{ kind: Secret, verbs: ["patch"] }],
@@ -162,7 +165,7 @@ test.for([
   [{ pods: () => "ready" }, "pods needs nodes"],
   [{ controllers: painter() }, "controllers must be a list"],
   [{ virtualTime: "yes" }, "virtualTime must be true, false or a Date"],
-])("the options %o are refused", async ([options, message]) => {
+])("bad options are refused (%#)", async ([options, message]) => {
   await expect(startControlPlane(options)).rejects.toThrow(message);
 });
 

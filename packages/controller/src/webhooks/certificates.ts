@@ -3,6 +3,7 @@
 // API servers catch up in any order.
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import { isIP } from "node:net";
+import { performance } from "node:perf_hooks";
 import { authorityCertificate, newKey, servingCertificate } from "./x509.js";
 
 const DAY_MS = 86_400_000;
@@ -18,10 +19,11 @@ export function renewed(
   hosts: readonly string[],
   now: number,
 ): Certificates {
-  // Peers check by the real time, whatever our clock says, and theirs may be a little behind.
+  // Peers check by the real time, whatever our clock or a faked `Date` says, and theirs may be behind.
+  const realNow = performance.timeOrigin + performance.now();
   const validity = (lifeMs: number) => ({
-    from: Math.min(now, Date.now()) - DAY_MS,
-    to: Math.max(now, Date.now()) + lifeMs,
+    from: Math.min(now, realNow) - DAY_MS,
+    to: Math.max(now, realNow) + lifeMs,
   });
   const isYoung = (certificate: X509Certificate, lifeMs: number) =>
     Date.parse(certificate.validTo) - now > lifeMs / 3;

@@ -8,6 +8,7 @@ import {
   type SetupContext,
 } from "@slipway/controller";
 import { sleep } from "@slipway/core";
+import { realClock } from "../../conventions/real-time.js";
 import { type Decision, NOTHING_TO_DO } from "./actions.js";
 import { type Performer, perform, StaleDecision } from "./perform.js";
 
@@ -85,5 +86,5 @@ export function decidingByKey(options: Options<string>): Controller {
  */
 async function rest({ scanned = 0 }: Decision, signal: AbortSignal): Promise<void> {
   const restMs = scanned * REST_MS_PER_CHILD;
-  if (restMs >= MIN_REST_MS) await sleep(restMs, { signal });
+  if (restMs >= MIN_REST_MS) await sleep(restMs, { clock: realClock, signal });
 }

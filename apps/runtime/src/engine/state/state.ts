@@ -1,7 +1,7 @@
-import { nextTurn } from "../../conventions/real-time.js";
 import { keyOf, type ObjectName } from "@slipway/client";
 import { messageOf } from "@slipway/core";
 import { internalError } from "../../conventions/api-errors.js";
+import { nextTurn } from "../../conventions/real-time.js";
 import type { RowChange, Store } from "../../store/store.js";
 import type { StoredObject } from "../stored-object.js";
 import { type Change, Collection } from "./collection.js";

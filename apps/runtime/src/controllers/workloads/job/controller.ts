@@ -16,7 +16,10 @@ export function jobController(): Controller {
     decider(context) {
       const selectorOf = ({ spec }: LiveJob) => fromLabelSelector(spec.selector);
       const podsOf = followChildren(context, Job, Pod, selectorOf);
-      return (job, now) => decideJob(job, podsOf(job), now);
+      return (job, now) => {
+        const pods = podsOf(job);
+        return { ...decideJob(job, pods, now), scanned: pods.length };
+      };
     },
   });
 }

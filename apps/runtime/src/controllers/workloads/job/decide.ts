@@ -39,7 +39,8 @@ export function decideJob(job: LiveJob, candidates: readonly LivePod[], now: num
   if (job.metadata.deletionTimestamp) return { actions: bookkeeping };
 
   const { surplus, missing, retryAt } = staff(job, pods, progress, now);
-  const adopted = pods.filter((pod) => isActive(pod) && !isTracked(pod) && !surplus.includes(pod));
+  const leaving = new Set(surplus);
+  const adopted = pods.filter((pod) => isActive(pod) && !isTracked(pod) && !leaving.has(pod));
   return {
     actions: [
       ...bookkeeping,
