@@ -3,7 +3,8 @@
 import type { Pod } from "@slipway/client/kinds";
 import type { Course } from "@slipway/runtime";
 
-const RUNS_ON = /sleep (\d{3,}|infinity)|pause|httpd|nginx|serve|netexec|test-webserver/;
+/** With no arguments, the agnhost image pauses. */
+const RUNS_ON = /sleep (\d{3,}|infinity)|pause|httpd|nginx|serve|netexec|test-webserver|agnhost\S*$/;
 
 export default function pods({ spec }: Pod): Course | undefined {
   if (!spec || spec.restartPolicy === "Always") return undefined;
