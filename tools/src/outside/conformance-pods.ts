@@ -4,7 +4,8 @@ import type { Pod } from "@slipway/client/kinds";
 import type { Course } from "@slipway/runtime";
 
 /** With no arguments, the agnhost image pauses. */
-const RUNS_ON = /sleep (\d{3,}|infinity)|pause|httpd|nginx|serve|netexec|test-webserver|agnhost\S*$/;
+const RUNS_ON =
+  /sleep (\d{3,}|infinity)|pause|httpd|nginx|serve|netexec|test-webserver|agnhost\S*$/;
 
 export default function pods({ spec }: Pod): Course | undefined {
   if (!spec || spec.restartPolicy === "Always") return undefined;
