@@ -22,7 +22,7 @@ test("the README's first command prints what the README shows", async () => {
 
 test("every command has an example in its help, and every option is in the manual", async () => {
   const commands = [...(await slipway(["--help"])).stdout.matchAll(/^ {2}(\w+) \[options\]/gm)];
-  expect(commands).toHaveLength(8);
+  expect(commands).toHaveLength(12);
   const manual = read("docs/commands.md") + read("docs/capacity.md");
   for (const [, command] of commands) {
     const { stdout } = await slipway([command, "--help"]);

@@ -6,7 +6,7 @@ export const EXIT = {
   failed: 1,
   /** The arguments or the input cannot be used. Nothing was written. */
   usage: 2,
-  /** `plan --exit-code` found changes. */
+  /** `plan --exit-code` found changes, or `status` found drift. */
   changes: 3,
 } as const;
 

@@ -7,6 +7,7 @@ import type {
 } from "@slipway/client";
 import { SlipwayError } from "@slipway/core";
 import { notFound } from "../conventions/api-errors.js";
+import { qualified } from "../conventions/resources.js";
 import { UsageError } from "./exit.js";
 
 /** Takes `KIND NAME` and `KIND/NAME` alike. */
@@ -38,6 +39,19 @@ export async function findResource(cluster: Cluster, text: string): Promise<Disc
     ? `It may be in ${unknown}, which could not be listed.`
     : "Check the spelling, or apply its CRD.";
   throw new SlipwayError("UNKNOWN_KIND", `The target has no kind "${text}". ${advice}`);
+}
+
+/** The listable resources of a category such as `all`, each in its preferred version. */
+export async function findCategory(cluster: Cluster, text: string): Promise<DiscoveredResource[]> {
+  const { resources } = await cluster.discover();
+  const members = new Map<string, DiscoveredResource>();
+  for (const resource of resources) {
+    const key = qualified(resource.plural, resource.group);
+    const isMember =
+      resource.categories.includes(text.toLowerCase()) && resource.verbs.includes("list");
+    if (isMember && !members.has(key)) members.set(key, resource);
+  }
+  return [...members.values()];
 }
 
 export async function getObject(

@@ -7,6 +7,7 @@ import { addServeCommand } from "./commands/serve-command.js";
 import { EXIT, exitCodeOf } from "./exit.js";
 import { examples } from "./options.js";
 import { addRolloutCommands } from "./rollout/commands.js";
+import { addHistoryCommands } from "./rollout/history-commands.js";
 import { onOutputCut, writeOutput } from "./stdout.js";
 import { complain } from "./terminal.js";
 
@@ -26,6 +27,7 @@ export async function main(args: readonly string[]): Promise<void> {
     .exitOverride();
   examples(program, "slipway apply -f manifests/", "slipway plan -f manifests/ --context prod");
   addRolloutCommands(program);
+  addHistoryCommands(program);
   addInspectCommands(program);
   addCapacityCommands(program);
   addServeCommand(program);

@@ -38,13 +38,7 @@ export function deleteRollout(options: DeleteOptions & { name: string }): Promis
       ? { decision: await tryLock(store, claim, run), record: undefined }
       : await takeLock(store, claim, run);
     if (decision.found) return deleteRecorded(decision, { record, archive, dryRun }, run);
-
-    const homes = await store.otherHomes(run.calls);
-    const advice =
-      homes.length > 0
-        ? `There is one in ${homes.join(" and in ")}: say so with -n or --record-namespace`
-        : "If its record is elsewhere, say where with -n or --record-namespace";
-    run.journal.warn(`There is no rollout ${name} in ${store.address.namespace}. ${advice}.`);
+    run.journal.warn(await store.describeAbsence(run.calls));
   });
 }
 

@@ -1,4 +1,5 @@
 import type { CallOptions, KubeObject } from "@slipway/client";
+import { isSecret } from "../conventions/secrets.js";
 import type { Member } from "./objects/member.js";
 import { concealerOf, safeText } from "./objects/secret-text.js";
 import type { ObjectResult, Progress, Verdict } from "./report.js";
@@ -8,6 +9,7 @@ export class Journal {
   readonly results: ObjectResult[] = [];
   readonly #warnings = new Set<string>();
   readonly #onProgress: (progress: Progress) => void;
+  readonly #secrets: KubeObject[] = [];
   #conceal = (line: string): string => line;
 
   constructor(onProgress: (progress: Progress) => void = () => {}) {
@@ -16,7 +18,12 @@ export class Journal {
 
   /** From now on, the values of these Secrets are taken out of what workloads have logged. */
   conceal(objects: readonly KubeObject[]): void {
-    this.#conceal = concealerOf(objects);
+    for (const object of objects) if (isSecret(object)) this.#secrets.push(object);
+    this.#conceal = concealerOf(this.#secrets);
+  }
+
+  concealed(logs: readonly string[]): string[] {
+    return logs.map(this.#conceal);
   }
 
   tell(progress: Progress): void {
@@ -29,7 +36,7 @@ export class Journal {
       id,
       object: ref,
       why,
-      ...(logs && { logs: logs.map(this.#conceal) }),
+      ...(logs && { logs: this.concealed(logs) }),
     });
   }
 
@@ -50,7 +57,7 @@ export class Journal {
   }
 
   finish(member: Member, group: number, verdict: Verdict): void {
-    const logs = verdict.logs?.map(this.#conceal);
+    const logs = verdict.logs && this.concealed(verdict.logs);
     const outcome = member.hook && verdict.outcome === "blocked" ? "skipped" : verdict.outcome;
     const result = {
       ...member.ref,

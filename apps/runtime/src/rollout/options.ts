@@ -2,7 +2,16 @@ import { type Cluster, keyOf } from "@slipway/client";
 import { type Clock, systemClock } from "@slipway/core";
 import type { Pool } from "../pool/pool.js";
 import type { ExtraAnnotation } from "./input/annotate.js";
+import type { RecordContent } from "./record/state.js";
 import type { ConflictPolicy, Progress } from "./report.js";
+
+/** What makes a run a rollback. Its manifests are those of a stored revision. */
+export type Restoration = Readonly<{
+  /** Throws if the record has since changed so that the revision is no longer the right one. */
+  confirm(found: RecordContent | undefined): void;
+  /** The ids of recorded objects that are not to be pruned. */
+  spared?: ReadonlySet<string>;
+}>;
 
 export type RolloutOptions = Readonly<{
   cluster: Cluster;
@@ -32,6 +41,7 @@ export type RolloutOptions = Readonly<{
   /** The managers whose fields become ours. */
   adopt?: readonly string[];
   annotate?: readonly ExtraAnnotation[];
+  restoration?: Restoration;
   /** Default: true. */
   hooks?: boolean;
   /** Whose readiness is waited for. Default: `all`. A CRD is always waited for until established. */

@@ -46,12 +46,20 @@ export async function withRun(
   }
 }
 
+/** For work that only reads, and so has an answer of its own in place of a report. */
+export function withReadingRun<Result>(
+  options: RolloutOptions,
+  work: (run: Run) => Promise<Result>,
+): Promise<Result> {
+  return withinDeadline(withDefaults(options), new Journal(options.onProgress), work);
+}
+
 /** Gives `work` a run that reports to this journal, and ends it afterwards. */
-export async function withinDeadline(
+export async function withinDeadline<Result>(
   settings: Settings,
   journal: Journal,
-  work: (run: Run) => Promise<unknown>,
-): Promise<void> {
+  work: (run: Run) => Promise<Result>,
+): Promise<Result> {
   const { cluster, clock, timeoutMs, signal: outer } = settings;
   outer?.throwIfAborted();
   const ending = new AbortController();
@@ -66,7 +74,7 @@ export async function withinDeadline(
   const calls = { signal, onRetry: (why: string) => journal.warn(`Trying again: ${why}`) };
   const schemas = new SchemaSources(cluster, calls);
   try {
-    await work({
+    return await work({
       settings,
       cluster,
       clock,

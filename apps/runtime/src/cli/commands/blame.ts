@@ -1,4 +1,4 @@
-import { type Owner, owners } from "@slipway/smd-merge/kubernetes";
+import { type OwnedField, type Owner, owners } from "@slipway/smd-merge/kubernetes";
 import { masked } from "../../conventions/secrets.js";
 import { EXIT, UsageError } from "../exit.js";
 import { findResource, getObject, splitReference } from "../lookup.js";
@@ -9,7 +9,7 @@ import { formatColumns, note, print, printJson } from "../terminal.js";
 
 const MAX_VALUE_LENGTH = 60;
 
-type BlameFlags = TargetFlags & Readonly<{ namespace?: string; output?: string }>;
+type BlameFlags = TargetFlags & Readonly<{ namespace?: string; output?: string; status?: boolean }>;
 
 export async function blame(flags: BlameFlags, first = "", second?: string): Promise<number> {
   const [kind, name] = splitReference(first, second);
@@ -27,17 +27,35 @@ export async function blame(flags: BlameFlags, first = "", second?: string): Pro
     } else if (fields.length === 0) {
       note("No field of this object has an owner.");
     } else {
-      const rows = fields.map((field) => {
-        return [
-          field.path,
-          field.owners.map(describe).join(", "),
-          briefValue(field.value, MAX_VALUE_LENGTH),
-        ];
-      });
-      print(formatColumns([["FIELD", "OWNERS", "VALUE"], ...rows]));
+      printFields(fields, flags.status);
     }
     return EXIT.done;
   });
+}
+
+function printFields(fields: readonly OwnedField[], showsStatus = false): void {
+  const shown = fields.filter(({ elements }) => showsStatus || elements[0] !== "status");
+  const rows = shown.map(({ path, owners, value }) => [
+    path,
+    owners.map(describe).join(", "),
+    briefValue(value, MAX_VALUE_LENGTH),
+  ]);
+  if (rows.length > 0) print(`${formatColumns([["FIELD", "OWNERS", "VALUE"], ...rows])}\n`);
+  print(formatColumns([["MANAGER", "LAST WROTE"], ...lastWrites(fields)]));
+  const folded = fields.length - shown.length;
+  if (folded > 0)
+    note(`Fields of the status that are not shown: ${folded}. Add --status to see them.`);
+}
+
+/** Newest first. An updater has one entry for each API version that it wrote in. */
+function lastWrites(fields: readonly OwnedField[]): [manager: string, time: string][] {
+  const times = new Map<string, string>();
+  for (const owner of fields.flatMap(({ owners }) => owners)) {
+    const [manager, time] = [describe(owner), owner.time ?? ""];
+    if (time >= (times.get(manager) ?? "")) times.set(manager, time);
+  }
+  const newestFirst = [...times].sort(([, a], [, b]) => b.localeCompare(a));
+  return newestFirst.map(([manager, time]) => [manager, time || "unknown"]);
 }
 
 function describe({ manager, operation, subresource }: Owner): string {

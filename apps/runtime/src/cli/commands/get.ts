@@ -11,13 +11,15 @@ import { messageOf } from "@slipway/core";
 import { qualified } from "../../conventions/resources.js";
 import type { Table } from "../../kinds/kind.js";
 import { EXIT, UsageError } from "../exit.js";
-import { findResource, getObject, splitReference } from "../lookup.js";
+import { findCategory, findResource, getObject, splitReference } from "../lookup.js";
 import type { TargetFlags } from "../options.js";
 import { withTarget } from "../target.js";
-import { formatColumns, note, print, printable, printJson } from "../terminal.js";
+import { complain, formatColumns, note, print, printable, printJson } from "../terminal.js";
 
 type GetFlags = TargetFlags &
   Readonly<{ namespace?: string; allNamespaces?: boolean; selector?: string; output?: string }>;
+
+type Listing = Readonly<{ resource: Resource; items: readonly KubeObject[] }>;
 
 export async function get(flags: GetFlags, first = "", second?: string): Promise<number> {
   const [kind, name] = splitReference(first, second);
@@ -33,25 +35,68 @@ export async function get(flags: GetFlags, first = "", second?: string): Promise
   }
 
   return withTarget(flags, "read", async ({ cluster, namespace: usual }) => {
+    const category = await findCategory(cluster, kind);
+    const namespace = allNamespaces ? "" : flags.namespace || usual;
+    if (category.length > 0) {
+      if (name !== undefined)
+        throw new UsageError(
+          `"${kind}" stands for several kinds. Name one, or leave out the name.`,
+        );
+      return getCategory(cluster, category, { namespace, labelSelector }, output);
+    }
+
     const resource = await findResource(cluster, kind);
-    const namespace = allNamespaces || !resource.namespaced ? "" : flags.namespace || usual;
+    const scope = resource.namespaced ? namespace : "";
     const items =
       name === undefined
-        ? (await cluster.list(resource, { namespace, labelSelector })).items
-        : [await getObject(cluster, resource, { namespace, name })];
-
-    const result = name === undefined ? { apiVersion: "v1", kind: "List", items } : items[0];
-    if (output === "json") printJson(result);
-    else if (output === "yaml") await printYaml(result);
-    else if (items.length === 0)
-      note(`No ${resource.plural} found${namespace && ` in ${namespace}`}.`);
-    else
-      printTable(await tableOf(cluster, resource), items, resource.namespaced && namespace === "");
+        ? (await cluster.list(resource, { namespace: scope, labelSelector })).items
+        : [await getObject(cluster, resource, { namespace: scope, name })];
+    if (output) await printData(name === undefined ? listOf(items) : items[0], output);
+    else if (items.length === 0) note(`No ${resource.plural} found${scope && ` in ${scope}`}.`);
+    else print(await formatTable(cluster, { resource, items }, { showsNamespace: allNamespaces }));
     return EXIT.done;
   });
 }
 
-async function printYaml(value: unknown): Promise<void> {
+/** As with kubectl, a kind that may not be listed is an error, and the others are still shown. */
+async function getCategory(
+  cluster: Cluster,
+  resources: readonly Resource[],
+  { namespace, labelSelector }: Readonly<{ namespace: string; labelSelector: string }>,
+  output: string | undefined,
+): Promise<number> {
+  let code: number = EXIT.done;
+  async function list(resource: Resource): Promise<Listing> {
+    try {
+      const scope = resource.namespaced ? namespace : "";
+      const { items } = await cluster.list(resource, { namespace: scope, labelSelector });
+      return { resource, items };
+    } catch (error) {
+      if (!hasReason(error, "Forbidden")) throw error;
+      complain(error.message);
+      code = EXIT.failed;
+      return { resource, items: [] };
+    }
+  }
+  const listings = (await Promise.all(resources.map(list))).filter(({ items }) => items.length > 0);
+  const layout = { showsNamespace: namespace === "", showsKind: true };
+  if (output) {
+    await printData(listOf(listings.flatMap(({ items }) => items)), output);
+  } else if (listings.length === 0) {
+    note(`No objects found${namespace && ` in ${namespace}`}.`);
+  } else {
+    const tables = await Promise.all(listings.map((it) => formatTable(cluster, it, layout)));
+    print(tables.join("\n\n"));
+  }
+  return code;
+}
+
+function listOf(items: readonly KubeObject[]) {
+  return { apiVersion: "v1", kind: "List", items };
+}
+
+async function printData(value: unknown, format: string): Promise<void> {
+  if (format === "json") return printJson(value);
   const { dump } = await import("js-yaml");
   print(printable(dump(value, { noRefs: true, lineWidth: -1 }).trimEnd()));
 }
@@ -71,18 +116,21 @@ async function tableOf(cluster: Cluster, resource: Resource): Promise<Table | un
   return crd ? customKind(crd, resource.version).table : undefined;
 }
 
-function printTable(
-  table: Table | undefined,
-  objects: KubeObject[],
-  showsNamespace: boolean,
-): void {
+async function formatTable(
+  cluster: Cluster,
+  { resource, items }: Listing,
+  { showsNamespace, showsKind }: Readonly<{ showsNamespace?: boolean; showsKind?: boolean }>,
+): Promise<string> {
+  const table = await tableOf(cluster, resource);
   const now = Date.now();
+  const prefix = showsKind ? `${qualified(resource.kind.toLowerCase(), resource.group)}/` : "";
   const isShown = (_: unknown, column: number): boolean => !table?.columns[column]?.priority;
   const headings = table?.columns.map(({ name }) => name.toUpperCase()) ?? ["NAME"];
-  const rows = objects.map((object) => {
+  const rows = items.map((object) => {
     const cells = table?.row(object, now).cells ?? [object.metadata.name];
-    return [object.metadata.namespace, ...cells.filter(isShown)].map((cell) => String(cell ?? ""));
+    const [name, ...others] = cells.filter(isShown).map((cell) => String(cell ?? ""));
+    return [object.metadata.namespace ?? "", prefix + name, ...others];
   });
   const all = [["NAMESPACE", ...headings.filter(isShown)], ...rows];
-  print(formatColumns(all.map((row) => row.slice(showsNamespace ? 0 : 1))));
+  return formatColumns(all.map((row) => row.slice(showsNamespace && resource.namespaced ? 0 : 1)));
 }

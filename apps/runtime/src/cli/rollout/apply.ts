@@ -1,14 +1,18 @@
 import { applyRollout } from "../../rollout/apply.js";
-import { EXIT } from "../exit.js";
+import { EXIT, UsageError } from "../exit.js";
 import { interruptSignal } from "../interrupt.js";
 import { withTarget } from "../target.js";
 import { note } from "../terminal.js";
 import { type RolloutFlags, readInput, rolloutOptions } from "./flags.js";
 import { Reporter } from "./reporter.js";
 
-type ApplyFlags = RolloutFlags & Readonly<{ watch?: boolean; wait: boolean }>;
+type ApplyFlags = RolloutFlags &
+  Readonly<{ watch?: boolean; rollbackOnFailure?: boolean; wait: boolean }>;
 
 export async function apply(flags: ApplyFlags): Promise<number> {
+  const { name, rollbackOnFailure } = flags;
+  if (rollbackOnFailure && !name)
+    throw new UsageError("--rollback-on-failure needs --name, under which revisions are kept.");
   const signal = interruptSignal();
   const manifests = await readInput(flags, signal);
   return withTarget(flags, "write", async (target) => {
@@ -16,6 +20,10 @@ export async function apply(flags: ApplyFlags): Promise<number> {
     const { onProgress } = reporter;
     const wait = flags.wait ? "all" : "prerequisites";
     const options = { ...rolloutOptions(flags, target, signal), wait, onProgress } as const;
+    if (rollbackOnFailure && name) {
+      const { applyOrRollBack } = await import("./rollback.js");
+      return applyOrRollBack(manifests, { ...options, name }, reporter);
+    }
     if (!flags.watch) return reporter.conclude(await applyRollout(manifests, options));
 
     const { watchRollout } = await import("../../rollout/repair/watch.js");

@@ -1,37 +1,15 @@
-import { parseDuration } from "@slipway/core";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { type ExtraAnnotation, parseExtraAnnotation } from "../../rollout/input/annotate.js";
+import { examples, nodesOption, outputOption, runs, withTargetOptions } from "../options.js";
 import {
-  examples,
-  nodesOption,
-  outputOption,
-  runs,
-  wholeNumber,
-  withTargetOptions,
-} from "../options.js";
-
-function duration(text: string): number {
-  const ms = parseDuration(text);
-  if (ms) return ms;
-  throw new InvalidArgumentError("Give a duration above zero, such as 90s, 5m or 1h30m.");
-}
-
-function matching(pattern: RegExp, advice: string): (text: string) => string {
-  return (text) => {
-    if (pattern.test(text)) return text;
-    throw new InvalidArgumentError(advice);
-  };
-}
-
-const namespace = matching(
-  /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/,
-  "Use up to 63 lower-case letters, digits and inner dashes.",
-);
-const rolloutName = matching(
-  /^(?=.{1,200}$)[a-z0-9]+((-+|\.)[a-z0-9]+)*$/,
-  "Use up to 200 lower-case letters, digits, and inner dashes or dots.",
-);
-const manager = matching(/^\P{C}{1,128}$/u, "Use 1 to 128 printable characters.");
+  conflictOption,
+  manager,
+  maxDeletesOption,
+  namespace,
+  rolloutName,
+  timeoutOption,
+  withDeletionOptions,
+} from "./shared-options.js";
 
 function managers(text: string, earlier: readonly string[] = []): string[] {
   return [...earlier, manager(text)];
@@ -50,7 +28,6 @@ function filesOption(): Option {
 }
 
 function withSharedOptions(command: Command): Command {
-  const timeout = new Option("--timeout <duration>", "give up after this long").argParser(duration);
   command
     .option("-n, --namespace <name>", "for objects that name none", namespace)
     .option(
@@ -58,23 +35,15 @@ function withSharedOptions(command: Command): Command {
       "the rollout's name, under which its objects are recorded",
       rolloutName,
     )
-    .option("--record-namespace <name>", "where that record is (default: as for -n)", namespace)
-    .option("--delete-data", "also delete Namespaces, CRDs, volumes, claims and CapacityPools")
-    .option("--no-hooks", "run no hooks of Helm or Argo CD")
-    .addOption(timeout.default(duration("5m"), "5m"));
-  return withTargetOptions(command);
+    .option("--record-namespace <name>", "where that record is (default: as for -n)", namespace);
+  return withTargetOptions(withDeletionOptions(command).addOption(timeoutOption()));
 }
 
 function withApplyOptions(command: Command): Command {
-  const onConflict = new Option("--on-conflict <policy>", "if someone else owns a field");
   return command
     .addOption(filesOption().makeOptionMandatory())
     .option("--prune", "delete what was applied under --name and is no longer in the input")
-    .option(
-      "--max-deletes <count>",
-      "write nothing if the prune would delete more",
-      wholeNumber(0, Number.MAX_SAFE_INTEGER),
-    )
+    .addOption(maxDeletesOption())
     .option("--create-namespace", "create the namespace of -n, and the record's, if absent")
     .option(
       "--adopt <manager...>",
@@ -86,7 +55,7 @@ function withApplyOptions(command: Command): Command {
       "as if the manifest had this annotation",
       annotations,
     )
-    .addOption(onConflict.choices(["fail", "force", "yield"]).default("fail"))
+    .addOption(conflictOption())
     .option("--field-manager <name>", "who owns the applied fields", manager, "slipway");
 }
 
@@ -108,6 +77,11 @@ export function addRolloutCommands(program: Command): void {
   const apply = withApplyOptions(program.command("apply"))
     .description("apply manifests in dependency order, and wait until they are ready")
     .option("--message <text>", "store this with the revision")
+    .addOption(
+      new Option("--rollback-on-failure", "if it fails, go back to the last success").conflicts(
+        "watch",
+      ),
+    )
     .option("--watch", "keep running, and repair drift")
     .option("--no-wait", "wait only for objects that others depend on")
     .addOption(nodesOption())

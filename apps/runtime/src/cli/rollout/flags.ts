@@ -31,6 +31,8 @@ export type RolloutFlags = TargetFlags &
     output?: string;
   }>;
 
+export type NamedFlags = RolloutFlags & Readonly<{ name: string }>;
+
 /** All of the input is read before the target is opened, so that bad input leaves no trace. */
 export async function readInput(flags: RolloutFlags, signal: AbortSignal): Promise<Manifest[]> {
   if (flags.prune && !flags.name) {

@@ -20,7 +20,14 @@ export async function plan(flags: PlanFlags): Promise<number> {
     throw new UsageError("Only one of -f and --live can read stdin.");
   }
   const signal = interruptSignal();
-  const { result, target } = await makePlan(await readInput(flags, signal), flags, signal);
+  return present(await makePlan(await readInput(flags, signal), flags, signal), flags);
+}
+
+/** Prints a plan, and gives its exit code. */
+export async function present(
+  { result, target }: { result: Plan; target: string },
+  flags: PlanFlags,
+): Promise<number> {
   if (flags.output === "json") {
     printJson(result);
   } else if (flags.output === "html") {
@@ -38,11 +45,8 @@ export async function plan(flags: PlanFlags): Promise<number> {
   return flags.exitCode && hasChanges ? EXIT.changes : EXIT.done;
 }
 
-async function makePlan(
-  manifests: Manifest[],
-  flags: PlanFlags,
-  signal: AbortSignal,
-): Promise<{ result: Plan; target: string }> {
+/** What a plan needs beyond the options of an apply. */
+export async function planningAids(manifests: readonly Manifest[], flags: PlanFlags) {
   async function openScratch(): Promise<ScratchCluster> {
     const scratch = await import("../../control-plane/scratch.js");
     return scratch.openScratch(sharedPool(flags.workers));
@@ -52,7 +56,15 @@ async function makePlan(
   );
   const notes = booksCapacity ? await import("../capacity/plan-notes.js") : undefined;
   const annotator = notes?.bookingNotes(sharedPool(flags.workers));
-  const planning = { openScratch, onProgress, annotator };
+  return { openScratch, onProgress, annotator };
+}
+
+async function makePlan(
+  manifests: Manifest[],
+  flags: PlanFlags,
+  signal: AbortSignal,
+): Promise<{ result: Plan; target: string }> {
+  const planning = await planningAids(manifests, flags);
   if (flags.live === undefined) {
     return withTarget(flags, "read", async (target) => {
       const options = { ...rolloutOptions(flags, target, signal), ...planning };
@@ -63,7 +75,7 @@ async function makePlan(
   const exported = await readManifests([flags.live], { signal, onWarning: warn, mayBeEmpty: true });
   const target = `the export in ${flags.live}`;
   note(`Target: ${target}. No cluster is asked.`);
-  const scratch = await openScratch();
+  const scratch = await planning.openScratch();
   try {
     const options = rolloutOptions(
       flags,

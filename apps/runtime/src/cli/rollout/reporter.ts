@@ -19,6 +19,7 @@ import {
   tally,
 } from "./format.js";
 
+const RETRY = "Run it again to go on from here.";
 const REDRAW_MS = 100;
 /** In a pipe, a wait gets a line only if it lasts from one of these ticks to the next. */
 const ANNOUNCE_MS = 250;
@@ -27,7 +28,7 @@ type Wait = { text: string; logs: readonly string[]; ticks: number };
 
 /** Shows a run as it goes: a board that is redrawn on a terminal, and plain lines in a pipe. */
 export class Reporter {
-  readonly #isJson: boolean;
+  readonly isJson: boolean;
   readonly #isTerminal = process.stderr.isTTY === true && process.env.TERM !== "dumb";
   readonly #board = new Board();
   readonly #waits = new Map<string, Wait>();
@@ -35,7 +36,7 @@ export class Reporter {
   #display: ReturnType<typeof createLogUpdate> | undefined;
 
   constructor(output: string | undefined) {
-    this.#isJson = output === "json";
+    this.isJson = output === "json";
   }
 
   readonly onProgress = (progress: Progress): void => {
@@ -60,13 +61,19 @@ export class Reporter {
   };
 
   /** Ends the display of a run or pass, prints its report and gives its exit code. */
-  conclude(report: Report & { dryRun?: true }, { indent = 2 } = {}): number {
-    this.stop();
-    if (this.#isJson) printJson(report, { indent });
-    else print(`${tally(report.objects, colorsFor(process.stdout))}.`);
-    if (report.objects.some(({ outcome }) => outcome === "conflict")) note(CONFLICT_ADVICE);
-    if (report.error) complain(`${report.error} Run it again to go on from here.`);
+  conclude(report: Report & { dryRun?: true }, { indent = 2, retry = RETRY } = {}): number {
+    this.sumUp(report, retry);
+    if (this.isJson) printJson(report, { indent });
     return succeeded(report) ? EXIT.done : EXIT.failed;
+  }
+
+  /** The same without the JSON. `retry` is the advice for a run that stopped short. */
+  sumUp(report: Report, retry: string): void {
+    this.stop();
+    this.#waits.clear();
+    if (!this.isJson) print(`${tally(report.objects, colorsFor(process.stdout))}.`);
+    if (report.objects.some(({ outcome }) => outcome === "conflict")) note(CONFLICT_ADVICE);
+    if (report.error) complain(`${report.error} ${retry}`.trim());
   }
 
   stop(): void {
@@ -77,7 +84,7 @@ export class Reporter {
 
   #show(result: ObjectResult): void {
     const { outcome, message = "", conflicts = [], logs = [] } = result;
-    if (!this.#isJson) print(resultLine(result, colorsFor(process.stdout)));
+    if (!this.isJson) print(resultLine(result, colorsFor(process.stdout)));
     const subject = inline(placePrefix(result) + titleOf(result));
     if (outcome === "failed") complain(`${subject}: ${inline(message)}`);
     for (const line of logLines(logs)) note(line);

@@ -10,6 +10,9 @@ import { type ExtraAnnotation, isAbout, withExtras } from "./annotate.js";
 import { readDirectives } from "./directives.js";
 import { generatedName } from "./generated-names.js";
 
+/** From a file, or from a revision, which may not have a Secret's values. */
+export type InputManifest = Manifest & Pick<Item, "lacksValues">;
+
 export type InputOptions = Readonly<{
   /** For objects that name none. */
   namespace: string;
@@ -30,7 +33,7 @@ const SERVER_METADATA = [
 
 /** Gives each manifest its place on the target. Rejects with a `ManifestError`. */
 export async function itemsOf(
-  manifests: readonly Manifest[],
+  manifests: readonly InputManifest[],
   options: InputOptions,
   { catalog, journal }: InputContext,
 ): Promise<Item[]> {
@@ -53,7 +56,13 @@ export async function itemsOf(
     );
     if (!name && !directives.hook)
       problems.push(`${placeOf(member)}: only a hook may do without metadata.name`);
-    items.push({ ...member, ...directives, manifest, ...(!name && { isGenerated: true }) });
+    items.push({
+      ...member,
+      ...directives,
+      manifest,
+      ...(!name && { isGenerated: true }),
+      ...(manifest.lacksValues && { lacksValues: true }),
+    });
   }
   problems.push(...duplicatesIn(items));
   if (problems.length > 0) throw new ManifestError(problems);

@@ -9,7 +9,7 @@ import { storedManifest } from "../revisions/revision-format.js";
 export function draftOf(
   { items, hooks }: Rollout,
   { hooksDigest, recorded }: Readonly<{ hooksDigest: string; recorded?: ReadonlySet<string> }>,
-  { message = "", namespace, recordNamespace, fieldManager }: Settings,
+  { message = "", namespace, recordNamespace, fieldManager, onConflict, restoration }: Settings,
 ): RevisionDraft {
   const all = [...items, ...hooks].filter(({ isUnmanaged }) => !isUnmanaged);
   const isNewSecret = ({ type, ref, id }: Item) =>
@@ -18,6 +18,8 @@ export function draftOf(
     message,
     namespace,
     fieldManager,
+    onConflict,
+    isRollback: restoration !== undefined,
     manifests: () => all.map((item) => storedManifest(item, recordNamespace)),
     hooksDigest,
     hasDeleteHooks: hooks.some(({ hook }) => runsOn(hook, "delete")),

@@ -4,8 +4,9 @@ import { type Agenda, agendaOf, itemsOn } from "../hooks/agenda.js";
 import { digestOfHooks } from "../hooks/digest.js";
 import { withFreshName } from "../input/generated-names.js";
 import { prepareRollout, type Rollout } from "../input/rollout.js";
+import { isForeignSecret, LEFT_ALONE } from "../objects/foreign-secrets.js";
 import { runsOn } from "../objects/hook.js";
-import { type Item, placeOf } from "../objects/member.js";
+import { type Item, type Member, placeOf } from "../objects/member.js";
 import type { Settings } from "../options.js";
 import { isRecordable, RecordStore } from "../record/record-store.js";
 import type { RecordContent, RolloutState } from "../record/state.js";
@@ -69,11 +70,15 @@ export function pruningOf(
   { ids, state }: RecordContent,
   settings: Settings,
 ): Pruning | undefined {
-  const { prune, stamp, deleteData, recordNamespace } = settings;
+  const { prune, stamp, deleteData, recordNamespace, restoration } = settings;
   if (!prune) return undefined;
-  const rules = { stamp, deleteData, helmRelease: state.helmRelease };
+  // No revision could bring such a Secret back.
+  const whyLeftAlone = (member: Member) =>
+    restoration && isForeignSecret(member.ref, recordNamespace) ? LEFT_ALONE : undefined;
+  const rules = { stamp, deleteData, helmRelease: state.helmRelease, whyLeftAlone };
+  const recorded = new Set([...ids].filter((id) => !restoration?.spared?.has(id)));
   const staying = [...rollout.items, ...rollout.hooks];
-  return { recorded: ids, staying, uids: new Set(), rules, recordNamespace, sparesOldPods: false };
+  return { recorded, staying, uids: new Set(), rules, recordNamespace, sparesOldPods: false };
 }
 
 async function decide(
@@ -83,9 +88,11 @@ async function decide(
   manner: Manner,
 ): Promise<Intent> {
   const { settings } = run;
+  settings.restoration?.confirm(found);
   const release = await adoptRelease(found?.state, settings, run);
-  const occasion =
-    !release && (await isInstall(rollout, found?.state, run)) ? "install" : "upgrade";
+  const isFirst = !release && (await isInstall(rollout, found?.state, run));
+  const forward = isFirst ? "install" : "upgrade";
+  const occasion = settings.restoration ? "rollback" : forward;
   const nameHook = manner.isDryRun ? undefined : withFreshName;
   const withHooks = agendaOf(rollout, {
     occasion,
@@ -99,7 +106,7 @@ async function decide(
     revisions: [],
     ...found?.state,
     ...(release && { helmRelease: keyOf(release.address) }),
-    stage: occasion === "install" ? "installing" : "installed",
+    stage: isFirst ? "installing" : "installed",
   };
   const known = { ids: new Set([...(found?.ids ?? []), ...(release?.ids ?? [])]), state };
   const pruning = pruningOf(rollout, known, settings);

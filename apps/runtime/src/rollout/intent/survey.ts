@@ -42,6 +42,7 @@ export function wouldChange(
     readinessOf(live, { now: context.clock.now(), isPrerequisite: true }).state === "failed";
 
   async function differs(item: Item): Promise<boolean> {
+    if (item.lacksValues) return false;
     const { resource } = item;
     const live = resource && (await reader.read(resource, item.ref));
     if (!resource || !live || (item.hook && hasFailed(live))) return true;

@@ -40,6 +40,8 @@ export type Item = Member &
     isUnmanaged?: true;
     /** Its name is a placeholder. Each run gives it a new one, from `generateName`. */
     isGenerated?: true;
+    /** A Secret that comes from a revision without its values. It is never written. */
+    lacksValues?: true;
   }>;
 
 export type HookItem = Item & Readonly<{ hook: Hook }>;

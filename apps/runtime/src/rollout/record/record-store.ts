@@ -19,6 +19,10 @@ export type Snapshot = Readonly<{ metadata: ObjectMeta; content: RecordContent; 
 
 export type RecordPlace = Readonly<{ name: string; recordNamespace: string; fieldManager: string }>;
 
+/** A record's name is this, and then the rollout's. */
+export const RECORD_PREFIX = "slipway-";
+export const RECORD_SELECTOR = Object.entries(MANAGED_BY).flat().join("=");
+
 export function snapshotOf(record: KubeObject): Snapshot {
   return { metadata: record.metadata, ...decodeRecord(record) };
 }
@@ -43,7 +47,7 @@ export class RecordStore {
   readonly #fieldManager: string;
 
   constructor(cluster: Cluster, { name, recordNamespace, fieldManager }: RecordPlace) {
-    this.address = { namespace: recordNamespace, name: `slipway-${name}` };
+    this.address = { namespace: recordNamespace, name: RECORD_PREFIX + name };
     this.id = idOf({ ...ConfigMap, ...this.address });
     this.title = `the record ${keyOf(this.address)}`;
     this.#cluster = cluster;
@@ -76,12 +80,22 @@ export class RecordStore {
     });
   }
 
-  /** The other namespaces that have a record of this name, as far as the user may see. */
-  async otherHomes(calls: CallOptions): Promise<string[]> {
+  /** Says that there is no such record, and where else to look. */
+  async describeAbsence(calls: CallOptions): Promise<string> {
+    const { namespace, name } = this.address;
+    const homes = (await this.#homes(calls)).filter((home) => home !== namespace);
+    const advice =
+      homes.length > 0
+        ? `There is one in ${homes.join(" and in ")}: say so with -n or --record-namespace`
+        : "If its record is elsewhere, say where with -n or --record-namespace";
+    return `There is no rollout ${name.slice(RECORD_PREFIX.length)} in ${namespace}. ${advice}.`;
+  }
+
+  /** The namespaces that have a record of this name, as far as the user may see. */
+  async #homes(calls: CallOptions): Promise<string[]> {
     const fieldSelector = `metadata.name=${this.address.name}`;
-    const labelSelector = Object.entries(MANAGED_BY).flat().join("=");
     const found = await this.#cluster
-      .list(ConfigMap, { ...calls, fieldSelector, labelSelector })
+      .list(ConfigMap, { ...calls, fieldSelector, labelSelector: RECORD_SELECTOR })
       .catch(() => undefined);
     return found?.items.map(({ metadata }) => metadata.namespace ?? "") ?? [];
   }

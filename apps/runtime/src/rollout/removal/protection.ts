@@ -9,6 +9,8 @@ export type Rules = Readonly<{
   /** Objects of this Helm release count as stamped, until one is. */
   helmRelease?: string;
   deleteData?: boolean;
+  /** Says why this kind of run does not delete an object. */
+  whyLeftAlone?: (member: Member) => string | undefined;
   /** Says why Pods that are on their way out may still need an object. */
   whyInUse?: (member: Member) => string | undefined;
 }>;
@@ -45,11 +47,15 @@ export class Protection {
 
   /** Why an object must stay, if it must. */
   reasonToKeep(member: Member, live: KubeObject): string | undefined {
-    const { deleteData, whyInUse } = this.#rules;
+    const { deleteData, whyLeftAlone, whyInUse } = this.#rules;
     const elsewhere = this.#whyNotOurs(live);
     if (elsewhere) this.#strangers.add(member);
     // One that only lacks --delete-data keeps nothing else: its Namespace needs that flag too.
-    const lasting = elsewhere ?? reasonToSpare(member, live, true) ?? whyInUse?.(member);
+    const lasting =
+      elsewhere ??
+      reasonToSpare(member, live, true) ??
+      whyLeftAlone?.(member) ??
+      whyInUse?.(member);
     if (lasting) this.keep(member);
     const survivor = this.#survivors.get(contentsOf(member));
     return (

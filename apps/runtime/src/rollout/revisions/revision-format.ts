@@ -4,9 +4,11 @@ import { promisify } from "node:util";
 import { gunzip, gzip } from "node:zlib";
 import type { KubeObject } from "@slipway/client";
 import { SlipwayError } from "@slipway/core";
-import { isSecret, masked } from "../../conventions/secrets.js";
+import { masked } from "../../conventions/secrets.js";
 import { textAt } from "../objects/fields.js";
+import { isForeignSecret } from "../objects/foreign-secrets.js";
 import type { Item } from "../objects/member.js";
+import type { ConflictPolicy } from "../report.js";
 
 const VERSION = 1;
 /** A Secret holds 1 MiB. */
@@ -30,6 +32,8 @@ export type RevisionContent = Readonly<{
   message: string;
   namespace: string;
   fieldManager: string;
+  /** Absent means `fail`. */
+  onConflict?: ConflictPolicy;
   manifests: readonly StoredManifest[];
 }>;
 
@@ -43,14 +47,13 @@ export class RevisionError extends SlipwayError<"REVISION_UNUSABLE"> {
 
 /** `home` is the namespace in which the revision is stored. */
 export function storedManifest(
-  { object, manifest, isGenerated }: Item,
+  { object, ref, manifest, isGenerated }: Item,
   home: string,
 ): StoredManifest {
   const place = { file: manifest.file, line: manifest.line };
   const { name: _, ...unnamed } = object.metadata;
   const written = isGenerated ? { ...object, metadata: unnamed } : object;
-  const isForeign = isSecret(object) && object.metadata.namespace !== home;
-  return isForeign
+  return isForeignSecret(ref, home)
     ? { object: masked(written), ...place, lacksValues: true }
     : { object: written, ...place };
 }

@@ -15,13 +15,18 @@ import type { Archive } from "./archive.js";
 import { packRevision, type RevisionContent, RevisionError } from "./revision-format.js";
 
 /** The record has the start of a long message, and the revision's Secrets have all of it. */
-const MAX_LISTED_MESSAGE_LENGTH = 500;
+export const MAX_LISTED_MESSAGE_LENGTH = 500;
 const MAX_RETRIES = 5;
 
 /** What a run stores if it turns out to be a revision. */
-export type RevisionDraft = Pick<RevisionContent, "message" | "namespace" | "fieldManager"> &
+export type RevisionDraft = Pick<
+  RevisionContent,
+  "message" | "namespace" | "fieldManager" | "onConflict"
+> &
   Readonly<{
     manifests: () => RevisionContent["manifests"];
+    /** It is a revision even if it changes nothing. */
+    isRollback: boolean;
     hooksDigest: string;
     hasDeleteHooks: boolean;
     /** The run creates Secrets of its own beside the revision's, and a quota should serve those first. */
@@ -74,6 +79,7 @@ export class Revision {
     const hasTriedAndFailed = this.#begun !== undefined && outcome !== "succeeded";
     const isRevision =
       hasChanged ||
+      this.#draft.isRollback ||
       hasTriedAndFailed ||
       previous.outcome !== "succeeded" ||
       previous.hooks !== this.#draft.hooksDigest;
@@ -107,7 +113,7 @@ export class Revision {
 
   async #writeSecrets(): Promise<void> {
     const { record, archive, journal } = this.#context;
-    const { message, namespace, fieldManager, manifests } = this.#draft;
+    const { message, namespace, fieldManager, onConflict, manifests } = this.#draft;
     const { revision, uid, time, user } = this.#entry;
     const parts = await packRevision({
       uid,
@@ -116,6 +122,7 @@ export class Revision {
       message,
       namespace,
       fieldManager,
+      onConflict,
       manifests: manifests(),
     });
     await record.update((content) => withRevision(content, { parts: parts.length }));

@@ -77,6 +77,23 @@ export async function untilReady(
   return inquiry.explain(readiness);
 }
 
+/** Whether it is ready at this moment, and if not, why. */
+export async function readinessNow(
+  item: Pick<Item, "type" | "ref" | "readiness">,
+  live: KubeObject,
+  context: WaitContext,
+): Promise<Readiness> {
+  const { readiness: rule } = item;
+  const readiness = readinessOf(live, { now: context.clock.now(), isPrerequisite: false, rule });
+  if (readiness.state === "ready" || isSecret(item.ref)) return readiness;
+  const mayBeLazy = readiness.state === "waiting" && item.type === CLAIM && !rule;
+  const excuse = mayBeLazy && (await whyUnbound(live, context));
+  if (excuse) return readyBut(excuse);
+  const inquiry = new Inquiry(live, () => {});
+  await context.diagnoses.lookOnceMore(inquiry);
+  return inquiry.explain(readiness);
+}
+
 /** Only a Job that was seen to end has an outcome that outlasts it. */
 function verdictOnDeleted(last: KubeObject, judge: (object: KubeObject) => Readiness): Readiness {
   const verdict = endOfJob(last) && judge(last);

@@ -5,6 +5,7 @@ import type { ReportedConflict } from "../merge/forecast.js";
 import type { Leftover } from "../merge/leftovers.js";
 import { isSameState } from "../merge/state.js";
 import { annotationOf, REPLACE } from "../objects/annotations.js";
+import { LEFT_ALONE } from "../objects/foreign-secrets.js";
 import { keepMark } from "../objects/marks.js";
 import { type Item, placeOf, runsToCompletion } from "../objects/member.js";
 import type { Conflict, Verdict } from "../report.js";
@@ -51,6 +52,7 @@ async function attempt(
   reported: ReportedConflict[],
 ): Promise<Converged> {
   const { item } = step;
+  if (item.lacksValues) return leaveAlone(step, live);
   if (!live || live.metadata.deletionTimestamp) {
     const { config } = desired(step, undefined);
     if (!live)
@@ -70,6 +72,18 @@ async function attempt(
   const isOurs = rivals.every(({ resolution }) => resolution === "force");
   const renewed = item.hook && isOurs ? await renewHook(step, live) : undefined;
   return renewed ?? change(step, live, { config, rivals, reported });
+}
+
+function leaveAlone({ item, context }: Step, live: KubeObject | undefined): Converged {
+  if (live) context.journal.conceal([live]);
+  else
+    context.journal.warn(
+      `${item.title} is not there, and no revision has its values. Create it again yourself`,
+    );
+  return {
+    verdict: { outcome: live ? "kept" : "skipped", message: LEFT_ALONE },
+    config: item.object,
+  };
 }
 
 type Change = Readonly<{ config: KubeObject; rivals: Conflict[]; reported: ReportedConflict[] }>;
