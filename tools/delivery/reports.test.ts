@@ -11,6 +11,11 @@ const BIN = join(ROOT, "apps/runtime/dist/bin.js");
 const EXAMPLES = join(ROOT, "apps/runtime/examples");
 const HOSTILE = "</script><img src=x onerror=alert(1)>";
 
+/** A folder in which to keep a picture of each page as its test leaves it. */
+const PICTURES = process.env.SLIPWAY_TEST_PICTURES;
+const PHONE = { width: 390, height: 800 };
+const DESKTOP = { width: 1280, height: 900 };
+
 const project = newProject();
 let browser;
 beforeAll(async () => {
@@ -37,13 +42,15 @@ function slipway(commandLine, { objects = [], status = 0 } = {}) {
 
 /** Fails the test if the page logs an error, as for a breach of its policy, or asks for anything. */
 async function open(file, options = {}) {
-  const page = await browser.newPage({ viewport: { width: 1280, height: 900 }, ...options });
+  const page = await browser.newPage({ viewport: DESKTOP, ...options });
   const url = pathToFileURL(join(project, file)).href;
   const incidents = [];
   page.on("console", (message) => incidents.push(message.text()));
   page.on("pageerror", (error) => incidents.push(error.message));
-  page.on("request", (request) => request.url() === url || incidents.push(request.url()));
-  onTestFinished(async () => {
+  page.on("request", (request) => request.url().startsWith(url) || incidents.push(request.url()));
+  onTestFinished(async ({ task }) => {
+    const path = PICTURES && join(PICTURES, `${file}-${page.viewportSize().width}-${task.id}.png`);
+    if (path) await page.screenshot({ path, fullPage: true });
     await page.close();
     expect(incidents).toEqual([]);
   });
@@ -140,6 +147,115 @@ describe("the plan", () => {
   test("follows the colour scheme, and fits a phone", () => expectAdaptable("plan.html"));
 });
 
+describe("a plan that a conflict holds up", () => {
+  const long = (middle) => "x".repeat(3000) + middle + "y".repeat(3000);
+  const wave = { "argocd.argoproj.io/sync-wave": "1" };
+  const configMap = (name, data, annotations) => {
+    return { apiVersion: "v1", kind: "ConfigMap", metadata: { name, annotations }, data };
+  };
+  const texts = (middle, indent, end) => {
+    const lines = `${"a line of text\n".repeat(9)}`;
+    const data = { long: long(middle), tab: `${lines}${indent}b`, end: `${lines}b${end}` };
+    return configMap("texts", data, wave);
+  };
+  const env = Array.from({ length: 40 }, (_, index) => ({ name: `V${index}`, value: "1" }));
+  const containers = [
+    { name: "grafana", image: "grafana:12", env },
+    { name: "second", image: "busybox:1", securityContext: { privileged: true } },
+  ];
+  const labels = { app: "grafana" };
+  const grafana = {
+    apiVersion: "apps/v1",
+    kind: "Deployment",
+    metadata: { name: "grafana" },
+    spec: {
+      selector: { matchLabels: labels },
+      template: { metadata: { labels }, spec: { containers } },
+    },
+  };
+  const greedy = {
+    apiVersion: "slipway.dev/v1alpha1",
+    kind: "Reservation",
+    metadata: { name: "greedy" },
+    spec: { pool: "absent", resources: { cpu: "1" }, duration: "1h" },
+  };
+  const filler = Array.from({ length: 60 }, (_, index) => configMap(`filler-${index}`, {}));
+
+  beforeAll(() => {
+    const flags = "-f - --state held --name app --prune";
+    const contested = configMap("contested", { a: "ours" });
+    const objects = [contested, texts("old", "\t", "\n"), configMap("stale", {}), ...filler];
+    slipway(`apply ${flags}`, { objects });
+    slipway("apply -f - --state held --field-manager rival --on-conflict force", {
+      objects: [configMap("contested", { a: "theirs" })],
+    });
+    const head = [contested, texts("new", "    ", ""), grafana, greedy, ...filler];
+    const page = slipway(`plan ${flags} -o html`, { objects: head, status: 1 });
+    writeFileSync(join(project, "held.html"), page);
+  });
+
+  const cardOf = (page, name) =>
+    page.locator(".object", { has: page.locator(`b:text-is("default/${name}")`) });
+
+  test("leads with the deletion and the refused Reservation, which is not green", async () => {
+    const page = await open("held.html");
+    const names = await page.locator("#attention summary b").allTextContents();
+    expect(names).toEqual(["default/contested", "default/stale", "default/greedy"]);
+    const colourOf = (name) => styleOf(cardOf(page, name).locator("summary .badge"), "color");
+    expect(await colourOf("greedy")).toBe(await colourOf("stale"));
+    expect(await colourOf("greedy")).not.toBe(await colourOf("grafana"));
+  });
+
+  test("shows a blocked object's diff, with two sides that look different", async () => {
+    const page = await open("held.html");
+    const text = await cardOf(page, "texts").textContent();
+    for (const sign of ["xoldy", "xnewy", "- ⇥", "No newline"]) expect(text).toContain(sign);
+  });
+
+  test.each([PHONE, DESKTOP])(
+    "unfolds what is sought right below the box, at %j",
+    async (viewport) => {
+      const page = await open("held.html", { viewport });
+      const box = page.getByRole("searchbox");
+      await box.pressSequentially("privileged");
+      expect(await page.getByText("privileged: true").isVisible()).toBe(true);
+      for (const name of ["deployment/grafana", "deployments.apps/default/grafana"]) {
+        await box.fill(name);
+        expect(await page.locator(".object:visible summary b").allTextContents()).toEqual([
+          "default/grafana",
+        ]);
+      }
+      const [above, below] = [await box.boundingBox(), await cardOf(page, "grafana").boundingBox()];
+      expect(below.y - above.y).toBeLessThan(150);
+      expect(await page.evaluate(() => scrollY)).toBe(0);
+    },
+  );
+
+  test("brings the results into view of one who has scrolled down, and then stays still", async () => {
+    const page = await open("held.html");
+    await page.evaluate(() => scrollTo(0, 1500));
+    await page.keyboard.press("/");
+    const positions = new Set();
+    for (const key of "filler-59") {
+      await page.keyboard.press(key);
+      positions.add(await page.evaluate(() => scrollY));
+    }
+    expect(positions.size).toBe(1);
+    expect((await cardOf(page, "filler-59").boundingBox()).y).toBeLessThan(200);
+  });
+
+  test("opens the card of a shared link, and of a click anywhere on a box", async () => {
+    const page = await open("held.html");
+    const card = cardOf(page, "grafana");
+    await page.locator(".islands g", { hasText: "grafana" }).click({ position: { x: 4, y: 4 } });
+    expect(await card.getAttribute("open")).toBe("");
+    await page.reload();
+    expect(await card.getAttribute("open")).toBe("");
+  });
+
+  test("keeps diffs and owners on a phone's screen", () => expectAdaptable("held.html"));
+});
+
 describe("the capacity", () => {
   beforeAll(() => {
     const inDays = (days) =>
@@ -199,8 +315,56 @@ describe("the capacity", () => {
   test("follows the colour scheme, and fits a phone", () => expectAdaptable("capacity.html"));
 });
 
+describe("a crowded pool that has shrunk", () => {
+  const DAY = 86_400_000;
+  const apiVersion = "slipway.dev/v1alpha1";
+  const day = (days) =>
+    `${new Date((Math.floor(Date.now() / DAY) + days) * DAY).toISOString().slice(0, 19)}Z`;
+  const pool = (cpu) => {
+    return {
+      apiVersion,
+      kind: "CapacityPool",
+      metadata: { name: "cpus" },
+      spec: { capacity: { cpu } },
+    };
+  };
+
+  beforeAll(() => {
+    const reservations = Array.from({ length: 12 }, (_, index) => ({
+      apiVersion,
+      kind: "Reservation",
+      metadata: { name: `team-${index}` },
+      spec: { pool: "cpus", resources: { cpu: index + 1 }, duration: "24h", start: day(index + 3) },
+    }));
+    slipway("apply -f - --state crowded", { objects: [pool("12"), ...reservations] });
+    slipway("apply -f - --state crowded --no-wait", { objects: [pool("8")] });
+    writeFileSync(join(project, "crowded.html"), slipway("capacity --state crowded -o html"));
+    writeFileSync(
+      join(project, "soon.html"),
+      slipway("capacity --state crowded --span 48h -o html"),
+    );
+  });
+
+  test("gives the worst shortfall and the extent, and each holder a colour of its own", async () => {
+    const page = await open("crowded.html");
+    expect(await page.locator(".notice").innerText()).toContain(
+      `cpu is short by 4 from ${day(14)} to ${day(15)}, at worst. The pool is exceeded from ${day(11)} to ${day(15)}`,
+    );
+    const shapes = await page.locator(".hold polygon").all();
+    expect(new Set(await Promise.all(shapes.map((it) => styleOf(it, "stroke")))).size).toBe(12);
+  });
+
+  test("draws a span from now", async () => {
+    expect(await (await open("soon.html")).locator(".hold").count()).toBe(0);
+  });
+
+  test.each([PHONE, DESKTOP])("clips no date and no amount, at %j", async (viewport) => {
+    expect(await offScreen(await open("crowded.html", { viewport }))).toEqual([]);
+  });
+});
+
 async function expectAdaptable(file) {
-  const page = await open(file, { viewport: { width: 400, height: 800 } });
+  const page = await open(file, { viewport: PHONE });
   const brightness = async (property) => {
     const [red] = (await styleOf(page.locator("body"), property)).match(/\d+/);
     return Number(red);
@@ -208,5 +372,19 @@ async function expectAdaptable(file) {
   expect(await brightness("backgroundColor")).toBeGreaterThan((await brightness("color")) + 150);
   await page.emulateMedia({ colorScheme: "dark" });
   expect(await brightness("color")).toBeGreaterThan((await brightness("backgroundColor")) + 150);
-  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(400);
+  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(PHONE.width);
+  expect(await offScreen(page)).toEqual([]);
+}
+
+/** The cells, lines of diffs and labels of charts that are shown, but not whole. */
+function offScreen(page) {
+  const texts = page.locator("td, ins, del, .badge, .amount, .ticks text");
+  return texts.evaluateAll((elements) =>
+    elements
+      .filter((element) => {
+        const { left, right } = element.getBoundingClientRect();
+        return element.checkVisibility() && (left < 0 || right > innerWidth);
+      })
+      .map((element) => element.textContent),
+  );
 }

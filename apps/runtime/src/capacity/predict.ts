@@ -27,6 +27,13 @@ import { foresee, readSnapshot, type Snapshot } from "./snapshot.js";
 
 const UNFORESEEABLE = "Its window cannot be predicted without listing all pools and Reservations.";
 
+const BOOKED = "Would be booked";
+
+/** Whether a note of `predictBookings` says that something would go wrong. */
+export function isBadNews(note: string): boolean {
+  return note !== UNFORESEEABLE && !note.startsWith(BOOKED);
+}
+
 export type PredictionOptions = CallOptions &
   Readonly<{ cluster: Cluster; booker: Booker; now: number }>;
 
@@ -105,7 +112,7 @@ function describeChange(before: ReservationStatus | undefined, after: Reservatio
   const [ready] = after.conditions;
   if (ready?.status === "False") return `Would be refused: ${ready.message}`;
   if (before?.request === after.request) return undefined;
-  return `Would be booked ${describeWindows(after.windows ?? [])}.`;
+  return `${BOOKED} ${describeWindows(after.windows ?? [])}.`;
 }
 
 function* excesses(jobs: readonly KubeObject[], { pools, reservations }: Snapshot) {

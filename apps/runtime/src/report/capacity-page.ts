@@ -6,10 +6,11 @@ import { CAPACITY_SCRIPT } from "./capacity/script.js";
 import { CAPACITY_STYLE } from "./capacity/style.js";
 import { sharesText, spanText, timeText } from "./capacity/words.js";
 import { counted, type Html, type PageOptions, page } from "./page/page.js";
+import { hueStyle } from "./page/style.js";
 
 export type CapacityPageOptions = PageOptions &
   Readonly<{
-    /** How much time to draw. By default, up to the end of the last booking. */
+    /** How much time to draw, from now. By default, up to the end of the last booking. */
     spanMs?: number;
   }>;
 
@@ -30,7 +31,9 @@ export function capacityPage(overview: Overview, options: CapacityPageOptions = 
     ${HATCHING}
     ${pools.map((pool) => poolSection(pool, now, options.spanMs))}
     <div id="tooltip" role="tooltip" hidden></div>`;
-  const parts = { title: "Slipway capacity", style: CAPACITY_STYLE, script: CAPACITY_SCRIPT };
+  const holders = pools.reduce((most, { bookings }) => Math.max(most, bookings.length), 0);
+  const style = CAPACITY_STYLE + hueStyle(holders);
+  const parts = { title: "Slipway capacity", style, script: CAPACITY_SCRIPT };
   return page({ ...parts, target: options.target, body });
 }
 
@@ -72,7 +75,7 @@ function charts(
   if (resources.length === 0) return undefined;
   // Maintenance that is far off would squeeze the bookings into a corner.
   const whole = extentOf(bookings.length > 0 ? bookings : outages);
-  const start = Math.max(whole.start, now);
+  const start = spanMs === undefined ? Math.max(whole.start, now) : now;
   const span = { start, end: spanMs === undefined ? whole.end : start + spanMs };
   const isInView = (hold: Hold) => hold.start < span.end && hold.end > span.start;
   const inView = { span, booked: bookings.filter(isInView), maintenance: outages.filter(isInView) };
@@ -101,7 +104,7 @@ function holdersTable(holders: readonly (readonly Hold[])[]): Html {
       <td>${sharesText(first.resources)}</td>
     </tr>`;
   });
-  return html`<div class="scrolls"><table>
+  return html`<table>
     <tr><th>Holder</th><th>State</th><th>When</th><th>Resources</th></tr>${rows}
-  </table></div>`;
+  </table>`;
 }

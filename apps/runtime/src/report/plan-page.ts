@@ -1,6 +1,8 @@
 import { html } from "hono/html";
 import { headingsOf, type Plan } from "../rollout/plan/plan-data.js";
 import { counted, groupBy, type Html, type PageOptions, page } from "./page/page.js";
+import { hueStyle } from "./page/style.js";
+import { attentionAmong, needsAttention } from "./plan/attention.js";
 import { type Entry, entriesOf, mostPressingFirst, OUTCOMES, SIGNS } from "./plan/entries.js";
 import { type CardContext, objectCard } from "./plan/object-card.js";
 import { orderSection } from "./plan/order.js";
@@ -13,7 +15,7 @@ const MAX_UNFOLDED_WARNINGS = 3;
 
 const CONFLICT_ADVICE = html`<p class="muted">Remove the fields in conflict from the manifests, take
   them with <code>--on-conflict force</code>, or leave them to their owners with
-  <code>--on-conflict yield</code>.</p>`;
+  <code>--on-conflict yield</code>. Whatever is blocked then goes ahead, deletions too.</p>`;
 
 /** A plan as one HTML document that needs no other file. */
 export function planPage(plan: Plan, options: PageOptions = {}): string {
@@ -25,16 +27,12 @@ export function planPage(plan: Plan, options: PageOptions = {}): string {
   const body = html`
     ${toolbar(all)}
     ${plan.error && html`<p class="notice error"><b>The plan is incomplete.</b> ${plan.error}</p>`}
-    ${attentionSection(all.filter(needsAttention), context)}
+    ${attentionSection(attentionAmong(all), context)}
     ${warningsSection(plan.warnings)}
     ${orderSection(plan, entries)}
     <div id="objects">${objectsSection(plan, others, context)}</div>`;
-  return page({ ...options, title: "Slipway plan", body, style: PLAN_STYLE, script: PLAN_SCRIPT });
-}
-
-/** A conflict that is forced or yielded stops nothing, but a reviewer should still see it. */
-function needsAttention({ outcome, conflicts = [] }: Entry): boolean {
-  return outcome === "conflict" || outcome === "failed" || conflicts.length > 0;
+  const style = PLAN_STYLE + hueStyle(context.owners.count);
+  return page({ ...options, title: "Slipway plan", body, style, script: PLAN_SCRIPT });
 }
 
 /** The summary, which doubles as the filter. The script reveals the controls. */
@@ -52,7 +50,7 @@ function toolbar(entries: readonly Entry[]): Html {
     ${tallies}
     <output id="shown" class="muted">${counted(entries.length, "object")}</output>
     <input id="search" type="search" aria-label="Filter" autocomplete="off" hidden
-      placeholder="Filter by name, field or owner ( / )">
+      placeholder="Filter by kind/name, field or owner ( / )">
   </div>`;
 }
 
@@ -60,7 +58,7 @@ function attentionSection(entries: readonly Entry[], context: CardContext): Html
   if (entries.length === 0) return undefined;
   return html`<section id="attention" class="list">
     <h2>Needs attention</h2>
-    ${mostPressingFirst(entries).map((entry) => objectCard(entry, context))}
+    ${entries.map((entry) => objectCard(entry, context))}
     ${entries.some(({ outcome }) => outcome === "conflict") && CONFLICT_ADVICE}
   </section>`;
 }

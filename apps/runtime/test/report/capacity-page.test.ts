@@ -51,6 +51,10 @@ test("a span limits the chart, and the table still lists every window", () => {
   expect(page).toContain("2030-01-03 12:00 to 2030-01-03 13:00");
 });
 
+test("a span begins now, not at the first booking", () => {
+  expect(holdsIn(capacityPage(overviewOf([30, 60]), { spanMs: 48 * HOUR }))).toBe(1);
+});
+
 test("thousands of windows are drawn as their total", () => {
   const page = capacityPage(overviewOf(Array.from({ length: 5000 }, (_, index) => 2 * index)));
   expect([holdsIn(page), count(page, 'class="total hue')]).toEqual([0, 1]);

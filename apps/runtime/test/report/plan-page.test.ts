@@ -80,7 +80,20 @@ test("conflicts come first, even those that are forced, then failures, then the 
   expect(landmarks).toEqual(["contested", "broken", "forced", "Order", "plain"]);
 });
 
-test("a long value shows the lines that differ, and says how many it leaves out", () => {
+test("deletions, replacements and what is at risk need attention too", () => {
+  const page = planPage(
+    planOf([
+      plannedObject("plain"),
+      plannedObject("refused", { atRisk: true }),
+      plannedObject("replaced", { outcome: "changed", replaced: true }),
+      plannedObject("gone", { outcome: "deleted" }),
+    ]),
+  );
+  const landmarks = [...page.matchAll(/<b>shop\/(\w+)|<h2>(Order)/g)].map((it) => it[1] ?? it[2]);
+  expect(landmarks).toEqual(["gone", "replaced", "refused", "Order", "plain"]);
+});
+
+test("a long value shows the lines that differ, and folds a long diff", () => {
   const lines = many(100, (index) => `line ${index}`).join("\n");
   const edit = {
     path: ".data.a",
@@ -94,9 +107,8 @@ test("a long value shows the lines that differ, and says how many it leaves out"
   expect(edited).not.toContain("line 10");
 
   const addition = { path: ".data.a", change: "added", after: lines, owners: [] };
-  expect(planPage(planOf([plannedObject("a", { changes: [addition] })]))).toContain(
-    "60 more lines",
-  );
+  const added = planPage(planOf([plannedObject("a", { changes: [addition] })]));
+  expect(added).toMatch(/60 more lines<\/summary>.*line 99/s);
 });
 
 test("objects that stand alike in the order share a box, which names the pressing ones", () => {

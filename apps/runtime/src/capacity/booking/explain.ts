@@ -51,15 +51,36 @@ export function explainShortage(request: Request, situation: Situation): Explana
   return { message: sentences.join(" "), until: nextChange(request, first, now) };
 }
 
-/** Says where the bookings exceed what the pool has, from now on, if they do. */
+/** Says how far the bookings exceed what the pool has at worst, from now on, and for how long. */
 export function explainOvercommit({ supply, use, now }: Situation): Explanation | undefined {
+  const stretches: Interval[] = [];
+  /** By resource: its largest excess, where that first occurs. */
+  const worst = new Map<string, { start: number; end: number; excess: bigint }>();
+  let until: number | undefined;
   for (const { start, end, amount } of use.range({ start: now, end: Infinity }).intervals()) {
-    const excess = excessOver(supply.capacity, amount);
-    if (Object.keys(excess).length === 0) continue;
-    const message = `${shortOf(excess, supply)} ${during({ start, end }, now)}.`;
-    return { message: `${message} Nothing is evicted: delete or edit Reservations.`, until: end };
+    const excesses = Object.entries(excessOver(supply.capacity, amount));
+    if (excesses.length === 0) continue;
+    until ??= end;
+    const joined = stretches.at(-1)?.end === start ? stretches.pop() : undefined;
+    stretches.push({ start: joined?.start ?? start, end });
+    for (const [name, excess] of excesses) {
+      const known = worst.get(name);
+      if (!known || excess > known.excess) worst.set(name, { start, end, excess });
+      else if (excess === known.excess && known.end === start) known.end = end;
+    }
   }
-  return undefined;
+  const [first, last] = [stretches[0], stretches.at(-1)];
+  if (!first || !last || until === undefined) return undefined;
+
+  const whole = during({ start: first.start, end: last.end }, now);
+  const peaks = [...worst].map(
+    ([name, peak]) => `${shortOf({ [name]: peak.excess }, supply)} ${during(peak, now)}`,
+  );
+  const times = stretches.length > 1 ? `${stretches.length} times ` : "";
+  const isEven = peaks.every((peak) => peak.endsWith(whole));
+  const extent = isEven ? "" : `, at worst. The pool is exceeded ${times}${whole}`;
+  const advice = "Nothing is evicted: delete or edit Reservations.";
+  return { message: `${peaks.sort().join(", and ")}${extent}. ${advice}`, until };
 }
 
 /** From what was asked for on, and past any deadline. */

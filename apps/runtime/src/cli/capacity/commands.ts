@@ -13,7 +13,10 @@ export function addCapacityCommands(program: Command): void {
     .command("capacity")
     .description("show the bookings of each pool on a time line")
     .argument("[pool]", "show only this CapacityPool")
-    .option("--span <duration>", "draw only this much time (default: up to the last booking)")
+    .option(
+      "--span <duration>",
+      "draw only this much time from now (default: up to the last booking)",
+    )
     .addOption(outputOption("json", "html"));
   examples(capacity, "slipway capacity", "slipway capacity gpus --span 48h --context prod");
   runs(withTargetOptions(capacity), async () => (await import("./capacity.js")).capacity);

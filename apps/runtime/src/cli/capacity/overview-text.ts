@@ -15,7 +15,7 @@ const MIN_CHART_COLUMNS = 24;
 
 export type Layout = Readonly<{
   width: number;
-  /** How much time to draw. By default, up to the end of the last booking. */
+  /** How much time to draw, from now. By default, up to the end of the last booking. */
   spanMs?: number;
   colors: ReturnType<typeof colorsFor>;
 }>;
@@ -49,7 +49,7 @@ function formatChart(pool: PoolOverview, now: number, { width, spanMs }: Layout)
   const windows = bookings.length > 0 ? bookings.flatMap((it) => it.windows) : maintenance;
   const first = windows.reduce((least, it) => Math.min(least, Date.parse(it.start)), Infinity);
   const last = windows.reduce((most, it) => Math.max(most, Date.parse(it.end)), 0);
-  const start = Math.max(first, now);
+  const start = spanMs === undefined ? Math.max(first, now) : now;
   const labels = ["maintenance", ...resources.map(({ name }) => name), ...bookings.map(titleOf)];
   const labelWidth = labels.reduce((widest, { length }) => Math.max(widest, length), 0);
   const columns = Math.max(MIN_CHART_COLUMNS, width - labelWidth - MARGIN_COLUMNS);

@@ -1,7 +1,7 @@
 import { bookerOn } from "../../capacity/booker.js";
-import { predictBookings } from "../../capacity/predict.js";
+import { isBadNews, predictBookings } from "../../capacity/predict.js";
 import type { Pool } from "../../pool/pool.js";
-import type { Annotator } from "../../rollout/plan/plan.js";
+import type { Annotator, Note } from "../../rollout/plan/plan.js";
 import { isFailure } from "../../rollout/report.js";
 
 /** Adds to a plan what the capacity controller would make of it. */
@@ -11,6 +11,11 @@ export function bookingNotes(workers: Pool): Annotator {
     const options = { cluster, signal, booker: bookerOn(workers), now: Date.now() };
     const objects = accepted.map(({ object }) => object);
     const notes = await predictBookings(objects, options);
-    return new Map(accepted.map(({ id, object }) => [id, [notes.get(object) ?? []].flat()]));
+    return new Map(accepted.map(({ id, object }) => [id, noteOf(notes.get(object))]));
   };
+}
+
+function noteOf(text: string | undefined): Note[] {
+  if (text === undefined) return [];
+  return [isBadNews(text) ? { warning: text } : text];
 }

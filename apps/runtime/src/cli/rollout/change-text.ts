@@ -1,5 +1,5 @@
 import type { JsonValue } from "@slipway/core";
-import { lineDiff } from "../../report/plan/line-diff.js";
+import { lineDiff, withVisibleBlanks } from "../../report/plan/line-diff.js";
 import type { Change } from "../../rollout/plan/plan-data.js";
 import { printable } from "../terminal.js";
 import { type Colors, inline } from "./format.js";
@@ -24,7 +24,9 @@ export function changeLines(change: Change, manager: string, maxLines: number, c
   const owned = others.length > 0 ? colors.dim(inline(` (owned by ${others.join(", ")})`)) : "";
   const heading = `${SIGNS[change.change]} ${inline(path)}${change.reordered ? " (reordered)" : ""}:`;
   if (fitsInline(before) && fitsInline(after)) {
-    const values = [before, after].filter((it) => it !== undefined).map((it) => JSON.stringify(it));
+    const values = [before, after]
+      .filter((it) => it !== undefined)
+      .map((it) => withVisibleBlanks(JSON.stringify(it)));
     return [signed(`${heading} ${values.join(" → ")}`, colors) + owned];
   }
   const lines = lineDiff(before, after);

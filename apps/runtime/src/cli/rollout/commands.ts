@@ -61,16 +61,20 @@ function withApplyOptions(command: Command): Command {
 
 export function addRolloutCommands(program: Command): void {
   const live = new Option("--live <export>", "plan against this export instead of a cluster");
+  const base = new Option("--base <path...>", "plan against what these manifests would leave");
   const plan = withApplyOptions(program.command("plan"))
     .description("show what apply would do, and change nothing")
     .addOption(live.conflicts(["state", "kubeconfig", "context"]))
+    .addOption(base.conflicts(["live", "state", "kubeconfig", "context"]))
+    .option("--summary", "list what needs attention and what changes, without diffs")
     .option("--exit-code", "exit with 3 if anything would change")
-    .addOption(outputOption("json", "html"));
+    .addOption(outputOption("json", "html", "markdown"));
   examples(
     plan,
     "slipway plan -f manifests/ --name shop --prune --context prod",
     "kubectl get all,cm,sa -n shop -o yaml --show-managed-fields > live.yaml",
     "slipway plan -f manifests/ --live live.yaml --exit-code",
+    "slipway plan -f manifests/ --base main/manifests/ --name shop --prune -o markdown",
   );
   runs(withSharedOptions(plan), async () => (await import("./plan.js")).plan);
 

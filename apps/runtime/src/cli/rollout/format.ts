@@ -1,4 +1,5 @@
 import type { JsonValue } from "@slipway/core";
+import { aroundDifference } from "../../report/plan/long-lines.js";
 import { type Conflict, type ObjectResult, type Outcome, titleOf } from "../../rollout/report.js";
 import { type colorsFor, printable } from "../terminal.js";
 
@@ -33,13 +34,21 @@ function tinted(outcome: Outcome, text: string, colors: Colors): string {
 }
 
 export function briefValue(value: JsonValue | undefined, maxLength = MAX_VALUE_LENGTH): string {
-  const text = JSON.stringify(value) ?? "nothing";
+  return brief(textOf(value), maxLength);
+}
+
+function textOf(value: JsonValue | undefined): string {
+  return JSON.stringify(value) ?? "nothing";
+}
+
+function brief(text: string, maxLength = MAX_VALUE_LENGTH): string {
   return text.length > maxLength ? `${text.slice(0, maxLength - 1)}…` : text;
 }
 
 export function describeConflict({ path, owner, live, applied, resolution }: Conflict): string {
   const verb = { fail: "is owned by", force: "is taken from", yield: "is left to" }[resolution];
-  const values = `it is ${briefValue(live)}, and the manifest has ${briefValue(applied)}`;
+  const [theirs, ours] = aroundDifference(textOf(live), textOf(applied));
+  const values = `it is ${brief(theirs)}, and the manifest has ${brief(ours)}`;
   return inline(`${path} ${verb} ${owner}: ${values}`);
 }
 

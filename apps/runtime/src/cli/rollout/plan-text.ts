@@ -1,8 +1,10 @@
+import { attentionAmong, isWritten } from "../../report/plan/attention.js";
 import {
   type Handover,
   headingsOf,
   type Plan,
   type PlannedObject,
+  reviewedObjects,
 } from "../../rollout/plan/plan-data.js";
 import { titleOf } from "../../rollout/report.js";
 import { changeLines } from "./change-text.js";
@@ -13,11 +15,11 @@ import {
   inline,
   placePrefix,
   resultLine,
-  tally,
 } from "./format.js";
+import { attentionBlock, tallyLine } from "./plan-summary.js";
 
-/** The reader has the manifest of a new object, so a glimpse of each field will do. */
-const MAX_LINES = { created: 12, other: 400 };
+/** The schema of a new CRD can run to a megabyte, and a terminal cannot fold it. */
+const MAX_LINES_OF_NEW_CRD = 12;
 const MAX_NAMED = 3;
 
 /** A plan for a terminal: hooks, groups and the prune in their order, each object with its diff. */
@@ -35,7 +37,8 @@ export function formatPlan(plan: Plan, colors: Colors): string {
   // A Namespace that hooks need goes before them, so a group can appear twice.
   const sections: [heading: string, objects: string[][]][] = [];
   const headingOf = headingsOf(plan);
-  for (const object of plan.objects) {
+  const reviewed = reviewedObjects(plan);
+  for (const object of reviewed) {
     const heading = headingOf(object);
     const mark = object.predicted ? colors.dim(" (predicted)") : "";
     const details = detailsOf(
@@ -52,8 +55,10 @@ export function formatPlan(plan: Plan, colors: Colors): string {
   const blocks = sections.map(([heading, objects]) =>
     [colors.bold(heading), ...objects.flat()].join("\n"),
   );
+  // In a terminal, it is the end that stays in view.
+  blocks.push(...attentionBlock(attentionAmong(reviewed), colors));
   if (plan.objects.some(({ outcome }) => outcome === "conflict")) blocks.push(CONFLICT_ADVICE);
-  return [...blocks, `${colors.bold("Plan:")} ${tally(plan.objects, colors)}.`].join("\n\n");
+  return [...blocks, tallyLine(plan, colors)].join("\n\n");
 }
 
 function detailsOf(
@@ -62,14 +67,16 @@ function detailsOf(
   manager: string,
   colors: Colors,
 ) {
-  const { outcome, message = "", conflicts = [] } = object;
-  const maxLines = outcome === "created" ? MAX_LINES.created : MAX_LINES.other;
+  const { outcome, intended, message = "", conflicts = [] } = object;
+  const isNewCrd =
+    (intended ?? outcome) === "created" && object.kind === "CustomResourceDefinition";
+  const maxLines = isNewCrd ? MAX_LINES_OF_NEW_CRD : Infinity;
   const place = inline(placePrefix(object));
-  const isWritten = outcome === "created" || outcome === "changed";
   return [
+    ...(intended ? [colors.yellow(`once nothing blocks it: ${intended}`)] : []),
     ...(outcome === "failed" ? [colors.red(`! ${place}${inline(message)}`)] : []),
     ...conflicts.map((conflict) => colors.magenta(`! ${place}${describeConflict(conflict)}`)),
-    ...(after && isWritten ? [colors.dim(inline(`after ${some(after)}`))] : []),
+    ...(after && isWritten(object) ? [colors.dim(inline(`after ${some(after)}`))] : []),
     ...object.changes.flatMap((change) => changeLines(change, manager, maxLines, colors)),
     ...handoverLines(object.handovers).map((line) => colors.cyan(inline(line))),
     ...object.notes.map((text) => colors.cyan(inline(`note: ${text}`))),

@@ -1,6 +1,7 @@
 import { sharedPool } from "../../control-plane/shared-pool.js";
 import type { Manifest } from "../../manifests/manifest.js";
 import { readManifests } from "../../manifests/read-manifests.js";
+import { planFromBase } from "../../rollout/plan/from-base.js";
 import { planFromExport } from "../../rollout/plan/from-export.js";
 import { planRollout } from "../../rollout/plan/plan.js";
 import type { Plan } from "../../rollout/plan/plan-data.js";
@@ -11,31 +12,30 @@ import { interruptSignal } from "../interrupt.js";
 import { withTarget } from "../target.js";
 import { colorsFor, complain, note, print, printJson, warn } from "../terminal.js";
 import { type RolloutFlags, readInput, rolloutOptions } from "./flags.js";
+import { formatSummary } from "./plan-summary.js";
 import { formatPlan } from "./plan-text.js";
 
-type PlanFlags = RolloutFlags & Readonly<{ live?: string; exitCode?: boolean }>;
+type PlanFlags = RolloutFlags &
+  Readonly<{ live?: string; base?: string[]; summary?: boolean; exitCode?: boolean }>;
+
+type Planned = Readonly<{ result: Plan; target: string }>;
 
 export async function plan(flags: PlanFlags): Promise<number> {
-  if (flags.live === "-" && flags.filename?.includes("-")) {
-    throw new UsageError("Only one of -f and --live can read stdin.");
+  const offline = offlineTarget(flags);
+  if (offline?.paths.includes("-") && flags.filename?.includes("-")) {
+    throw new UsageError(`Only one of -f and ${offline.flag} can read stdin.`);
+  }
+  if (flags.summary && (flags.output === "json" || flags.output === "html")) {
+    throw new UsageError(`--summary shortens text and markdown. Drop it, or -o ${flags.output}.`);
   }
   const signal = interruptSignal();
   return present(await makePlan(await readInput(flags, signal), flags, signal), flags);
 }
 
 /** Prints a plan, and gives its exit code. */
-export async function present(
-  { result, target }: { result: Plan; target: string },
-  flags: PlanFlags,
-): Promise<number> {
-  if (flags.output === "json") {
-    printJson(result);
-  } else if (flags.output === "html") {
-    const { planPage } = await import("../../report/plan-page.js");
-    print(planPage(result, { target }));
-  } else {
-    print(formatPlan(result, colorsFor(process.stdout)));
-  }
+export async function present(planned: Planned, flags: PlanFlags): Promise<number> {
+  await show(planned, flags);
+  const { result } = planned;
   if (result.error) complain(result.error);
 
   if (!succeeded(result)) return EXIT.failed;
@@ -43,6 +43,27 @@ export async function present(
     ({ outcome }) => !["unchanged", "kept", "skipped"].includes(outcome),
   );
   return flags.exitCode && hasChanges ? EXIT.changes : EXIT.done;
+}
+
+async function show({ result, target }: Planned, { output, summary }: PlanFlags): Promise<void> {
+  if (output === "json") {
+    printJson(result);
+  } else if (output === "html") {
+    const { planPage } = await import("../../report/plan-page.js");
+    print(planPage(result, { target }));
+  } else if (output === "markdown") {
+    const { formatComment } = await import("./plan-markdown.js");
+    print(formatComment(result, { target, hasDiffs: !summary }));
+  } else {
+    print((summary ? formatSummary : formatPlan)(result, colorsFor(process.stdout)));
+  }
+}
+
+/** The files that stand in for a cluster, if any do. */
+function offlineTarget({ live, base }: PlanFlags) {
+  if (base) return { flag: "--base", noun: "base", paths: base, plan: planFromBase };
+  if (live === undefined) return undefined;
+  return { flag: "--live", noun: "export", paths: [live], plan: planFromExport };
 }
 
 /** What a plan needs beyond the options of an apply. */
@@ -63,17 +84,18 @@ async function makePlan(
   manifests: Manifest[],
   flags: PlanFlags,
   signal: AbortSignal,
-): Promise<{ result: Plan; target: string }> {
+): Promise<Planned> {
   const planning = await planningAids(manifests, flags);
-  if (flags.live === undefined) {
+  const offline = offlineTarget(flags);
+  if (!offline) {
     return withTarget(flags, "read", async (target) => {
       const options = { ...rolloutOptions(flags, target, signal), ...planning };
       return { result: await planRollout(manifests, options), target: target.description };
     });
   }
 
-  const exported = await readManifests([flags.live], { signal, onWarning: warn, mayBeEmpty: true });
-  const target = `the export in ${flags.live}`;
+  const given = await readManifests(offline.paths, { signal, onWarning: warn, mayBeEmpty: true });
+  const target = `the ${offline.noun} in ${offline.paths.join(", ")}`;
   note(`Target: ${target}. No cluster is asked.`);
   const scratch = await planning.openScratch();
   try {
@@ -82,7 +104,7 @@ async function makePlan(
       { cluster: scratch.cluster, namespace: "default" },
       signal,
     );
-    const result = await planFromExport(manifests, exported, scratch, { ...options, ...planning });
+    const result = await offline.plan(manifests, given, scratch, { ...options, ...planning });
     return { result, target };
   } finally {
     await scratch.close();

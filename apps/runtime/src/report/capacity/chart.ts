@@ -5,9 +5,17 @@ import { type Html, shortened } from "../page/page.js";
 import { type Hold, type Layer, type Span, stack } from "./holds.js";
 import { sharesText, spanText, timeText } from "./words.js";
 
-/** In the units of the picture, which are CSS pixels when the page has its full width. */
-const SIZE = { width: 1152, height: 176 };
-const PLOT = { left: 64, right: 1128, top: 10, bottom: 138 };
+/**
+ * CSS pixels when the page has its full width. On a narrower one the shapes are squeezed, while text
+ * is placed by percentages and keeps its size.
+ */
+const SIZE = { width: 1088, height: 176 };
+const PLOT = { left: 0, right: SIZE.width, top: 10, bottom: 138 };
+/** Roughly how many ticks a wide and a narrow screen get, and how near an edge a date would be cut. */
+const AXES = [
+  { className: "wide", ticks: 8, margin: 0.06 },
+  { className: "narrow", ticks: 2, margin: 0.13 },
+];
 const LABEL = { characterWidth: 7.25, height: 15, padding: 5, minCharacters: 12 };
 /** What fits to the left of the plot. The caption has the amount too. */
 const MAX_LIMIT_CHARACTERS = 7;
@@ -55,13 +63,13 @@ export function resourceChart({ resource, span, booked, maintenance }: Chart): H
       <b>${name}</b>
       <span class="muted">peak ${peak.text} of ${capacity.text}${isCrowded && " · too many windows to draw each"}</span>
     </figcaption>
-    <div class="scrolls"><svg class="chart" viewBox="0 0 ${SIZE.width} ${SIZE.height}">
-      ${timeAxis(time.ticks(10).map(Number), x)}
+    <div class="plot"><svg class="chart" width="100%" height="${SIZE.height}">
+      ${AXES.map((axis) => timeAxis(time.ticks(axis.ticks).map(Number), x, axis))}
       ${shapes}
-      <path class="floor" d="M${PLOT.left} ${PLOT.bottom}H${PLOT.right}"/>
-      <path class="limit" d="M${PLOT.left} ${limit}H${PLOT.right}"/>
-      <text class="amount" x="${PLOT.left - 8}" y="${limit}">${limitLabel}</text>
-      ${PLOT.bottom - limit > LABEL.height && html`<text class="amount" x="${PLOT.left - 8}" y="${PLOT.bottom}">0</text>`}
+      <line class="floor" x2="100%" y1="${PLOT.bottom}" y2="${PLOT.bottom}"/>
+      <line class="limit" x2="100%" y1="${limit}" y2="${limit}"/>
+      <text class="amount" x="-6" y="${limit}">${limitLabel}</text>
+      ${PLOT.bottom - limit > LABEL.height && html`<text class="amount" x="-6" y="${PLOT.bottom}">0</text>`}
     </svg></div>
   </figure>`;
 }
@@ -76,19 +84,29 @@ function peakOf({ steps }: ResourceUse, { end }: Span): Measure {
 }
 
 /** A tick names its date only where that changes. */
-function timeAxis(ticks: readonly number[], x: Scales["x"]): Html {
+function timeAxis(ticks: readonly number[], x: Scales["x"], axis: (typeof AXES)[number]): Html {
   const labels = ticks.map((tick) => timeText(tick).split(" "));
   const isDaily = labels.every(([, clock]) => clock === "00:00");
   const marks = ticks.map((tick, index) => {
     const [date, clock] = labels[index] ?? [];
     const weekday = new Date(tick).toLocaleString("en", { weekday: "short", timeZone: "UTC" });
-    return html`<g transform="translate(${x(tick)} ${PLOT.bottom})">
-      <path d="M0 4V${PLOT.top - PLOT.bottom}"/>
-      <text y="17">${isDaily ? weekday : clock}</text>
-      ${date !== labels[index - 1]?.[0] && html`<text y="32">${date}</text>`}
+    const at = percent(x(tick));
+    const isAtEnd = x(tick) > SIZE.width * (1 - axis.margin);
+    return html`<g class="${isAtEnd && "last"}">
+      <line x1="${at}" x2="${at}" y1="${PLOT.top}" y2="${PLOT.bottom + 4}"/>
+      <text x="${at}" y="${PLOT.bottom + 17}">${isDaily ? weekday : clock}</text>
+      ${date !== labels[index - 1]?.[0] && html`<text x="${at}" y="${PLOT.bottom + 32}">${date}</text>`}
     </g>`;
   });
-  return html`<g class="ticks" aria-hidden="true">${marks}</g>`;
+  return html`<g class="ticks ${axis.className}" aria-hidden="true">${marks}</g>`;
+}
+
+function percent(length: number): string {
+  return `${((100 * length) / SIZE.width).toFixed(2)}%`;
+}
+
+function squeezable(shape: Html): Html {
+  return html`<svg viewBox="0 0 ${SIZE.width} ${SIZE.height}" preserveAspectRatio="none">${shape}</svg>`;
 }
 
 function drawLayer({ hold, share, levels }: Layer, capacity: Measure, { x, y }: Scales): Html {
@@ -108,7 +126,7 @@ function drawLayer({ hold, share, levels }: Layer, capacity: Measure, { x, y }: 
   ];
   return html`<g class="hold ${hold.className}" tabindex="0" role="img">
     <title>${details.join("\n")}</title>
-    <polygon points="${[...outward, ...back].join(" ")}"/>
+    ${squeezable(html`<polygon points="${[...outward, ...back].join(" ")}"/>`)}
     ${labelIn(widest, hold.name)}
   </g>`;
 }
@@ -120,13 +138,16 @@ function labelIn(block: Record<"left" | "right" | "near" | "far", number>, name:
   const isTooNarrow = room < Math.min(name.length, LABEL.minCharacters);
   if (isTooNarrow || Math.abs(near - far) < LABEL.height) return undefined;
   const text = shortened(name, room);
-  return html`<text x="${left + LABEL.padding}" y="${(near + far) / 2}">${text}</text>`;
+  // The inner picture clips the name to its block.
+  return html`<svg x="${percent(left)}" width="${percent(right - left)}">
+    <text x="${LABEL.padding}" y="${(near + far) / 2}">${text}</text>
+  </svg>`;
 }
 
 function total({ steps }: ResourceUse, use: "booked" | "maintenance", { x, y }: Scales): Html {
   const moves = steps.map((step) => `H${x(Date.parse(step.at))}V${y(step[use].value)}`);
   const className = use === "booked" ? "hue-0" : "outage";
-  return html`<path class="total ${className}" d="M${PLOT.left} ${y(0)}${moves}Z"/>`;
+  return squeezable(html`<path class="total ${className}" d="M${PLOT.left} ${y(0)}${moves}Z"/>`);
 }
 
 function rounded(length: number): number {

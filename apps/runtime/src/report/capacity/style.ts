@@ -2,8 +2,16 @@ export const CAPACITY_STYLE = /* css */ `
 figure { margin: 12px 0; }
 figcaption .muted { margin-left: 6px; }
 .definitions { position: absolute; width: 0; height: 0; fill: var(--muted); }
-.chart { display: block; min-width: 860px; font: 12px var(--mono); }
-.ticks path { stroke: var(--line); }
+.plot { padding-left: 58px; }
+.chart { display: block; overflow: visible; font: 12px var(--mono); }
+.chart :is(polygon, path) { vector-effect: non-scaling-stroke; }
+.ticks.narrow { display: none; }
+@media (width < 900px) {
+  .ticks.wide { display: none; }
+  .ticks.narrow { display: inline; }
+}
+.ticks .last text { text-anchor: end; }
+.ticks line { stroke: var(--line); }
 .ticks text { fill: var(--muted); font-size: 11px; text-anchor: middle; }
 .amount { fill: var(--muted); text-anchor: end; dominant-baseline: central; }
 .floor { stroke: var(--muted); }

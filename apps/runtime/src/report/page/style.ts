@@ -1,8 +1,27 @@
-const HUES = 7;
+const NAMED_HUES = ["blue", "orange", "teal", "violet", "pink", "green", "amber"];
+/** Steps of this many degrees never come round to the same hue, and keep neighbours far apart. */
+const GOLDEN_ANGLE = 137.508;
 
-/** The class that sets `--tint` for the nth owner or booking. Hues repeat, so show a name too. */
+/** The class that sets `--tint` for the nth owner or booking. Many hues look alike, so show a name too. */
 export function hueClass(index: number): string {
-  return `hue-${index % HUES}`;
+  return `hue-${index}`;
+}
+
+/** Defines the first `count` of those classes. */
+export function hueStyle(count: number): string {
+  const rules = Array.from({ length: Math.max(count, 1) }, (_, index) => {
+    const named = NAMED_HUES[index];
+    return `.${hueClass(index)} { --tint: ${named ? `var(--${named})` : furtherHue(index)}; }\n`;
+  });
+  return rules.join("");
+}
+
+/** It is deeper than the named ones, which tells it from any whose hue is near. */
+function furtherHue(index: number): string {
+  const hue = ((index * GOLDEN_ANGLE) % 360).toFixed(1);
+  const step = 0.07 * (index % 2);
+  const shade = (lightness: number) => `oklch(${lightness.toFixed(2)} 0.12 ${hue})`;
+  return `light-dark(${shade(0.34 + step)}, ${shade(0.9 - step)})`;
 }
 
 export const BASE_STYLE = /* css */ `
@@ -55,7 +74,6 @@ summary { cursor: pointer; }
 
 .muted { color: var(--muted); }
 .scrolls { max-width: 100%; overflow-x: auto; }
-.scrolls > table { min-width: 560px; }
 .badge {
   display: inline-block;
   padding: 0 8px;
@@ -75,11 +93,13 @@ summary { cursor: pointer; }
 .error { --tint: var(--red); }
 .warning { --tint: var(--amber); }
 
-.hue-0 { --tint: var(--blue); }
-.hue-1 { --tint: var(--orange); }
-.hue-2 { --tint: var(--teal); }
-.hue-3 { --tint: var(--violet); }
-.hue-4 { --tint: var(--pink); }
-.hue-5 { --tint: var(--green); }
-.hue-6 { --tint: var(--amber); }
+/* On a phone each row of a table becomes a block, so that nothing lies off the screen. */
+@media (width < 760px) {
+  body { padding: 12px 12px 32px; }
+  table, tbody, tr, td { display: block; }
+  tr { padding: 6px 0; border-bottom: 1px solid var(--line); }
+  tr:has(th) { display: none; }
+  td { padding: 1px 0; border: 0; }
+  td[data-label]::before { content: attr(data-label) ": "; color: var(--muted); }
+}
 `;

@@ -1,4 +1,9 @@
-import { keyOfResult, type Plan, type PlannedObject } from "../../rollout/plan/plan-data.js";
+import {
+  keyOfResult,
+  type Plan,
+  type PlannedObject,
+  reviewedObjects,
+} from "../../rollout/plan/plan-data.js";
 import type { Outcome } from "../../rollout/report.js";
 
 /** Each outcome's sign, so that none is told by colour alone. The most pressing come first. */
@@ -28,13 +33,18 @@ export type Entry = PlannedObject &
 /** By id, with the phase added for a hook, in the plan's order. */
 export type Entries = ReadonlyMap<string, Entry>;
 
-export function entriesOf({ objects }: Plan): Entries {
+export function entriesOf(plan: Plan): Entries {
   return new Map(
-    objects.map((object, index) => {
+    reviewedObjects(plan).map((object, index) => {
       const fullName = [object.namespace, object.name].filter(Boolean).join("/");
       return [keyOfResult(object), { ...object, anchor: `object-${index}`, fullName }];
     }),
   );
+}
+
+/** The classes that give an object its colour. What needs attention is never green. */
+export function tintOf({ outcome, replaced, atRisk }: Entry): string {
+  return replaced || atRisk ? `${outcome} alarming` : outcome;
 }
 
 export function mostPressingFirst(entries: readonly Entry[]): Entry[] {

@@ -3,14 +3,13 @@ import type { JsonValue } from "@slipway/core";
 import { html } from "hono/html";
 import type { Change, Handover } from "../../rollout/plan/plan-data.js";
 import type { Conflict } from "../../rollout/report.js";
-import { counted, type Html, shortened } from "../page/page.js";
+import { counted, type Html } from "../page/page.js";
 import type { Entry } from "./entries.js";
-import { lineDiff } from "./line-diff.js";
+import { lineDiff, withVisibleBlanks } from "./line-diff.js";
 import type { Owners } from "./owners.js";
 
-/** The reader has the manifest of a new object, and a CRD's can run to a megabyte. */
-const MAX_LINES = { created: 40, other: 400 };
-const MAX_LINE_LENGTH = 2000;
+/** The rest of a longer diff is folded. */
+const MAX_UNFOLDED_LINES = 40;
 /** A longer value is compared line by line. */
 const MAX_INLINE_LENGTH = 60;
 
@@ -21,8 +20,7 @@ const RESOLUTIONS = {
 };
 
 export function fieldTables(entry: Entry, owners: Owners): Html {
-  const { conflicts = [], changes, handovers, outcome } = entry;
-  const maxLines = outcome === "created" ? MAX_LINES.created : MAX_LINES.other;
+  const { conflicts = [], changes, handovers } = entry;
   const contested = new Set(conflicts.map(({ path }) => path));
   const uncontested = changes.filter(({ path }) => !contested.has(path));
   return html`${[
@@ -32,7 +30,7 @@ export function fieldTables(entry: Entry, owners: Owners): Html {
     ),
     table(
       ["Field", "Change", "Owner"],
-      uncontested.map((change) => changeRow(change, maxLines, owners)),
+      uncontested.map((change) => changeRow(change, owners)),
     ),
     table(
       ["Field that changes hands", "From", "To"],
@@ -43,57 +41,58 @@ export function fieldTables(entry: Entry, owners: Owners): Html {
 
 function table(headings: readonly string[], rows: readonly Html[]): Html | undefined {
   if (rows.length === 0) return undefined;
-  return html`<div class="scrolls"><table class="fields">
+  return html`<table class="fields">
     <tr>${headings.map((heading) => html`<th>${heading}</th>`)}</tr>${rows}
-  </table></div>`;
+  </table>`;
 }
 
 function conflictRow({ path, owner, live, applied, resolution }: Conflict, owners: Owners): Html {
   return html`<tr class="${owners.hue(owner)}">
     <td><code>${path}</code> <span class="muted">${RESOLUTIONS[resolution]}</span></td>
-    <td>${valueDiff(live, applied, MAX_LINES.other)}</td>
-    <td>${owners.badges([owner])}</td>
+    <td>${valueDiff(live, applied)}</td>
+    <td data-label="Owner">${owners.badges([owner])}</td>
   </tr>`;
 }
 
-function changeRow(change: Change, maxLines: number, owners: Owners): Html {
+function changeRow(change: Change, owners: Owners): Html {
   const isNew = change.change === "added" && change.owners.length === 0;
   const names = isNew ? [owners.self] : change.owners;
   // Of a shared field's owners, the one that is not us is the news.
   const notable = names.find((name) => name !== owners.self) ?? names[0];
   return html`<tr class="${notable === undefined ? "unowned" : owners.hue(notable)}">
     <td><code>${change.path}</code>${change.reordered && html` <span class="muted">reordered</span>`}</td>
-    <td>${valueDiff(change.before, change.after, maxLines)}</td>
-    <td>${names.length > 0 ? owners.badges(names) : "nobody"}</td>
+    <td>${valueDiff(change.before, change.after)}</td>
+    <td data-label="Owner">${names.length > 0 ? owners.badges(names) : "nobody"}</td>
   </tr>`;
 }
 
 function handoverRow({ path, from, to }: Handover, owners: Owners): Html {
   return html`<tr class="${owners.hue(from[0] ?? owners.self)}">
     <td><code>${path}</code></td>
-    <td>${from.length > 0 ? owners.badges(from) : "nobody"}</td>
-    <td>${to.length > 0 ? owners.badges(to) : "nobody"}</td>
+    <td data-label="From">${from.length > 0 ? owners.badges(from) : "nobody"}</td>
+    <td data-label="To">${to.length > 0 ? owners.badges(to) : "nobody"}</td>
   </tr>`;
 }
 
-function valueDiff(before: JsonValue | undefined, after: JsonValue | undefined, maxLines: number) {
-  const [from, to] = [before, after].map((value) => JSON.stringify(value) ?? "") as [
-    string,
-    string,
-  ];
+function valueDiff(before: JsonValue | undefined, after: JsonValue | undefined) {
+  const [from, to] = [before, after].map((value) =>
+    withVisibleBlanks(JSON.stringify(value) ?? ""),
+  ) as [string, string];
   if (Math.max(from.length, to.length) <= MAX_INLINE_LENGTH) {
     if (!from) return html`<code><ins>+ ${to}</ins></code>`;
     if (!to) return html`<code><del>- ${from}</del></code>`;
     return html`<code><del>${from}</del> → <ins>${to}</ins></code>`;
   }
   const lines = lineDiff(before, after);
-  const cut = lines.length - maxLines;
-  return html`<pre>${lines.slice(0, maxLines).map(diffLine)}</pre>
-    ${cut > 0 && html`<span class="muted">And ${counted(cut, "more line")}, in -o json.</span>`}`;
+  const rest = lines.slice(MAX_UNFOLDED_LINES);
+  const fold = html`<details class="fold">
+    <summary class="muted">${counted(rest.length, "more line")}</summary><pre>${rest.map(diffLine)}</pre>
+  </details>`;
+  return html`<pre>${lines.slice(0, MAX_UNFOLDED_LINES).map(diffLine)}</pre>${rest.length > 0 && fold}`;
 }
 
 function diffLine(line: string): Html {
-  const text = `${line[0]} ${shortened(line.slice(1), MAX_LINE_LENGTH)}\n`;
+  const text = `${line[0]} ${line.slice(1)}\n`;
   if (line.startsWith("+")) return html`<ins>${text}</ins>`;
   if (line.startsWith("-")) return html`<del>${text}</del>`;
   return html`<span>${text}</span>`;

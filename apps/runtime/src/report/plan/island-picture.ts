@@ -3,7 +3,7 @@ import { Graph } from "@dagrejs/graphlib";
 import { html } from "hono/html";
 import { groupBy, type Html, shortened } from "../page/page.js";
 import type { Box, Island } from "./boxes.js";
-import { type Entry, mostPressingFirst, SIGNS } from "./entries.js";
+import { type Entry, mostPressingFirst, SIGNS, tintOf } from "./entries.js";
 
 /** Lengths are in CSS pixels. Text cannot be measured here, so it is set in a monospaced font. */
 const CHARACTER_WIDTH = 7.25;
@@ -13,14 +13,15 @@ const MAX_ROWS = 6;
 const MAX_CHARACTERS = 40;
 const LAYOUT = { rankdir: "LR", nodesep: 8, edgesep: 6, ranksep: 56, marginx: 2, marginy: 2 };
 
-type Row = Readonly<{ text: string; entry?: Entry }>;
+/** The row that stands for the rest of a box leads to the first of those. */
+type Row = Readonly<{ text: string; entry: Entry }>;
 
 // What dagre reads and fills in. Its own declarations do not resolve under Node's module rules.
 type Point = { x: number; y: number };
 type Size = { width: number; height: number };
 type Route = { points: Point[] };
 /** A box, placed by its centre. */
-type Card = Point & Size & { rows: readonly Row[] };
+type Card = Point & Size & { heading: string; rows: readonly Row[] };
 
 /** Defines the arrowhead for every picture of the page. */
 export const ARROWHEAD = html`<svg class="definitions" aria-hidden="true">
@@ -55,31 +56,33 @@ function cardOf({ kind, entries }: Box, namesNamespaces: boolean): Card {
   const shown = entries.length > MAX_ROWS ? MAX_ROWS - 1 : MAX_ROWS;
   const [namespace, ...others] = new Set(entries.map((entry) => entry.namespace));
   const isMixed = others.length > 0;
-  const heading = namesNamespaces && namespace && !isMixed ? `${kind} in ${namespace}` : kind;
-  const rows: Row[] = [{ text: shortened(heading, MAX_CHARACTERS) }];
-  for (const entry of mostPressingFirst(entries).slice(0, shown)) {
-    const name = shortened(isMixed ? entry.fullName : entry.name, MAX_CHARACTERS);
-    rows.push({ text: `${SIGNS[entry.outcome]} ${name}`, entry });
-  }
-  if (entries.length > shown) rows.push({ text: `and ${entries.length - shown} more` });
-  const characters = Math.max(...rows.map(({ text }) => text.length));
+  const title = namesNamespaces && namespace && !isMixed ? `${kind} in ${namespace}` : kind;
+  const heading = shortened(title, MAX_CHARACTERS);
+  const rows = mostPressingFirst(entries)
+    .slice(0, MAX_ROWS)
+    .map((entry, index): Row => {
+      if (index === shown) return { text: `and ${entries.length - shown} more`, entry };
+      const name = shortened(isMixed ? entry.fullName : entry.name, MAX_CHARACTERS);
+      return { text: `${SIGNS[entry.outcome]} ${name}`, entry };
+    });
+  const characters = Math.max(heading.length, ...rows.map(({ text }) => text.length));
   const width = Math.ceil(characters * CHARACTER_WIDTH) + 2 * PADDING;
-  return { rows, x: 0, y: 0, width, height: rows.length * ROW_HEIGHT + PADDING };
+  return { heading, rows, x: 0, y: 0, width, height: (rows.length + 1) * ROW_HEIGHT + PADDING };
 }
 
-function drawCard({ rows, x, y, width, height }: Card): Html {
+/** The frame and heading belong to the first row's link, so that all of a box leads somewhere. */
+function drawCard({ heading, rows, x, y, width, height }: Card): Html {
+  const frame = html`<rect class="box" width="${width}" height="${height}" rx="6"/>
+    <text class="heading" x="${PADDING}" y="${(PADDING + ROW_HEIGHT) / 2}">${heading}</text>`;
   const drawn = rows.map(({ text, entry }, index) => {
-    const top = PADDING / 2 + index * ROW_HEIGHT;
-    const label = html`<text x="${PADDING}" y="${top + ROW_HEIGHT / 2}">${text}</text>`;
-    if (!entry) return label;
-    return html`<a class="${entry.outcome}" href="#${entry.anchor}">
-      <title>${entry.kind} ${entry.fullName}: ${entry.outcome}</title>
-      <rect x="3" y="${top}" width="${width - 6}" height="${ROW_HEIGHT - 1}" rx="3"/>${label}
+    const top = PADDING / 2 + (index + 1) * ROW_HEIGHT;
+    return html`<a class="${tintOf(entry)}" href="#${entry.anchor}">
+      <title>${entry.kind} ${entry.fullName}: ${entry.outcome}</title>${index === 0 && frame}
+      <rect class="row" x="3" y="${top}" width="${width - 6}" height="${ROW_HEIGHT - 1}" rx="3"/>
+      <text x="${PADDING}" y="${top + ROW_HEIGHT / 2}">${text}</text>
     </a>`;
   });
-  return html`<g transform="translate(${x - width / 2} ${y - height / 2})">
-    <rect class="box" width="${width}" height="${height}" rx="6"/>${drawn}
-  </g>`;
+  return html`<g transform="translate(${x - width / 2} ${y - height / 2})">${drawn}</g>`;
 }
 
 /** Leaves and meets the boxes at their sides, and passes through dagre's bends between them. */

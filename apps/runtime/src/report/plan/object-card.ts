@@ -1,14 +1,15 @@
 import { html } from "hono/html";
 import { keyOfResult, type PlanEdge } from "../../rollout/plan/plan-data.js";
 import { counted, type Html } from "../page/page.js";
-import { type Entries, type Entry, SIGNS } from "./entries.js";
+import { fateOf, needsAttention } from "./attention.js";
+import { type Entries, type Entry, SIGNS, tintOf } from "./entries.js";
 import { fieldTables } from "./fields.js";
 import type { Owners } from "./owners.js";
 
 const MAX_PREREQUISITES = 12;
 
 const PREDICTED =
-  "Predicted: the target could not be asked, so its webhooks, policies and quotas have had no say.";
+  "Predicted: this was tried in memory, not on the target, whose webhooks have had no say.";
 
 export type CardContext = Readonly<{
   entries: Entries;
@@ -20,25 +21,25 @@ export type CardContext = Readonly<{
 /** One object, folded unless there is something that its manifest would not tell a reviewer. */
 export function objectCard(entry: Entry, context: CardContext): Html {
   const { anchor, outcome, kind, fullName, apiVersion, message, notes, file, line } = entry;
-  const isRoutine = outcome === "created" || outcome === "unchanged" || outcome === "skipped";
-  const isOpen = !isRoutine || notes.length > 0 || Boolean(entry.conflicts?.length);
+  const isRoutine = ["created", "unchanged", "skipped"].includes(entry.intended ?? outcome);
+  const isOpen = !isRoutine || notes.length > 0 || needsAttention(entry);
   const place = file && [file, line].filter(Boolean).join(":");
   const facts = [
     apiVersion,
     place,
     entry.hook && `${entry.hook} hook`,
-    entry.replaced && "replaced",
     entry.predicted && "predicted",
   ];
-  return html`<details id="${anchor}" class="object ${outcome}" data-outcome="${outcome}" ${isOpen && "open"}>
+  return html`<details id="${anchor}" class="object ${tintOf(entry)}" data-outcome="${outcome}"
+    data-kind="${kind}" ${isOpen && "open"}>
     <summary>
-      <span class="badge">${SIGNS[outcome]} ${outcome}</span>
+      <span class="badge">${SIGNS[outcome]} ${fateOf(entry)}</span>
       ${kind} <b>${fullName}</b>
       <span class="muted">${facts.filter(Boolean).join(" · ")}</span>
     </summary>
     ${message && html`<p class="notice">${message}</p>`}
+    ${notes.map((note) => html`<p class="notice ${entry.atRisk ? "error" : "note"}">${note}</p>`)}
     ${fieldTables(entry, context.owners)}
-    ${notes.map((note) => html`<p class="notice note">${note}</p>`)}
     ${prerequisitesOf(entry, context)}
     ${entry.predicted && html`<p class="muted">${PREDICTED}</p>`}
   </details>`;

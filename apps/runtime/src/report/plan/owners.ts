@@ -14,6 +14,11 @@ export class Owners {
     this.hue(fieldManager);
   }
 
+  /** How many have been given a colour so far. */
+  get count(): number {
+    return this.#indexes.size;
+  }
+
   hue(owner: string): string {
     const index = this.#indexes.get(owner) ?? this.#indexes.size;
     this.#indexes.set(owner, index);

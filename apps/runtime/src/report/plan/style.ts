@@ -1,11 +1,17 @@
 export const PLAN_STYLE = /* css */ `
-html { scroll-padding-top: 72px; }
+/* The filter moves things about, and the page must stay where it is. */
+html { overflow-anchor: none; }
+main { display: flex; flex-direction: column; }
+main.filtered { min-height: 100vh; }
+main.filtered :is(#warnings, #order) { order: 1; }
+.object, #objects { scroll-margin-top: 72px; }
 .conflict { --tint: var(--pink); }
 .failed, .blocked, .deleted, del { --tint: var(--red); }
 .changed { --tint: var(--amber); }
 .created, ins { --tint: var(--green); }
 .kept, .note { --tint: var(--teal); }
 .unchanged, .skipped, .unowned { --tint: var(--muted); }
+.alarming { --tint: var(--red); }
 
 .toolbar {
   position: sticky;
@@ -18,9 +24,6 @@ html { scroll-padding-top: 72px; }
   padding: 10px 0;
   border-bottom: 1px solid var(--line);
   background: var(--page);
-}
-@media (width < 760px) {
-  .toolbar { position: static; }
 }
 .tally { display: flex; align-items: center; gap: 6px; padding: 3px 12px; font-size: 14px; }
 .tally input { margin: 0; accent-color: var(--tint); }
@@ -49,14 +52,15 @@ html { scroll-padding-top: 72px; }
 .islands svg { display: block; font: 12px var(--mono); }
 .islands text { fill: var(--muted); dominant-baseline: central; }
 .islands a text { fill: var(--tint); }
-.islands a rect { fill: var(--wash); }
-.islands a:hover rect { stroke: var(--tint); }
+.islands .row { fill: var(--wash); }
+.islands a:hover .row { stroke: var(--tint); }
 .islands a:focus-visible { outline-offset: 0; }
 .islands .unchanged text { fill: var(--text); }
+.islands a .heading { fill: var(--muted); }
 .box { fill: var(--page); stroke: var(--line); }
 .arrow { fill: none; stroke: var(--muted); marker-end: url(#arrowhead); }
 .arrow.ready { stroke-width: 2.5; }
-.dimmed { opacity: 0.25; }
+.dimmed > :not(.box, .heading) { opacity: 0.25; }
 
 .list h3 { margin: 14px 0 6px; }
 .object {
@@ -70,7 +74,8 @@ html { scroll-padding-top: 72px; }
 }
 .object[open] { padding-bottom: 6px; }
 .object:target { border-color: var(--blue); }
-.object summary { padding: 6px 0; outline-offset: -2px; }
+#attention .object { border-left: 4px solid var(--tint); }
+.object > summary { padding: 6px 0; outline-offset: -2px; }
 .object summary .badge { min-width: 96px; margin-right: 4px; text-align: center; }
 .object summary .muted { margin-left: 6px; font-size: 12px; }
 
@@ -83,4 +88,11 @@ html { scroll-padding-top: 72px; }
 .fields pre { margin: 0; white-space: pre-wrap; word-break: break-all; }
 .fields pre > * { display: block; padding-left: 2ch; text-indent: -2ch; }
 ins, del { background: var(--wash); color: var(--tint); text-decoration: none; white-space: pre-wrap; }
+
+@media (width < 760px) {
+  .toolbar { position: static; }
+  #search { width: 100%; }
+  .fields :is(td, th):nth-child(2) { padding-left: 0; }
+  .groups li + li::before { display: none; }
+}
 `;

@@ -1,7 +1,7 @@
 // A plan, as plain data with the values of Secrets masked.
 import type { Difference } from "../merge/compare.js";
 import type { EdgeReason } from "../objects/edge.js";
-import type { ObjectResult } from "../report.js";
+import type { ObjectResult, Outcome } from "../report.js";
 
 export type { Change, Handover } from "../merge/compare.js";
 
@@ -10,6 +10,10 @@ export type PlannedObject = ObjectResult &
   Readonly<{
     /** The target could not be asked, so its webhooks, policies and quotas have had no say. */
     predicted?: true;
+    /** Of one that is blocked: what it would come to if nothing failed. Its `changes` are for then. */
+    intended?: Outcome;
+    /** It is accepted, yet its notes or message say that something would go wrong or be lost. */
+    atRisk?: true;
     notes: readonly string[];
   }>;
 
@@ -24,6 +28,8 @@ export type PlanEdge = Readonly<{
 export type Plan = Readonly<{
   /** In an order in which they could be applied and pruned. Hooks that do not run come last. */
   objects: readonly PlannedObject[];
+  /** What the prune would do if nothing failed. Each is `blocked`. Absent if nothing stops it. */
+  unpruned?: readonly PlannedObject[];
   order: Readonly<{
     /** Ascending. Each waits until the one before it is ready. Hooks and pruned objects are in none. */
     groups: readonly Readonly<{ group: number; ids: readonly string[] }>[];
@@ -34,6 +40,11 @@ export type Plan = Readonly<{
   /** Why planning stopped short, if it did. */
   error?: string;
 }>;
+
+/** All that a reviewer must see: a deletion that a failure holds up will follow its repair. */
+export function reviewedObjects({ objects, unpruned = [] }: Plan): PlannedObject[] {
+  return [...objects, ...unpruned];
+}
 
 /** Tells a hook from its namesakes: it may run in two phases, and an ordinary object may share its id. */
 export function keyOfResult({ id, hook }: Pick<ObjectResult, "id" | "hook">): string {

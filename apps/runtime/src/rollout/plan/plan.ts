@@ -9,11 +9,12 @@ import type { Item } from "../objects/member.js";
 import { type RolloutOptions, withDefaults } from "../options.js";
 import type { Driver } from "../pipeline/driver.js";
 import { runPipeline } from "../pipeline/pipeline.js";
-import type { Outcome } from "../report.js";
+import { isFailure, type ObjectResult, type Outcome } from "../report.js";
 import { type Run, withRun } from "../run.js";
 import { keyOfResult, type Plan, type PlannedObject } from "./plan-data.js";
 import { type Prediction, Predictor } from "./predictor.js";
 import type { ScratchCluster } from "./scratch-cluster.js";
+import { foreseeUnpruned } from "./unpruned.js";
 import { warnOfLooseEnds } from "./warnings.js";
 
 /** An object of the input, unmasked, as the apply would leave it. */
@@ -24,11 +25,14 @@ export type Foreseen = Readonly<{
   live?: KubeObject;
 }>;
 
+/** A warning makes its object one that needs attention. */
+export type Note = string | Readonly<{ warning: string }>;
+
 /** Gives notes to show with planned objects, by their ids. It sees them all, in order. */
 export type Annotator = (
   objects: readonly Foreseen[],
   context: Readonly<{ cluster: Cluster; signal: AbortSignal }>,
-) => Promise<ReadonlyMap<string, readonly string[]>>;
+) => Promise<ReadonlyMap<string, readonly Note[]>>;
 
 export type PlanOptions = RolloutOptions &
   Readonly<{
@@ -41,7 +45,8 @@ export type PlanOptions = RolloutOptions &
 type Findings = {
   intent?: Intent;
   predictor?: Predictor;
-  notes?: ReadonlyMap<string, readonly string[]>;
+  notes?: ReadonlyMap<string, readonly Note[]>;
+  unpruned?: PlannedObject[];
 };
 
 /** What `applyRollout` would do with the same arguments. It stores nothing on the target. */
@@ -59,20 +64,19 @@ export async function planRollout(
     explore(manifests, options, findings, run),
   );
 
-  const { intent, predictor, notes } = findings;
+  const { intent, predictor, notes, unpruned = [] } = findings;
   const predictions = new Map(
     [...(predictor?.predictions ?? [])].map(([item, it]) => [keyOf(item), it]),
   );
   const objects = report.objects.map((result): PlannedObject => {
     const key = keyOfResult(result);
-    const { changes = [], handovers = [], predicted, notes: own = [] } = predictions.get(key) ?? {};
-    const all = [...own, ...(notes?.get(key) ?? [])];
-    return { ...result, ...(predicted && { predicted }), changes, handovers, notes: all };
+    return described(result, predictions.get(key), notes?.get(key) ?? []);
   });
   const { fieldManager } = withDefaults(options);
   return {
     ...report,
     objects: inOrder(objects, intent?.agenda),
+    ...(unpruned.length > 0 && { unpruned }),
     order: orderOf(intent?.rollout),
     fieldManager,
     warnings,
@@ -80,6 +84,32 @@ export async function planRollout(
 }
 
 const keyOf = (item: Item): string => keyOfResult(turnOf(item));
+
+function described(
+  result: ObjectResult,
+  prediction: Prediction | undefined,
+  added: readonly Note[],
+): PlannedObject {
+  const { verdict, changes = [], handovers = [], predicted, notes: own = [] } = prediction ?? {};
+  const notes = [...own, ...added.map((it) => (typeof it === "string" ? it : it.warning))];
+  const isAtRisk = prediction?.atRisk || added.some((it) => typeof it !== "string");
+  const object = {
+    ...result,
+    ...(predicted && { predicted }),
+    ...(isAtRisk && { atRisk: true as const }),
+    changes,
+    handovers,
+    notes,
+  };
+  if (!verdict || !hadNoTurn(result)) return object;
+  const { outcome: intended, message, ...details } = verdict;
+  return { ...details, ...object, intended, notes: message ? [message, ...notes] : notes };
+}
+
+/** A hook that is blocked is reported as skipped. */
+function hadNoTurn({ outcome }: ObjectResult): boolean {
+  return outcome === "blocked" || outcome === "skipped";
+}
 
 async function explore(
   manifests: readonly Manifest[],
@@ -103,7 +133,12 @@ async function explore(
       return findings.predictor.executor(assignment);
     },
   };
-  await runPipeline(driver, run).finally(() => findings.predictor?.close());
+  try {
+    await runPipeline(driver, run);
+    if (run.journal.results.some(isFailure)) await lookPastFailures(findings, run);
+  } finally {
+    await findings.predictor?.close();
+  }
 
   const { rollout, objection } = findings.intent as Intent;
   await warnOfLooseEnds(rollout, run);
@@ -112,6 +147,20 @@ async function explore(
   );
   findings.notes = await options.annotator?.(foreseen, run);
   if (objection) throw objection;
+}
+
+/** Whoever mends a failure, or forces a conflict, sets going all that it held up. */
+async function lookPastFailures(findings: Findings, run: Run): Promise<void> {
+  const { agenda, pruning } = findings.intent as Intent;
+  const predictor = findings.predictor as Predictor;
+  const blocked = new Set(run.journal.results.filter(hadNoTurn).map(keyOfResult));
+  await predictor.lookPastFailures(stagesOf(agenda), (item) => blocked.has(keyOf(item)));
+  if (pruning) findings.unpruned = await foreseeUnpruned(pruning, predictor.predictions, run);
+  run.signal.throwIfAborted();
+}
+
+function stagesOf({ before, main, after }: Agenda): Stage[] {
+  return [...before, main, ...after];
 }
 
 function foresee({ id }: Item, prediction: Prediction | undefined): Foreseen[] {

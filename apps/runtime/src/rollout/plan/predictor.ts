@@ -1,14 +1,15 @@
 import type { KubeObject, Resource } from "@slipway/client";
 import { readinessOf } from "../../kinds/readiness/readiness.js";
+import type { Stage } from "../hooks/agenda.js";
 import type { Executor } from "../hooks/sequence.js";
 import type { Rollout } from "../input/rollout.js";
-import { callsAbout } from "../journal.js";
+import { callsAbout, Journal } from "../journal.js";
 import { entriesToAdopt } from "../merge/adoption.js";
 import type { Difference } from "../merge/compare.js";
 import type { Edge } from "../objects/edge.js";
 import { CRD, type Item } from "../objects/member.js";
 import { inferEdges } from "../order/inferred-edges.js";
-import type { Outcome, Verdict } from "../report.js";
+import { isFailure, type Outcome, type Verdict } from "../report.js";
 import { LiveReader } from "../target/live-reader.js";
 import { explain } from "../walk/explain.js";
 import { walk } from "../walk/walk.js";
@@ -21,7 +22,9 @@ import type { ScratchCluster } from "./scratch-cluster.js";
 
 const LOOKED_UP_FOR_PODS = new Set(["ServiceAccount", "PriorityClass", "RuntimeClass"]);
 
-export type Prediction = Converged & Difference & Readonly<{ predicted?: true; notes: string[] }>;
+export type Prediction = Converged &
+  Difference &
+  Readonly<{ predicted?: true; atRisk?: true; notes: string[] }>;
 
 type Trial = Omit<Prediction, keyof Difference>;
 
@@ -33,6 +36,7 @@ export class Predictor {
   /** What the target would have to have already for its dry run of an object to count, by id. */
   readonly #foundations = new Map<string, Edge<Item>[]>();
   readonly #outcomes = new Map<string, Outcome>();
+  #assignment: Assignment | undefined;
 
   constructor(
     rollout: Rollout,
@@ -57,6 +61,7 @@ export class Predictor {
   }
 
   executor(assignment: Assignment): Executor {
+    this.#assignment = assignment;
     return (stage) => {
       const reader = new LiveReader(stage, this.#context);
       return walk(
@@ -65,6 +70,20 @@ export class Predictor {
         this.#context,
       );
     };
+  }
+
+  /** Predicts those of these items that a failure has kept from their turn. They get no result. */
+  async lookPastFailures(stages: readonly Stage[], isBlocked: (item: Item) => boolean) {
+    const assignment = this.#assignment;
+    if (!assignment) return;
+    for (const stage of stages) {
+      const reader = new LiveReader([...stage].filter(isBlocked), this.#context);
+      const visit = async (item: Item): Promise<Verdict> => {
+        if (isBlocked(item)) await this.#predictBlocked(item, assignment, reader);
+        return { outcome: "unchanged" };
+      };
+      await walk(stage, { visit }, { ...this.#context, journal: new Journal() });
+    }
   }
 
   close(): Promise<void> {
@@ -81,21 +100,33 @@ export class Predictor {
     if (item.resource) assignment.onApplied(item, { ...tried, resource: item.resource });
     const notes = [...tried.notes, ...hookNotes(item)];
     const mayRecover = policy.attendants.get(item.type)?.reconsider !== undefined;
+    // A hook's message says that the earlier one is deleted with its data.
+    let isAtRisk = item.hook !== undefined && verdict.outcome === "created" && !!verdict.message;
     if (verdict.outcome === "unchanged" && after && !mayRecover) {
       const readiness = readinessOf(after, {
         now: clock.now(),
         isPrerequisite: false,
         rule: item.readiness,
       });
-      if (readiness.state === "failed") notes.push(`as it stands, it has failed: ${readiness.why}`);
+      if (readiness.state === "failed") {
+        notes.push(`as it stands, it has failed: ${readiness.why}`);
+        isAtRisk = true;
+      }
     }
     this.#outcomes.set(item.id, verdict.outcome);
     this.predictions.set(item, {
       ...tried,
       ...(await differenceOf(item, tried, policy, merger)),
+      ...(isAtRisk && { atRisk: true }),
       notes,
     });
     return verdict;
+  }
+
+  /** A kind that is unknown may be one that the failed object would have added. */
+  async #predictBlocked(item: Item, assignment: Assignment, reader: LiveReader): Promise<void> {
+    const aggregated = new Set([item.ref.apiVersion]);
+    await this.#predict(item, { ...assignment, aggregated }, reader);
   }
 
   async #try(item: Item, { policy, aggregated }: Assignment, reader: LiveReader): Promise<Trial> {
@@ -118,9 +149,10 @@ export class Predictor {
         return { verdict: await explain(error, item, context), config: item.object, before: live };
       });
 
-    const isUnsettled = outcomes.some(
-      ({ outcome }) => outcome === "created" || outcome === "changed",
-    );
+    const standsOnFailure = outcomes.some(({ outcome }) => outcome && isFailure({ outcome }));
+    const isUnsettled =
+      standsOnFailure ||
+      outcomes.some(({ outcome }) => outcome === "created" || outcome === "changed");
     const adopts =
       live &&
       entriesToAdopt(live, { manager: policy.fieldManager, adopts: policy.adopt }).length > 0;
@@ -131,7 +163,7 @@ export class Predictor {
         notes: [],
       };
     }
-    if (isHomeless) return unchecked(item);
+    if (isHomeless || (standsOnFailure && !live)) return unchecked(item);
     const tried = await settle(converge(step, live));
     const writes = tried.verdict.outcome === "created" || tried.verdict.outcome === "changed";
     if (

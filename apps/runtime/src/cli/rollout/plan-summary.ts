@@ -1,0 +1,53 @@
+// The short form of a plan: what needs attention and why, then a line for each other change.
+import { attentionAmong, fateOf, isWritten, needsAttention } from "../../report/plan/attention.js";
+import { type Plan, type PlannedObject, reviewedObjects } from "../../rollout/plan/plan-data.js";
+import { titleOf } from "../../rollout/report.js";
+import { type Colors, describeConflict, inline, placePrefix, tally } from "./format.js";
+
+export type Digest = Readonly<Record<"attention" | "changes", readonly PlannedObject[]>>;
+
+export function digestOf(plan: Plan): Digest {
+  const objects = reviewedObjects(plan);
+  const others = objects.filter((it) => !needsAttention(it));
+  return {
+    attention: attentionAmong(objects),
+    changes: others.filter((it) => isWritten(it) || (it.intended ?? it.outcome) === "kept"),
+  };
+}
+
+/** Why an object needs attention. It is users' text. */
+export function reasonsOf(object: PlannedObject): string[] {
+  const { message, conflicts = [], notes } = object;
+  const place = placePrefix(object);
+  return [
+    ...(message ? [place + message] : []),
+    ...conflicts.map((conflict) => place + describeConflict(conflict)),
+    ...notes,
+  ];
+}
+
+export function nameInPlan(object: PlannedObject): string {
+  return titleOf(object) + (object.hook ? ` (${object.hook} hook)` : "");
+}
+
+export function attentionBlock(objects: readonly PlannedObject[], colors: Colors): string[] {
+  const lines = objects.flatMap((object) => [
+    `  ${colors.red(fateOf(object).padEnd(9))} ${inline(nameInPlan(object))}`,
+    ...reasonsOf(object).map((reason) => `      ${inline(reason)}`),
+  ]);
+  return lines.length > 0 ? [[colors.bold("Needs attention"), ...lines].join("\n")] : [];
+}
+
+export function tallyLine(plan: Plan, colors: Colors): string {
+  return `${colors.bold("Plan:")} ${tally(reviewedObjects(plan), colors)}.`;
+}
+
+export function formatSummary(plan: Plan, colors: Colors): string {
+  const { attention, changes } = digestOf(plan);
+  const lines = changes.map((it) => `  ${fateOf(it).padEnd(9)} ${inline(nameInPlan(it))}`);
+  return [
+    ...attentionBlock(attention, colors),
+    ...(lines.length > 0 ? [[colors.bold("Changes"), ...lines].join("\n")] : []),
+    tallyLine(plan, colors),
+  ].join("\n\n");
+}

@@ -1,0 +1,36 @@
+import { Journal } from "../journal.js";
+import type { Item } from "../objects/member.js";
+import { type Pruning, prune } from "../removal/prune.js";
+import type { Run } from "../run.js";
+import type { Converged } from "../write/step.js";
+import type { PlannedObject } from "./plan-data.js";
+
+/** What a prune that a failure has stopped would otherwise do. */
+export async function foreseeUnpruned(
+  pruning: Pruning,
+  predictions: ReadonlyMap<Item, Converged>,
+  run: Run,
+): Promise<PlannedObject[]> {
+  const reported = new Set(run.journal.results.map(({ id }) => id));
+  const uids = new Set([...predictions.values()].map(({ before }) => before?.metadata.uid));
+  const objects = new Map(
+    [...predictions].map(([item, { after, config }]) => [item, after ?? config]),
+  );
+  const foresight = { objects, waits: run.settings.wait === "all" };
+  const journal = new Journal();
+  const unhindered = { ...pruning, uids, sparesOldPods: true, foresight };
+  await prune(unhindered, { dryRun: true }, { ...run, journal });
+  // The failure may have been the prune's own, and then its objects have their results.
+  return journal.results
+    .filter(({ id }) => !reported.has(id))
+    .sort((a, b) => a.id.localeCompare(b.id))
+    .map(({ outcome, message, ...result }) => ({
+      ...result,
+      outcome: "blocked",
+      intended: outcome,
+      message: "nothing is pruned while an object fails",
+      changes: [],
+      handovers: [],
+      notes: message ? [message] : [],
+    }));
+}
