@@ -11,9 +11,9 @@ import { sharesText, spanText, timeText } from "./words.js";
  */
 const SIZE = { width: 1088, height: 176 };
 const PLOT = { left: 0, right: SIZE.width, top: 10, bottom: 138 };
-/** Roughly how many ticks a wide and a narrow screen get, and how near an edge a date would be cut. */
+/** The most ticks that a wide and a narrow screen get, and how near an edge a date would be cut. */
 const AXES = [
-  { className: "wide", ticks: 8, margin: 0.06 },
+  { className: "wide", ticks: 9, margin: 0.06 },
   { className: "narrow", ticks: 2, margin: 0.13 },
 ];
 const LABEL = { characterWidth: 7.25, height: 15, padding: 5, minCharacters: 12 };
@@ -64,7 +64,7 @@ export function resourceChart({ resource, span, booked, maintenance }: Chart): H
       <span class="muted">peak ${peak.text} of ${capacity.text}${isCrowded && " · too many windows to draw each"}</span>
     </figcaption>
     <div class="plot"><svg class="chart" width="100%" height="${SIZE.height}">
-      ${AXES.map((axis) => timeAxis(time.ticks(axis.ticks).map(Number), x, axis))}
+      ${AXES.map((axis) => timeAxis(thinned(time.ticks(axis.ticks + 1), axis.ticks), x, axis))}
       ${shapes}
       <line class="floor" x2="100%" y1="${PLOT.bottom}" y2="${PLOT.bottom}"/>
       <line class="limit" x2="100%" y1="${limit}" y2="${limit}"/>
@@ -81,6 +81,12 @@ function peakOf({ steps }: ResourceUse, { end }: Span): Measure {
       value: 0,
       text: "0",
     });
+}
+
+/** The scale takes the number of ticks only as a hint. */
+function thinned(ticks: readonly Date[], most: number): number[] {
+  const stride = Math.ceil(ticks.length / most);
+  return ticks.filter((_, index) => index % stride === 0).map(Number);
 }
 
 /** A tick names its date only where that changes. */

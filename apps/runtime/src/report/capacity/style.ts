@@ -6,7 +6,7 @@ figcaption .muted { margin-left: 6px; }
 .chart { display: block; overflow: visible; font: 12px var(--mono); }
 .chart :is(polygon, path) { vector-effect: non-scaling-stroke; }
 .ticks.narrow { display: none; }
-@media (width < 900px) {
+@media (width < 1050px) {
   .ticks.wide { display: none; }
   .ticks.narrow { display: inline; }
 }

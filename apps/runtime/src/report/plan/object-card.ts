@@ -30,11 +30,10 @@ export function objectCard(entry: Entry, context: CardContext): Html {
     entry.hook && `${entry.hook} hook`,
     entry.predicted && "predicted",
   ];
-  return html`<details id="${anchor}" class="object ${tintOf(entry)}" data-outcome="${outcome}"
-    data-kind="${kind}" ${isOpen && "open"}>
+  return html`<details id="${anchor}" class="object ${tintOf(entry)}" data-outcome="${outcome}" ${isOpen && "open"}>
     <summary>
       <span class="badge">${SIGNS[outcome]} ${fateOf(entry)}</span>
-      ${kind} <b>${fullName}</b>
+      <span class="kind">${kind}</span> <b>${fullName}</b>
       <span class="muted">${facts.filter(Boolean).join(" · ")}</span>
     </summary>
     ${message && html`<p class="notice">${message}</p>`}

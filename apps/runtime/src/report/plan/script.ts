@@ -22,8 +22,8 @@ function cardAt(link) {
 function isNamed(card, word) {
   const [type, ...path] = word.split("/");
   const stem = type.split(".")[0].replace(/(ie|e)?s$/, "");
-  if (path.length === 0 || !card.dataset.kind.toLowerCase().startsWith(stem)) return false;
-  return card.querySelector("summary b").textContent.toLowerCase().includes(path.join("/"));
+  const textOf = (part) => card.querySelector(part).textContent.toLowerCase();
+  return path.length > 0 && textOf(".kind").startsWith(stem) && textOf("b").includes(path.join("/"));
 }
 
 /** Opens whatever folds a word away, unless the card's own line has the word too. */
@@ -76,9 +76,9 @@ const revealLinked = () => reveal(document.getElementById(location.hash.slice(1)
 
 document.addEventListener("input", () => {
   filter();
-  // The results begin right below the toolbar, which stays where it is on the screen.
+  // The results begin right below the toolbar, which a reader who has scrolled down would miss.
   const isPinned = getComputedStyle(main.firstElementChild).position === "sticky";
-  if (isPinned && main.getBoundingClientRect().top < 0) main.scrollIntoView();
+  if (isPinned && main.getBoundingClientRect().top < 0) scrollTo(0, 0);
 });
 
 document.addEventListener("click", (event) => {

@@ -68,7 +68,9 @@ main.filtered :is(#warnings, #order) { order: 1; }
   padding: 0 12px;
   border: 1px solid var(--line);
   border-radius: 6px;
-  /* Thousands of objects stay quick, since only those in view are laid out. */
+}
+/* Thousands of objects stay quick, since only those in view are laid out. */
+.object:nth-child(n + 100) {
   content-visibility: auto;
   contain-intrinsic-size: auto 33px;
 }
