@@ -14,6 +14,8 @@ const RESERVED_BYTES = 1000;
 /** So that neither warnings nor one large diff crowd out all the rest. */
 const MAX_WARNING_BYTES = 8000;
 const MAX_DIFF_BYTES = 16_000;
+/** A smaller diff may fit where a larger did not, but making thousands in vain is slow. */
+const MAX_MISFITS = 20;
 const MAX_REASONS = 5;
 const PLAIN = picocolors.createColors(false);
 
@@ -64,9 +66,12 @@ export function formatComment(plan: Plan, { target, hasDiffs }: CommentOptions):
   const differing = [...attention, ...changes.toSorted((a, b) => isNew(a) - isNew(b))].filter(
     (it) => hasDiffs && it.changes.length + it.handovers.length > 0,
   );
-  const diffs = differing
-    .map((object) => diffOf(object, plan.fieldManager))
-    .filter((diff) => budget.admits(diff));
+  const diffs: string[] = [];
+  for (const [index, object] of differing.entries()) {
+    if (index - diffs.length >= MAX_MISFITS) break;
+    const diff = diffOf(object, plan.fieldManager);
+    if (budget.admits(diff)) diffs.push(diff);
+  }
 
   const omissions = leftOut([
     [attention.length - named.length, "object", " in need of attention"],
