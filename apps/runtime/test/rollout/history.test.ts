@@ -140,7 +140,7 @@ onEveryTarget((open) => {
     const t = await open();
     await expect(rollBack(t)).rejects.toThrow("There is no rollout app");
     await t.apply([app(1)], APP);
-    await expect(rollBack(t)).rejects.toThrow("No revision before 1 succeeded");
+    await expect(rollBack(t)).rejects.toThrow("No success before revision 1");
     await expect(rollBack(t, { to: 7 })).rejects.toThrow(
       "There is no revision 7. The history has 1.",
     );
@@ -165,7 +165,7 @@ onEveryTarget((open) => {
   test("a failure that wrote nothing is not rolled back, and a first install stays", async () => {
     const t = await open();
     const first = await attempt(t, [app(0), o.invalid("bad")]);
-    expect((await first.rollBack()).error).toContain("No revision before 1 succeeded");
+    expect((await first.rollBack()).error).toContain("No success before revision 1");
     await t.apply([app(1)], APP);
     await t.apply([app(2)], APP);
     await t.edit(app(), { data: { version: "theirs" } });
@@ -201,6 +201,54 @@ onEveryTarget((open) => {
     deny(t, ({ name }) => name === "app");
     expect(await status(t)).toMatchObject({ state: "unknown" });
     expect([...t.writes, ...t.bookkeeping]).toEqual([]);
+  });
+
+  test("status of a revision that the target refused shows the difference, and no Secret's value", async () => {
+    const t = await open();
+    await t.apply([o.configMap("bad"), o.secret("key", { a: "first-value" })], APP);
+    const misspelt = o.object("v1", "Secret", "key", { stringdata: { a: "second-value" } });
+    await t.apply([o.invalid("bad"), misspelt], APP);
+    const result = await status(t);
+    expect(statesIn(result)).toEqual({ bad: "drifted", key: "unknown" });
+    expect(resultFor(result, "bad").message).toContain("it cannot be applied as it is");
+    deny(t, ({ method }) => method === "apply");
+    expect(JSON.stringify([result, await status(t)])).not.toContain("-value");
+  });
+
+  test("a crash's log hides the values that a rollback replaces, and those that have drifted", async () => {
+    const t = await open();
+    await t.create(o.object("v1", "ServiceAccount", "web"));
+    const spec = {
+      serviceAccountName: "web",
+      schedulingGates: [{ name: "hold" }],
+      containers: [{ name: "main", image: "web:1" }],
+    };
+    const pod = o.inGroup(1, o.object("v1", "Pod", "web", { spec }));
+    for (const a of ["first-value", "second-value"])
+      await t.apply([o.secret("key", { a }), pod], APP);
+    const crash = {
+      ...spec.containers[0],
+      imageID: "",
+      ready: false,
+      restartCount: 2,
+      state: { waiting: { reason: "CrashLoopBackOff" } },
+      lastState: { terminated: { exitCode: 3, reason: "Error" } },
+    };
+    await t.setStatus(pod, { conditions: null, containerStatuses: [crash] });
+    const logged = "third-value";
+    t.intercept = ({ method }) => (method === "logs" ? `bad key ${logged}\n` : undefined);
+    await t.edit(o.secret("key"), { data: { a: btoa(logged) } });
+    expect(resultFor(await status(t), "web").logs).toEqual(["bad key (hidden)"]);
+
+    const stop = new AbortController();
+    const onProgress = ({ logs }) => logs && stop.abort(new Error("seen"));
+    const report = await rollBack(t, {
+      wait: "all",
+      onConflict: "force",
+      signal: stop.signal,
+      onProgress,
+    });
+    expect(resultFor(report, "web").logs).toEqual(["bad key (hidden)"]);
   });
 
   test("what a revision yields, or only creates, is no drift", async () => {

@@ -2,6 +2,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { type ExtraAnnotation, parseExtraAnnotation } from "../../rollout/input/annotate.js";
 import { examples, nodesOption, outputOption, runs, withTargetOptions } from "../options.js";
 import {
+  adoptOption,
   conflictOption,
   manager,
   maxDeletesOption,
@@ -10,10 +11,6 @@ import {
   timeoutOption,
   withDeletionOptions,
 } from "./shared-options.js";
-
-function managers(text: string, earlier: readonly string[] = []): string[] {
-  return [...earlier, manager(text)];
-}
 
 function annotations(text: string, earlier: readonly ExtraAnnotation[] = []): ExtraAnnotation[] {
   const annotation = parseExtraAnnotation(text);
@@ -45,11 +42,7 @@ function withApplyOptions(command: Command): Command {
     .option("--prune", "delete what was applied under --name and is no longer in the input")
     .addOption(maxDeletesOption())
     .option("--create-namespace", "create the namespace of -n, and the record's, if absent")
-    .option(
-      "--adopt <manager...>",
-      "take over these managers' fields; for helm, its release too",
-      managers,
-    )
+    .addOption(adoptOption())
     .option(
       "--annotate <kind/name:key=value...>",
       "as if the manifest had this annotation",

@@ -8,6 +8,7 @@ import {
   withTargetOptions,
 } from "../options.js";
 import {
+  adoptOption,
   conflictOption,
   manager,
   maxDeletesOption,
@@ -60,6 +61,7 @@ export function addHistoryCommands(program: Command): void {
     .option("--message <text>", "store this with the new revision")
     .option("--no-wait", "wait only for objects that others depend on")
     .addOption(maxDeletesOption())
+    .addOption(adoptOption())
     .addOption(conflictOption())
     .option(
       "--field-manager <name>",

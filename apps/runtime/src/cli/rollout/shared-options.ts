@@ -30,6 +30,12 @@ export function timeoutOption(): Option {
   return timeout.default(duration("5m"), "5m");
 }
 
+export function adoptOption(): Option {
+  const help = "take over these managers' fields; for helm, its release too";
+  const collect = (text: string, earlier: readonly string[] = []) => [...earlier, manager(text)];
+  return new Option("--adopt <manager...>", help).argParser(collect);
+}
+
 export function conflictOption(): Option {
   const onConflict = new Option("--on-conflict <policy>", "if someone else owns a field");
   return onConflict.choices(["fail", "force", "yield"]).default("fail");

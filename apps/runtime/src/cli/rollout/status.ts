@@ -60,7 +60,7 @@ function wordFor({ state, ready }: ObjectStatus): keyof typeof TINTS {
 function objectLines(object: ObjectStatus, manager: string, colors: Colors): string[] {
   const { message, ready, logs = [], changes = [], yielded = [] } = object;
   const word = wordFor(object);
-  const remark = ready === false && word !== "unready" ? `not ready: ${message}` : message;
+  const remark = ready === false && word !== "unready" ? `not ready; ${message}` : message;
   const details = [
     ...changes.flatMap((change) => changeLines(change, manager, MAX_LINES_PER_FIELD, colors)),
     ...yielded.map((conflict) => colors.dim(describeConflict(conflict))),

@@ -1,6 +1,7 @@
 import { type CallOptions, type Cluster, keyOf } from "@slipway/client";
 import { SlipwayError } from "@slipway/core";
 import type { InputManifest } from "../input/items.js";
+import type { Journal } from "../journal.js";
 import type { RolloutOptions } from "../options.js";
 import { type RecordPlace, RecordStore } from "../record/record-store.js";
 import type { RecordContent, RevisionEntry } from "../record/state.js";
@@ -9,7 +10,9 @@ import { type RevisionContent, RevisionError } from "../revisions/revision-forma
 
 export type NamedOptions = RolloutOptions & Readonly<{ name: string }>;
 
-type Context = Readonly<{ cluster: Cluster; calls: CallOptions }>;
+type Place = RecordPlace & Pick<RolloutOptions, "isSoleClient">;
+
+type Context = Readonly<{ cluster: Cluster; calls: CallOptions; journal: Journal }>;
 
 /** A rollout's record as it was when it was read, and the way to its revisions. It takes no lock. */
 export class Past {
@@ -24,7 +27,7 @@ export class Past {
   }
 
   /** Rejects with `NO_ROLLOUT` if there is none, or only what a delete has kept. */
-  static async read(place: RecordPlace, { cluster, calls }: Context): Promise<Past> {
+  static async read(place: Place, { cluster, calls, journal }: Context): Promise<Past> {
     const store = new RecordStore(cluster, place);
     const found = await store.read(calls);
     if (!found) throw new SlipwayError("NO_ROLLOUT", await store.describeAbsence(calls));
@@ -35,6 +38,10 @@ export class Past {
         `The rollout ${place.name} has been deleted with its revisions, and ${rest}.`,
       );
     }
+    if (found.lock && !place.isSoleClient)
+      journal.note(
+        `${found.lock.holder} holds the lock. A revision counts as interrupted until its run ends.`,
+      );
     return new Past(found.content, new Archive(cluster, place), calls);
   }
 
@@ -47,7 +54,7 @@ export class Past {
     const { revision, parts } = entry;
     if (parts === 0) {
       throw new RevisionError(
-        `The manifests of revision ${revision} were never stored, as happens without the rights or the quota for Secrets.`,
+        `The manifests of revision ${revision} were never stored, as happens without the rights or the quota for Secrets, or if its run is cut short.`,
       );
     }
     try {

@@ -78,7 +78,7 @@ function chosenRevision({ stage, revisions }: RolloutState, to: number | undefin
   if (entry) return entry;
   const fault =
     to === undefined
-      ? `No revision before ${current.revision} succeeded, so there is none to go back to`
+      ? `No success before revision ${current.revision} is on record, so there is none to go back to`
       : `There is no revision ${to}`;
   throw refusal(`${fault}. The history has ${revisions.map((it) => it.revision).join(", ")}.`);
 }

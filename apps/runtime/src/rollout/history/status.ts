@@ -1,4 +1,5 @@
-import { hasReason, type KubeObject, type Resource } from "@slipway/client";
+import { hasReason, type KubeObject } from "@slipway/client";
+import { isSecret, MASK } from "../../conventions/secrets.js";
 import { inParallel } from "../../pool/in-parallel.js";
 import { agendaWithoutHooks } from "../hooks/agenda.js";
 import { readDirectives } from "../input/directives.js";
@@ -12,9 +13,10 @@ import type { Conflict, ObjectRef } from "../report.js";
 import { type RevisionContent, RevisionError } from "../revisions/revision-format.js";
 import { type Run, withReadingRun } from "../run.js";
 import { deletesItself, readinessNow } from "../wait/until-ready.js";
+import { explain } from "../walk/explain.js";
 import { converge } from "../write/converge.js";
 import { claim } from "../write/membership.js";
-import type { Converged, WritePolicy } from "../write/step.js";
+import type { Converged, Step } from "../write/step.js";
 import { type RevisionSummary, summaryOfRevision } from "./listings.js";
 import { manifestsIn, type NamedOptions, NO_REVISIONS, Past } from "./past.js";
 
@@ -41,6 +43,11 @@ export type Status = Partial<RevisionSummary> &
     /** Why the revision could not be compared. The objects are then those that the record lists. */
     error?: string;
   }>;
+
+const NOT_COMPARED = {
+  state: "present",
+  message: "a revision lacks the values of a Secret of another namespace",
+} as const;
 
 /** The newest revision against the cluster, at this moment. It stores nothing, and waits for nothing. */
 export function statusOf(options: NamedOptions): Promise<Status> {
@@ -91,42 +98,53 @@ async function compareRevision(
       return { ...identify(item), state: "equal", message: "it is deleted once it has finished" };
     if (!live || !item.resource) return absent({ ...item, unread });
     const readiness = await readinessFields(item, live, run);
-    if (!item.lacksValues)
-      return {
-        ...identify(item),
-        ...(await driftOf(item, item.resource, live, policy, run)),
-        ...readiness,
-      };
-    const message = "a revision lacks the values of a Secret of another namespace";
-    return { ...identify(item), state: "present", message, ...readiness };
+    const step = { item, resource: item.resource, mode: "dry-run", policy, context: run } as const;
+    const drift = item.lacksValues ? NOT_COMPARED : await driftOf(step, live, run);
+    const message = [drift.message, readiness.message].filter(Boolean).join("; ");
+    return { ...identify(item), ...drift, ...readiness, ...(message && { message }) };
   });
 }
 
-async function driftOf(
-  item: Item,
-  resource: Resource,
-  live: KubeObject,
-  policy: WritePolicy,
-  run: Run,
-): Promise<Pick<ObjectStatus, "state" | "changes" | "yielded">> {
+type Drift = Pick<ObjectStatus, "state" | "message" | "changes" | "yielded">;
+
+async function driftOf(step: Step, live: KubeObject, run: Run): Promise<Drift> {
+  const { item, policy } = step;
   if (live.metadata.deletionTimestamp) return { state: "missing" };
-  const step = { item, resource, mode: "dry-run", policy, context: run } as const;
-  const tried = await converge(step, live).catch((error): Converged => {
-    if (!hasReason(error, "Forbidden", "Invalid", "BadRequest")) throw error;
-    // Without the target's dry run, as for someone who may only read, our own merge decides.
+  const differences = async (tried: Converged) =>
+    (await differenceOf(item, tried, policy, run.merger)).changes;
+  const untried = { config: claim(item, live, policy).config, before: live };
+  try {
+    const tried = await converge(step, live).catch((error): Converged => {
+      if (!hasReason(error, "Forbidden")) throw error;
+      // For someone who may only read, our own merge stands in for the target's dry run.
+      return { ...untried, verdict: { outcome: "changed" } };
+    });
+    const { outcome, conflicts = [] } = tried.verdict;
+    // A field that has only changed its owner is still equal.
+    const changes = (await differences(tried)).map((it) => (isSecret(item.ref) ? hidden(it) : it));
+    const yielded = conflicts.filter(({ resolution }) => resolution === "yield");
+    const hasDrifted = changes.length > 0 || outcome === "conflict";
     return {
-      verdict: { outcome: "changed" },
-      config: claim(item, live, policy).config,
-      before: live,
+      ...(hasDrifted ? { state: "drifted", changes } : { state: "equal" }),
+      ...(yielded.length > 0 && { yielded }),
     };
-  });
-  // A field that has only changed its owner is still equal.
-  const { changes } = await differenceOf(item, tried, policy, run.merger);
-  const yielded = tried.verdict.conflicts?.filter(({ resolution }) => resolution === "yield") ?? [];
-  const hasDrifted = changes.length > 0 || tried.verdict.outcome === "conflict";
+  } catch (error) {
+    run.signal.throwIfAborted();
+    const verdict = await explain(error, item, run);
+    const changes = await differences({ ...untried, verdict });
+    const message = `it cannot be applied as it is: ${verdict.message}`;
+    return changes.length > 0
+      ? { state: "drifted", changes, message }
+      : { state: "unknown", message };
+  }
+}
+
+/** The manifest of a failed revision may be malformed, with a Secret's values under any key. */
+function hidden({ before, after, ...change }: Change): Change {
   return {
-    ...(hasDrifted ? { state: "drifted", changes } : { state: "equal" }),
-    ...(yielded.length > 0 && { yielded }),
+    ...change,
+    ...(before !== undefined && { before: MASK }),
+    ...(after !== undefined && { after: MASK }),
   };
 }
 

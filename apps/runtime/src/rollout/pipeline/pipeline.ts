@@ -1,6 +1,7 @@
 // The one sequence that apply, plan and repair all follow: record, hooks, objects, prune, hooks.
 import type { KubeObject } from "@slipway/client";
 import { SlipwayError, unlessAborted } from "@slipway/core";
+import { isSecret } from "../../conventions/secrets.js";
 import { type Executor, Sequence } from "../hooks/sequence.js";
 import type { Item } from "../objects/member.js";
 import { type RunOutcome, withoutIds } from "../record/state.js";
@@ -122,6 +123,8 @@ class Passage {
     const onApplied = (item: Item, applied: Applied): void => {
       const { verdict, before, after, resource } = applied;
       this.#uids.add((this.#driver.isDryRun ? before : after)?.metadata.uid);
+      // A Pod that has not restarted yet still logs the old values.
+      if (before && isSecret(before)) run.journal.conceal([before]);
       if (after && this.#driver.isDryRun) this.#foreseen.set(item, after);
       this.#hasChanged ||= verdict.outcome !== "unchanged";
       if (after && wait !== "none" && !this.#driver.isDryRun)
