@@ -36,6 +36,8 @@ export type EmbeddedOptions = Readonly<{
   maxPods?: number;
   /** It only stands in for stored state, so no controller may change what it was given. */
   isCopy?: boolean;
+  /** A rehearsal admits as a whole cluster does. Its caller fills it, and then starts the controllers. */
+  mode?: "rehearsal";
   /** The loopback ports at which webhooks behind Services are called. */
   services?: Services;
   clock?: Clock;
@@ -64,7 +66,8 @@ export async function openEmbedded(options: EmbeddedOptions): Promise<Embedded> 
   const { signal } = stopping;
   setMaxListeners(0, signal);
   const nodesOf = ({ state }: Engine) => options.nodes ?? storedNodeCount(state);
-  const isWhole = (engine: Engine) => !isCopy && nodesOf(engine) !== undefined;
+  const isWhole = (engine: Engine) =>
+    options.mode === "rehearsal" || (!isCopy && nodesOf(engine) !== undefined);
   const hooksFor = (engine: Engine) =>
     createHooks(engine, { ...options, isWholeCluster: isWhole(engine), signal });
   const engine = await Engine.open({ ...options, store, hooksFor });

@@ -74,10 +74,11 @@ function isOrderedByArgo({ metadata: { annotations = {} } }: KubeObject): boolea
   return "argocd.argoproj.io/hook" in annotations || "argocd.argoproj.io/sync-wave" in annotations;
 }
 
-/** Helm and Argo CD wait for such a Pod to end, which it cannot if it always restarts. */
+/** Helm, Argo CD and a Job wait for such a Pod to end, which it cannot if it always restarts. */
 function runsToCompletion(pod: KubeObject): boolean {
   const isAwaited = isOrderedByArgo(pod) || "helm.sh/hook" in (pod.metadata.annotations ?? {});
-  return isAwaited && valueAt(pod, "spec", "restartPolicy") !== "Always";
+  const isOfJob = pod.metadata.ownerReferences?.some(({ kind }) => kind === "Job") === true;
+  return (isAwaited || isOfJob) && valueAt(pod, "spec", "restartPolicy") !== "Always";
 }
 
 const pod: Simulation = (object, time) => {

@@ -5,6 +5,7 @@ import { type Embedded, openEmbedded } from "../control-plane/embedded.js";
 import { withdrawKubeconfig } from "../control-plane/kubeconfig-file.js";
 import { sharedPool } from "../control-plane/shared-pool.js";
 import { realClock } from "../conventions/real-time.js";
+import { VirtualClock } from "../conventions/virtual-clock.js";
 import type { Manifest } from "../manifests/manifest.js";
 import { type Server, startServer } from "../server/server.js";
 import { openStore } from "../store/state-folder.js";
@@ -14,7 +15,6 @@ import { seededUids } from "./seeded-uids.js";
 import { Settler } from "./settler.js";
 import { testApi } from "./test-api.js";
 import { Traffic } from "./traffic.js";
-import { VirtualClock } from "./virtual-clock.js";
 
 /** What a run of the user's controllers may have in place of the control plane's own. */
 export type Overrides = Partial<Pick<HostOptions, "interceptor" | "clock">>;

@@ -2,6 +2,7 @@ import type { Running } from "@slipway/controller";
 import { SlipwayError, sleep } from "@slipway/core";
 import type { Embedded } from "../control-plane/embedded.js";
 import { nextTurn, realClock } from "../conventions/real-time.js";
+import type { VirtualClock } from "../conventions/virtual-clock.js";
 import type { Server } from "../server/server.js";
 import {
   badUsage,
@@ -13,7 +14,6 @@ import {
   wholeNumber,
 } from "./checks.js";
 import type { Traffic } from "./traffic.js";
-import type { VirtualClock } from "./virtual-clock.js";
 import { WriteCounter } from "./write-counter.js";
 
 export interface SettleOptions {

@@ -93,7 +93,7 @@ function spyOn(cluster, spy) {
   return spied;
 }
 
-async function harnessOn({ cluster, kubeconfigFile }) {
+export async function harnessOn({ cluster, kubeconfigFile }) {
   const namespace = unique();
   const address = (object) => ({ namespace, ...object.metadata });
   const placed = (object) =>

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { run as runProgram } from "../../bundles/command.js";
 import { repositoryPath } from "../../paths.js";
 import type { BenchLine, BenchOptions } from "../line.js";
+import type { RehearsalTrial } from "./rehearsal-trial.js";
 import type { Trial } from "./trial.js";
 
 const BUNDLES = [
@@ -14,6 +15,12 @@ const BUNDLES = [
   "argo-cd",
 ];
 const CASES = { first: "first apply", unchanged: "unchanged re-apply" } as const;
+const REHEARSAL = {
+  name: "kube-prometheus: rehearsal",
+  bundle: "kube-prometheus",
+  nodes: 10,
+  pods: 1000,
+};
 
 function trial(tool: string, bundle: string): Trial {
   const command = [
@@ -27,7 +34,24 @@ function trial(tool: string, bundle: string): Trial {
   return JSON.parse(stdout);
 }
 
+/** No peer rehearses, so the same plan without a rehearsal stands beside it. */
+function rehearsal(data: string): BenchLine {
+  const { ok, stdout, stderr } = runProgram("env", [
+    `KUBE_NODES=${REHEARSAL.nodes}`,
+    repositoryPath("tools/kube-up"),
+    process.execPath,
+    repositoryPath("tools/dist/bench/rollout/rehearsal-trial.js"),
+    join(data, "manifests", REHEARSAL.bundle),
+    String(REHEARSAL.pods),
+  ]);
+  if (!ok) throw new Error(`The rehearsal could not be measured:\n${stderr}`);
+  const { ms, planMs }: RehearsalTrial = JSON.parse(stdout);
+  const alone = { peer: null, peerName: null, ratio: null };
+  return { case: REHEARSAL.name, unit: "ms", ours: ms, ...alone, planMs, pods: REHEARSAL.pods };
+}
+
 export async function* run({ data, wants }: BenchOptions): AsyncIterable<BenchLine> {
+  if (wants(REHEARSAL.name)) yield rehearsal(data);
   for (const name of BUNDLES) {
     const stages = (Object.keys(CASES) as (keyof Trial)[]).filter((it) =>
       wants(`${name}: ${CASES[it]}`),

@@ -35,6 +35,8 @@ export class Quotas {
   readonly #options: QuotaOptions;
   /** By namespace. Counted on first use, and again when one of its quotas changes. */
   readonly #ledgers = new Map<string, Ledger[]>();
+  /** By quota: the usage in its restored status that no object here accounts for. */
+  readonly #unseen = new Map<string, Amounts>();
   readonly #reporting = new KeyLocks();
   /** The status writes that have yet to start, which later changes can share. */
   readonly #queued = new Map<string, Promise<void>>();
@@ -81,6 +83,7 @@ export class Quotas {
     const { namespace, name } = (transition.current ?? transition.previous) as StoredObject;
     if (storage === "namespaces") this.#ledgers.delete(name);
     if (storage === QUOTAS && !("subresource" in request && request.subresource)) {
+      if (request.verb === "restore") this.#noteUnseen(transition.current as StoredObject);
       this.#ledgers.delete(namespace);
       const reported = this.#reportAll(this.#ledgersIn(namespace), "kube-controller-manager");
       // Any other write holds the quota's lock, which the status has to wait for.
@@ -106,6 +109,14 @@ export class Quotas {
     );
   }
 
+  /** A partial copy that runs controllers must keep that usage, while what it does have comes and goes. */
+  #noteUnseen(stored: StoredObject): void {
+    this.#unseen.delete(keyOf(stored));
+    const { quota, used } = this.#open(stored);
+    const rest = addTo(amountsOf(quota.status.used), used, -1n);
+    this.#unseen.set(keyOf(stored), new Map([...rest].filter(([, { nano }]) => nano > 0n)));
+  }
+
   #ledgersIn(namespace: string): Ledger[] {
     if (namespace === "") return [];
     let ledgers = this.#ledgers.get(namespace);
@@ -127,6 +138,7 @@ export class Quotas {
       }
     }
     if (this.#options.isCopy) raiseTo(ledger.used, amountsOf(quota.status.used));
+    addTo(ledger.used, this.#unseen.get(keyOf(stored)) ?? new Map());
     return ledger;
   }
 

@@ -59,6 +59,7 @@ export function addRolloutCommands(program: Command): void {
     .description("show what apply would do, and change nothing")
     .addOption(live.conflicts(["state", "kubeconfig", "context"]))
     .addOption(base.conflicts(["live", "state", "kubeconfig", "context"]))
+    .option("--rehearse", "also run it in memory, to find workloads that would never be ready")
     .option("--summary", "list what needs attention and what changes, without diffs")
     .option("--exit-code", "exit with 3 if anything would change")
     .addOption(outputOption("json", "html", "markdown"));

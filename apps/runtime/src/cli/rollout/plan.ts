@@ -5,7 +5,7 @@ import { planFromBase } from "../../rollout/plan/from-base.js";
 import { planFromExport } from "../../rollout/plan/from-export.js";
 import { planRollout } from "../../rollout/plan/plan.js";
 import type { Plan } from "../../rollout/plan/plan-data.js";
-import type { ScratchCluster } from "../../rollout/plan/scratch-cluster.js";
+import type { RehearsalCluster, ScratchCluster } from "../../rollout/plan/scratch-cluster.js";
 import { type Progress, succeeded, titleOf } from "../../rollout/report.js";
 import { EXIT, UsageError } from "../exit.js";
 import { interruptSignal } from "../interrupt.js";
@@ -16,7 +16,13 @@ import { formatSummary } from "./plan-summary.js";
 import { formatPlan } from "./plan-text.js";
 
 type PlanFlags = RolloutFlags &
-  Readonly<{ live?: string; base?: string[]; summary?: boolean; exitCode?: boolean }>;
+  Readonly<{
+    live?: string;
+    base?: string[];
+    rehearse?: boolean;
+    summary?: boolean;
+    exitCode?: boolean;
+  }>;
 
 type Planned = Readonly<{ result: Plan; target: string }>;
 
@@ -72,12 +78,17 @@ export async function planningAids(manifests: readonly Manifest[], flags: PlanFl
     const scratch = await import("../../control-plane/scratch.js");
     return scratch.openScratch(sharedPool(flags.workers));
   }
+  async function openRehearsal(): Promise<RehearsalCluster> {
+    const rehearsal = await import("../../control-plane/rehearsal.js");
+    return rehearsal.openRehearsal(sharedPool(flags.workers));
+  }
   const booksCapacity = manifests.some(({ object }) =>
     object.apiVersion.startsWith("slipway.dev/"),
   );
   const notes = booksCapacity ? await import("../capacity/plan-notes.js") : undefined;
   const annotator = notes?.bookingNotes(sharedPool(flags.workers));
-  return { openScratch, onProgress, annotator };
+  const rehearsal = flags.rehearse ? { open: openRehearsal } : undefined;
+  return { openScratch, onProgress, annotator, rehearsal };
 }
 
 async function makePlan(

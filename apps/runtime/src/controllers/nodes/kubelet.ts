@@ -18,16 +18,20 @@ import { isRegistered, KUBELET, type LiveNode } from "./registration.js";
 import { kindsCreatedUnder, type Requirement } from "./requirements.js";
 import { requeueOnChanges } from "./triggers.js";
 
-export function kubeletController(option: PodsOption | undefined): Controller {
+/** With `assumesConfig`, every ConfigMap and Secret that a Pod needs is taken to exist. */
+export function kubeletController(
+  option: PodsOption | undefined,
+  { assumesConfig = false } = {},
+): Controller {
   return decidingByKey({
     name: KUBELET,
     fieldManager: KUBELET,
     reads: [Pod, Node, ConfigMap, Secret, Role],
-    decider: (context) => kubeletOf(context, option),
+    decider: (context) => kubeletOf(context, option, assumesConfig),
   });
 }
 
-function kubeletOf(context: SetupContext, option: PodsOption | undefined) {
+function kubeletOf(context: SetupContext, option: PodsOption | undefined, assumesConfig: boolean) {
   const { cache } = context;
   const [pods, nodes] = [cache(Pod), cache(Node)];
   const admissions = new Admissions();
@@ -86,7 +90,7 @@ function kubeletOf(context: SetupContext, option: PodsOption | undefined) {
       node,
       script: scriptFor(pod, now),
       refusal,
-      keysOf: (requirement) => keysIn(namespace, requirement),
+      keysOf: (requirement) => (assumesConfig ? requirement.keys : keysIn(namespace, requirement)),
       creatorOf: ({ kind }) => creators.get(`${kind} ${namespace}`)[0]?.metadata.name,
       newAddress,
     };

@@ -22,6 +22,10 @@ export type Source = Readonly<{
   signal: AbortSignal;
   catalog: { findPreferred(group: string, kind: string): Resource | undefined };
   schemas: { crdOf(resource: Resource): Promise<KubeObject | undefined> };
+  /** Leaves Secrets unread, even as a policy's parameters. */
+  sparesSecrets?: boolean;
+  /** `namespace` is "" for a list of the whole cluster. */
+  onUnread?(kind: string, namespace: string): void;
 }>;
 
 export const decidesAdmission = ({ kind }: KubeObject): boolean => KINDS.has(kind);
@@ -42,20 +46,29 @@ export function parameterKinds(objects: readonly KubeObject[]): [group: string, 
 }
 
 /** Undefined if the user may not read them. */
-async function list(
-  { cluster, catalog, signal }: Source,
+export async function list(
+  { cluster, catalog, signal, sparesSecrets, onUnread }: Source,
   group: string,
   kind: string,
   selection: { namespace?: string; fieldSelector?: string } = {},
 ): Promise<KubeObject[] | undefined> {
   const resource = catalog.findPreferred(group, kind);
   if (!resource) return [];
+  const unread = () => void onUnread?.(kind, selection.namespace ?? "");
+  if (sparesSecrets && kind === "Secret") return unread();
+  const apiVersion = group ? `${group}/${resource.version}` : resource.version;
+  const objects: KubeObject[] = [];
   try {
-    const { items } = await cluster.list(resource, { namespace: "", ...selection, signal });
-    const apiVersion = group ? `${group}/${resource.version}` : resource.version;
-    return items.map((item) => ({ ...item, apiVersion, kind }) as KubeObject);
+    for await (const { items } of cluster.pages(resource, {
+      namespace: "",
+      ...selection,
+      signal,
+    })) {
+      for (const item of items) objects.push({ ...item, apiVersion, kind } as KubeObject);
+    }
+    return objects;
   } catch (error) {
-    if (error instanceof ApiError && [403, 404].includes(error.failure.code)) return undefined;
+    if (error instanceof ApiError && [403, 404].includes(error.failure.code)) return unread();
     throw error;
   }
 }

@@ -7,6 +7,8 @@ import type { ScratchCluster } from "./scratch-cluster.js";
 import { surroundingsOf } from "./surroundings.js";
 
 const MAX_NAMED = 10;
+/** A cluster's owner provides these, so a base that lacks them says nothing. */
+const PROVIDED_KINDS = ["PriorityClass", "RuntimeClass", "StorageClass"];
 
 /**
  * Plans against what applying `base` would leave. `stage` is an empty scratch cluster, and
@@ -27,7 +29,8 @@ export async function planFromBase(
   await stage.seed(assumed.objects);
   const quietly = { ...options, wait: "none", prune: false, onProgress: undefined } as const;
   const applied = base.length > 0 ? await applyRollout(base, quietly) : { objects: [] };
-  const plan = await planRollout(manifests, options);
+  const rehearsal = options.rehearsal && { ...options.rehearsal, unknownKinds: PROVIDED_KINDS };
+  const plan = await planRollout(manifests, { ...options, rehearsal });
 
   const warnings = [
     ...assumed.warnings,

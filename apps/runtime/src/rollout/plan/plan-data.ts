@@ -35,6 +35,8 @@ export type Plan = Readonly<{
     groups: readonly Readonly<{ group: number; ids: readonly string[] }>[];
     edges: readonly PlanEdge[];
   }>;
+  /** Present if the plan was rehearsed. What that could not judge is among the warnings too. */
+  rehearsal?: Readonly<{ unchecked: readonly string[] }>;
   fieldManager: string;
   warnings: readonly string[];
   /** Why planning stopped short, if it did. */

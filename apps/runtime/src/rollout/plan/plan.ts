@@ -9,10 +9,11 @@ import type { Item } from "../objects/member.js";
 import { type RolloutOptions, withDefaults } from "../options.js";
 import type { Driver } from "../pipeline/driver.js";
 import { runPipeline } from "../pipeline/pipeline.js";
-import { isFailure, type ObjectResult, type Outcome } from "../report.js";
+import { isFailure, type ObjectResult, type Outcome, type Verdict } from "../report.js";
 import { type Run, withRun } from "../run.js";
 import { keyOfResult, type Plan, type PlannedObject } from "./plan-data.js";
 import { type Prediction, Predictor } from "./predictor.js";
+import type { RehearsalOptions, Rehearsed } from "./rehearsal/rehearse.js";
 import type { ScratchCluster } from "./scratch-cluster.js";
 import { foreseeUnpruned } from "./unpruned.js";
 import { warnOfLooseEnds } from "./warnings.js";
@@ -39,6 +40,8 @@ export type PlanOptions = RolloutOptions &
     /** Called at most once, and only if the target cannot be asked about some object. */
     openScratch: () => Promise<ScratchCluster>;
     annotator?: Annotator;
+    /** Also finds the workloads that would never be ready. */
+    rehearsal?: RehearsalOptions;
   }>;
 
 /** Filled in as planning goes, since a plan that stops short is still shown. */
@@ -47,6 +50,7 @@ type Findings = {
   predictor?: Predictor;
   notes?: ReadonlyMap<string, readonly Note[]>;
   unpruned?: PlannedObject[];
+  rehearsed?: Rehearsed;
 };
 
 /** What `applyRollout` would do with the same arguments. It stores nothing on the target. */
@@ -64,19 +68,22 @@ export async function planRollout(
     explore(manifests, options, findings, run),
   );
 
-  const { intent, predictor, notes, unpruned = [] } = findings;
+  const { intent, predictor, notes, unpruned = [], rehearsed } = findings;
   const predictions = new Map(
     [...(predictor?.predictions ?? [])].map(([item, it]) => [keyOf(item), it]),
   );
+  const failures = new Map([...(rehearsed?.failures ?? [])].map(([item, it]) => [keyOf(item), it]));
   const objects = report.objects.map((result): PlannedObject => {
     const key = keyOfResult(result);
-    return described(result, predictions.get(key), notes?.get(key) ?? []);
+    const object = described(result, predictions.get(key), notes?.get(key) ?? []);
+    return withFailure(object, failures.get(key));
   });
   const { fieldManager } = withDefaults(options);
   return {
     ...report,
     objects: inOrder(objects, intent?.agenda),
     ...(unpruned.length > 0 && { unpruned }),
+    ...(rehearsed && { rehearsal: { unchecked: rehearsed.unchecked } }),
     order: orderOf(intent?.rollout),
     fieldManager,
     warnings,
@@ -104,6 +111,14 @@ function described(
   if (!verdict || !hadNoTurn(result)) return object;
   const { outcome: intended, message, ...details } = verdict;
   return { ...details, ...object, intended, notes: message ? [message, ...notes] : notes };
+}
+
+/** With what a rehearsal has found against it. */
+function withFailure(object: PlannedObject, failure: Verdict | undefined): PlannedObject {
+  if (!failure) return object;
+  if (!object.intended) return { ...object, ...failure, predicted: true };
+  const notes = [failure.message ?? "", ...object.notes];
+  return { ...object, intended: failure.outcome, notes, predicted: true };
 }
 
 /** A hook that is blocked is reported as skipped. */
@@ -146,6 +161,7 @@ async function explore(
     foresee(item, findings.predictor?.predictions.get(item)),
   );
   findings.notes = await options.annotator?.(foreseen, run);
+  if (options.rehearsal) findings.rehearsed = await rehearsalOf(findings, options.rehearsal, run);
   if (objection) throw objection;
 }
 
@@ -157,6 +173,18 @@ async function lookPastFailures(findings: Findings, run: Run): Promise<void> {
   await predictor.lookPastFailures(stagesOf(agenda), (item) => blocked.has(keyOf(item)));
   if (pruning) findings.unpruned = await foreseeUnpruned(pruning, predictor.predictions, run);
   run.signal.throwIfAborted();
+}
+
+async function rehearsalOf(findings: Findings, options: RehearsalOptions, run: Run) {
+  const { rehearse } = await import("./rehearsal/rehearse.js");
+  const script = {
+    stages: stagesOf((findings.intent as Intent).agenda),
+    predictions: (findings.predictor as Predictor).predictions,
+    fieldManager: run.settings.fieldManager,
+  };
+  const rehearsed = await rehearse(script, run, options);
+  for (const gap of rehearsed.unchecked) run.journal.warn(`The rehearsal leaves unchecked ${gap}`);
+  return rehearsed;
 }
 
 function stagesOf({ before, main, after }: Agenda): Stage[] {

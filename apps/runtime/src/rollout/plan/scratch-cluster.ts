@@ -10,3 +10,13 @@ export interface ScratchCluster {
   seed(objects: readonly KubeObject[]): Promise<void>;
   close(): Promise<void>;
 }
+
+/** One with the controllers of a whole cluster, on virtual time. It calls no webhook. */
+export interface RehearsalCluster extends ScratchCluster {
+  /** Starts the controllers. Without Nodes, every Pod that is admitted runs. */
+  start(options: Readonly<{ hasNodes: boolean }>): Promise<void>;
+  /** In epoch milliseconds. */
+  now(): number;
+  /** Lets the controllers finish what they have to do, now and within that time. */
+  advance(durationMs: number, signal: AbortSignal): Promise<void>;
+}

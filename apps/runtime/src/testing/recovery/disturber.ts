@@ -2,9 +2,9 @@ import { ConnectionError } from "@slipway/client";
 import type { Controller } from "@slipway/controller";
 import type { Clock } from "@slipway/core";
 import type { RequestInfo } from "../../conventions/request-info.js";
+import type { VirtualClock } from "../../conventions/virtual-clock.js";
 import type { Interceptor } from "../../engine/interceptor.js";
 import type { Overrides, Rig } from "../rig.js";
-import type { VirtualClock } from "../virtual-clock.js";
 import { WRITE_VERBS } from "../write-counter.js";
 import { LaggingCaches } from "./lagging-caches.js";
 

@@ -1,5 +1,5 @@
+import type { VirtualClock } from "../../conventions/virtual-clock.js";
 import type { Watch } from "../../engine/read/watch.js";
-import type { VirtualClock } from "../virtual-clock.js";
 
 /** For how long after the write the controllers' timers fire while their caches still stand. */
 const LAG_MS = 1000;

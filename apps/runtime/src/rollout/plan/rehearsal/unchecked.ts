@@ -1,0 +1,67 @@
+// What a rehearsal cannot judge. It says so, and raises no alarm that may come of it.
+import type { KubeObject } from "@slipway/client";
+import { valueAt } from "../../../conventions/value-at.js";
+import { listAt, textAt } from "../../objects/fields.js";
+import type { Item } from "../../objects/member.js";
+import { templateOf } from "../../objects/pod-template.js";
+import { judgesPods, type Reading } from "./read-target.js";
+
+const OF_STORAGE = /persistent ?volume|volume node affinity/i;
+
+/** By kind: the causes of a failure that lacking its objects would bring about. */
+const SYMPTOMS: Readonly<Record<string, RegExp>> = {
+  PriorityClass: /no PriorityClass with name/,
+  RuntimeClass: /RuntimeClass .* not found/,
+  LimitRange: /failed quota: .* must specify/,
+  StorageClass: OF_STORAGE,
+  PersistentVolume: OF_STORAGE,
+  PersistentVolumeClaim: OF_STORAGE,
+};
+
+/** Fields of a Pod's spec that leave it waiting for a program which does not run in a rehearsal. */
+const OUTSIDE_HELP = ["readinessGates", "schedulingGates", "resourceClaims"];
+
+const MAX_NAMED = 10;
+
+function listed(names: readonly string[]): string {
+  const rest = names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : "";
+  return names.slice(0, MAX_NAMED).join(", ") + rest;
+}
+
+/** Why a failure with this cause may be the rehearsal's own doing, if it may. */
+export function doubtAbout(item: Item, cause: string, unknown: ReadonlySet<string>) {
+  const kind = [...unknown].find((it) => SYMPTOMS[it]?.test(cause));
+  if (kind) return `it depends on the target's ${kind} objects, which are not known`;
+  if (/forbidden|denied/i.test(cause)) return undefined;
+  const pod = valueAt(templateOf(item), "spec");
+  const scheduler = textAt(pod, "schedulerName") || "default-scheduler";
+  if (scheduler !== "default-scheduler") return `the scheduler ${scheduler} places its Pods`;
+  const field = OUTSIDE_HELP.find((it) => listAt(pod, it).length > 0);
+  // A gate holds up a Pod that has been placed, or not yet tried.
+  const isExplained = field === "resourceClaims" || !/nodes are available/.test(cause);
+  return field && isExplained ? `its Pods have ${field}, which another program sees to` : undefined;
+}
+
+/** Each is a phrase to follow "leaves unchecked". */
+export function gapsIn(reading: Reading, items: readonly Item[], hasNodes: boolean): string[] {
+  const unread = [...reading.unread].map(([kind, namespaces]) => {
+    const where = namespaces.includes("") ? "across the cluster" : `in ${listed(namespaces)}`;
+    const why = kind === "Secret" ? "is never copied" : `may not be read ${where}`;
+    return `whatever depends on the kind ${kind}, which ${why}`;
+  });
+  const configurations = [...reading.webhookConfigurations, ...items.map(({ object }) => object)];
+  const webhooks = new Set(
+    configurations.filter(judgesPods).map(({ metadata }) => `${metadata.name}`),
+  );
+  const later = items.filter((it) => templateOf(it) && !makesPodsAtOnce(it.object));
+  return [
+    ...(hasNodes ? [] : ["whether Pods find a Node, since no Nodes are known"]),
+    ...unread.sort(),
+    ...(webhooks.size > 0 ? [`what webhooks do with Pods: ${listed([...webhooks])}`] : []),
+    ...(later.length > 0 ? [`the Pods of ${listed(later.map(({ title }) => title))}`] : []),
+  ];
+}
+
+function makesPodsAtOnce({ apiVersion, kind }: KubeObject): boolean {
+  return ["v1", "apps/v1", "batch/v1"].includes(apiVersion) && kind !== "CronJob";
+}
