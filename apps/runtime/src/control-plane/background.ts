@@ -40,12 +40,12 @@ export function runInBackground(
   }
 
   /** Finishes the work in hand and what follows from it, unless `patience` runs out, then stops. */
-  async function drain(patience: AbortSignal): Promise<void> {
+  async function drain(patience: AbortSignal, isBusy = () => false): Promise<void> {
     // Each turn lets the watches deliver what the last writes caused.
     do {
       await running.idle({ signal: patience }).catch(() => {});
       await nextTurn();
-    } while (running.backlog > 0 && !patience.aborted);
+    } while ((running.backlog > 0 || isBusy()) && !patience.aborted);
     await stop();
   }
 

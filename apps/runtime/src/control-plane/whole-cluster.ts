@@ -37,5 +37,8 @@ export async function runWholeCluster(
   ];
   const running = runInBackground(controllers, options);
   await running.ready;
-  return { backlog: running.backlog, close: () => running.drain(AbortSignal.timeout(DRAIN_MS)) };
+  // Events are written behind the keys that caused them.
+  const isWriting = () => engine.activity.count > 0;
+  const close = () => running.drain(AbortSignal.timeout(DRAIN_MS), isWriting);
+  return { backlog: running.backlog, close };
 }

@@ -243,6 +243,7 @@ export class EmbeddedCluster implements Cluster {
         dryRun,
         subresource: subresourceOf(endpoint, info.subresource || undefined, info.verb),
         fieldValidation: "Strict",
+        isSerialized: true,
       };
       const writing = { user: this.#user, signal, onWarning };
       if (request.subresource && action.verb === "create") {

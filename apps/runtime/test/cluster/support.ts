@@ -15,7 +15,7 @@ export async function startCluster(options = {}) {
   async function settled() {
     for (let quietTurns = 0; quietTurns < 3; ) {
       await plane.engine.state.settled();
-      const isBusy = plane.backlog() > 0;
+      const isBusy = plane.backlog() + plane.engine.activity.count > 0;
       await (isBusy ? new Promise((resolve) => setTimeout(resolve, 1)) : nextTurn());
       quietTurns = isBusy ? 0 : quietTurns + 1;
     }

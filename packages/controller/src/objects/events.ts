@@ -65,10 +65,11 @@ export class EventRecorder {
     if (count === 1 && counts.size >= BURST) counts.clear();
     counts.set(event.metadata.name, count);
     await this.#write({ ...event, count }).catch((error) => {
-      const isMoot =
+      const isTerminating =
         hasReason(error, "Forbidden") &&
         error.causes.some(({ reason }) => reason === "NamespaceTerminating");
-      if (isMoot) return;
+      // The Event would have gone with its namespace anyway.
+      if (isTerminating || hasReason(error, "NotFound")) return;
       this.#surroundings.log.warn(`Cannot record an Event: ${messageOf(error)}`, { error });
     });
   }

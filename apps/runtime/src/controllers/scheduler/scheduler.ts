@@ -1,7 +1,8 @@
 // Pods are judged one at a time, and each verdict is assumed at once. Its writes then run beside
 // those of others. If one fails, the assumption is taken back and the Pod is judged again.
 import { Pod } from "@slipway/client/kinds";
-import { type Cached, EventRecorder, type SetupContext } from "@slipway/controller";
+import { type Cached, type SetupContext } from "@slipway/controller";
+import { EventQueue } from "../shared/event-queue.js";
 import type { Decision } from "../shared/actions.js";
 import { type Performer, perform, StaleDecision } from "../shared/perform.js";
 import { isTerminal, type LivePod } from "../shared/pods.js";
@@ -37,7 +38,7 @@ export class Scheduler {
 
   constructor(context: SetupContext) {
     const { cache, cluster, clock, enqueue } = context;
-    const events = new EventRecorder(context, SCHEDULER_NAME);
+    const events = new EventQueue(context, SCHEDULER_NAME);
     this.#context = context;
     this.#performer = { cluster, events, fieldManager: "kube-scheduler" };
     this.#waiting = new WaitingPods(clock, () => enqueue(QUEUE));

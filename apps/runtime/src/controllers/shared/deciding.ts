@@ -2,7 +2,6 @@
 import type { Kind, ObjectHead, Resource, Stored } from "@slipway/client";
 import {
   type Controller,
-  EventRecorder,
   type KeyedControllerOptions,
   keyedController,
   type SetupContext,
@@ -10,6 +9,7 @@ import {
 import { sleep } from "@slipway/core";
 import { realClock } from "../../conventions/real-time.js";
 import { type Decision, NOTHING_TO_DO } from "./actions.js";
+import { EventQueue } from "./event-queue.js";
 import { type Performer, perform, StaleDecision } from "./perform.js";
 
 /** Enough that writes share a commit, whatever the pool's size. */
@@ -59,7 +59,7 @@ export function decidingByKey(options: Options<string>): Controller {
     concurrency: CONCURRENCY,
     setup(context) {
       decide = decider(context);
-      const events = new EventRecorder(context, loop.name);
+      const events = new EventQueue(context, loop.name);
       performer = { cluster: context.cluster, events, fieldManager };
     },
     async reconcile(key, { clock, signal }) {

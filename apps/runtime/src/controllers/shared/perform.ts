@@ -1,12 +1,12 @@
 import { ApiError, type Cluster, hasReason, type Kind, nameOf } from "@slipway/client";
-import type { EventRecorder } from "@slipway/controller";
+import type { EventQueue } from "./event-queue.js";
 import type { Action, Decision, EventAction, Live, Step, Write } from "./actions.js";
 
 const MAX_BATCH = 128;
 
 export type Performer = Readonly<{
   cluster: Cluster;
-  events: EventRecorder;
+  events: EventQueue;
   fieldManager: string;
 }>;
 
@@ -48,11 +48,11 @@ async function takeSteps(steps: readonly Step[], performer: Performer) {
 async function take(action: Action, performer: Performer): Promise<Failure | undefined> {
   const announce = (event: EventAction | undefined, slot: string, text: string) =>
     event &&
-    performer.events.record(event.about, {
+    performer.events.add({
       ...event,
       message: event.message.replaceAll(slot, () => text),
     });
-  if (action.verb === "record") return void (await performer.events.record(action.about, action));
+  if (action.verb === "record") return void (await performer.events.add(action));
   try {
     const { metadata } = await send(action, performer);
     await announce(action.onSuccess, "{name}", metadata.name);

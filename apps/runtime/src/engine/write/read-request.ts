@@ -11,6 +11,8 @@ import type { WriteJob } from "./write-job.js";
 
 type Job = WriteJob<EditRequest>;
 
+const NO_DUPLICATES = (): string[] => [];
+
 /** The whole object that a create, a replace or a patch of `current` asks for. */
 export async function readObject(shape: Shape, current: JsonObject, job: Job): Promise<Reading> {
   const { request } = job;
@@ -20,14 +22,17 @@ export async function readObject(shape: Shape, current: JsonObject, job: Job): P
     const { version } = splitApiVersion(shape.apiVersion);
     const given = typeof input.kind === "string" && input.kind !== "" ? input.kind : shape.kind;
     const lead = `${given} in version "${version}" cannot be handled as a ${shape.kind}`;
-    return { input, duplicates, inOrder, refuse: (why) => badRequest(`${lead}: ${why}`) };
+    const refuse = (why: string) => badRequest(`${lead}: ${why}`);
+    if (!request.isSerialized) return { input, duplicates, inOrder, refuse };
+    const ordered = inOrder && ((unknown: string[]) => (unknown.length > 0 ? inOrder(unknown) : []));
+    return { input, duplicates: NO_DUPLICATES, inOrder: ordered, refuse };
   }
   const { value, duplicates } = await parseBody(request.body, "json");
   const input = await patched(current, request.type, value, job);
   const refuse = (why: string) =>
     invalid({ group: "", kind: "" }, "", [invalidValue("patch", textOf(request.body), why)]);
   if (!isJsonObject(input)) throw refuse("the patched document is not an object");
-  return { input, duplicates, refuse };
+  return { input, duplicates: request.isSerialized ? NO_DUPLICATES : duplicates, refuse };
 }
 
 async function patched(

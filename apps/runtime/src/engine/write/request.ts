@@ -37,6 +37,8 @@ export type EditOptions = Readonly<{
   dryRun?: boolean;
   /** What to do about unknown and repeated fields. `Warn` by default. */
   fieldValidation?: "Strict" | "Warn" | "Ignore";
+  /** The body comes from `JSON.stringify`, so it need not be scanned for repeated keys. */
+  isSerialized?: boolean;
 }>;
 
 export type EditAction = Readonly<
