@@ -1,9 +1,9 @@
 // Pods are judged one at a time, and each verdict is assumed at once. Its writes then run beside
 // those of others. If one fails, the assumption is taken back and the Pod is judged again.
 import { Pod } from "@slipway/client/kinds";
-import { type Cached, type SetupContext } from "@slipway/controller";
-import { EventQueue } from "../shared/event-queue.js";
+import type { Cached, SetupContext } from "@slipway/controller";
 import type { Decision } from "../shared/actions.js";
+import { EventQueue } from "../shared/event-queue.js";
 import { type Performer, perform, StaleDecision } from "../shared/perform.js";
 import { isTerminal, type LivePod } from "../shared/pods.js";
 import { judge, type World } from "./judge.js";

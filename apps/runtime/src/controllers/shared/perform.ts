@@ -1,6 +1,6 @@
 import { ApiError, type Cluster, hasReason, type Kind, nameOf } from "@slipway/client";
-import type { EventQueue } from "./event-queue.js";
 import type { Action, Decision, EventAction, Live, Step, Write } from "./actions.js";
+import type { EventQueue } from "./event-queue.js";
 
 const MAX_BATCH = 128;
 

@@ -24,7 +24,8 @@ export async function readObject(shape: Shape, current: JsonObject, job: Job): P
     const lead = `${given} in version "${version}" cannot be handled as a ${shape.kind}`;
     const refuse = (why: string) => badRequest(`${lead}: ${why}`);
     if (!request.isSerialized) return { input, duplicates, inOrder, refuse };
-    const ordered = inOrder && ((unknown: string[]) => (unknown.length > 0 ? inOrder(unknown) : []));
+    const ordered =
+      inOrder && ((unknown: string[]) => (unknown.length > 0 ? inOrder(unknown) : []));
     return { input, duplicates: NO_DUPLICATES, inOrder: ordered, refuse };
   }
   const { value, duplicates } = await parseBody(request.body, "json");
