@@ -46,6 +46,8 @@ test("--rollback-on-failure exits 1 with one document, and the other commands sh
     "force",
   ]);
   expect(planned).toMatchObject({ code: 3, to: 1, objects: [{ changes: [{ before: "9" }] }] });
+  const comment = await run(["rollback", ...NAME, "--dry-run", "-o", "markdown"]);
+  expect([comment.code, comment.stdout]).toEqual([1, expect.stringMatching(/^#.*<details/ms)]);
 });
 
 test.each([

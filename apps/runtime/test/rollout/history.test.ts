@@ -109,6 +109,7 @@ onEveryTarget((open) => {
     });
     expect(outcomes(plan)).toEqual(outcomes(report));
     expect(resultFor(report, "far").message).toContain("another namespace");
+    expect(plan.warnings.join()).toContain("/far is not rolled back");
     expect(t.warnings().join()).toContain("/gone is not there");
     expect(statesIn(await status(t))).toMatchObject({ far: "present", gone: "missing" });
     await rollBack(t, { to: 3 });

@@ -76,10 +76,10 @@ async function attempt(
 
 function leaveAlone({ item, context }: Step, live: KubeObject | undefined): Converged {
   if (live) context.journal.conceal([live]);
-  else
-    context.journal.warn(
-      `${item.title} is not there, and no revision has its values. Create it again yourself`,
-    );
+  const fate = live ? "is not rolled back" : "is not there, and must be created by other means";
+  context.journal.warn(
+    `${item.title} ${fate}: no revision has the values of a Secret of another namespace`,
+  );
   return {
     verdict: { outcome: live ? "kept" : "skipped", message: LEFT_ALONE },
     config: item.object,
