@@ -25,6 +25,8 @@ await build({
   entryPoints: {
     "lib/bin": "apps/runtime/src/bin.ts",
     "lib/store-thread": "apps/runtime/src/store/store-thread.ts",
+    "lib/etcd-bin": "apps/runtime/src/testing/envtest/etcd-bin.ts",
+    "lib/kube-apiserver-bin": "apps/runtime/src/testing/envtest/kube-apiserver-bin.ts",
     worker: "apps/runtime/src/worker.ts",
   },
   chunkNames: "lib/[name]-[hash]",

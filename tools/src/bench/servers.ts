@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { get } from "node:https";
@@ -13,6 +13,19 @@ export const SLIPWAY = repositoryPath("apps/runtime/dist/bin.js");
 // kubectl may be beside the servers rather than on the path.
 const { KUBEBUILDER_ASSETS, PATH } = process.env;
 if (KUBEBUILDER_ASSETS) process.env.PATH = KUBEBUILDER_ASSETS + delimiter + PATH;
+
+/** A folder for `KUBEBUILDER_ASSETS`: our launchers, or the one with Kubernetes' own programs. */
+export function envtestAssets(side: "ours" | "real"): string {
+  if (side === "ours") {
+    return execFileSync(process.execPath, [SLIPWAY, "envtest"], { encoding: "utf8" }).trimEnd();
+  }
+  const folders = (process.env.PATH ?? "").split(delimiter);
+  const folder = folders.find((it) => existsSync(join(it, "kube-apiserver")));
+  if (!folder) throw new Error("Put kube-apiserver and etcd on PATH, or set KUBEBUILDER_ASSETS.");
+  const version = execFileSync(join(folder, "kube-apiserver"), ["--version"], { encoding: "utf8" });
+  if (version.includes("slipway")) throw new Error(`${folder} holds Slipway, not Kubernetes.`);
+  return folder;
+}
 
 export type RunningServer = Readonly<{
   kubeconfig: string;

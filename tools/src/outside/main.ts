@@ -1,10 +1,14 @@
 // Runs a suite that nobody here wrote, on Slipway or, with --real, on Kubernetes' own programs.
 import { parseArgs } from "node:util";
 import { conformance } from "./conformance.js";
+import { controllerRuntime } from "./controller-runtime.js";
 import { isIsolated, runIsolated } from "./isolation.js";
 import type { Suite } from "./suite.js";
 
-const SUITES: Readonly<Record<string, Suite>> = { conformance };
+const SUITES: Readonly<Record<string, Suite>> = {
+  conformance,
+  "controller-runtime": controllerRuntime,
+};
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,

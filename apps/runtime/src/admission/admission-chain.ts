@@ -1,5 +1,6 @@
 import { apiVersionOf } from "@slipway/client";
 import { RBAC_STORAGES } from "../auth/rbac.js";
+import type { ApiSettings } from "../conventions/api-settings.js";
 import { type Endpoint, NAMESPACE_STORAGE } from "../engine/catalog.js";
 import type { Engine } from "../engine/engine.js";
 import type { Admission, Converter, Review, Transition, WriteCall } from "../engine/hooks.js";
@@ -10,6 +11,7 @@ import type { MutatingWebhook, MutatingWebhookConfiguration } from "../kinds/gen
 import type { Pool, Tasks } from "../pool/pool.js";
 import type { Operation, Version } from "./attributes.js";
 import { selects, versionFor } from "./matching.js";
+import { checkOwnerPermissions } from "./owner-permissions.js";
 import type { Situation } from "./plugins/plugin.js";
 import { PLUGINS } from "./plugins/table.js";
 import { POLICY_STORAGES, PolicyCatalog } from "./policies/catalog.js";
@@ -23,14 +25,21 @@ import { type Matched, WebhookReview } from "./webhooks/webhook-review.js";
 
 /** No policy or webhook sees its objects, so a broken one can always be removed. */
 const EXEMPT_GROUP = "admissionregistration.k8s.io";
-const WEBHOOK_STORAGES = ["mutating", "validating"].map(
-  (it) => `${it}webhookconfigurations.${EXEMPT_GROUP}`,
-);
+const WEBHOOK_PLUGINS = [
+  ["MutatingAdmissionWebhook", `mutatingwebhookconfigurations.${EXEMPT_GROUP}`],
+  ["ValidatingAdmissionWebhook", `validatingwebhookconfigurations.${EXEMPT_GROUP}`],
+] as const;
+const WEBHOOK_STORAGES = WEBHOOK_PLUGINS.map(([, storage]) => storage);
 
 export type AdmissionOptions = TransportOptions &
   QuotaOptions &
   Readonly<{
     pool: Pool;
+    plugins: ApiSettings["plugins"];
+    /** It has the controllers of a cluster. */
+    isWholeCluster: boolean;
+    /** The roles and bindings that count, each as JSON text. */
+    roles(): readonly Readonly<{ json: string }>[];
     /** Lowers the limit on the Pods of a whole cluster. */
     maxPods?: number;
   }>;
@@ -40,7 +49,8 @@ export class AdmissionChain implements Admission {
   readonly #engine: Engine;
   readonly #tasks: Tasks<typeof tasks>;
   readonly #transport: Transport;
-  readonly #quotas: Quotas;
+  readonly #quotas: Quotas | undefined;
+  readonly #plugins: ApiSettings["plugins"];
   readonly #isWholeCluster: boolean;
   readonly #podLimit: PodLimit | undefined;
   readonly #policies: () => PolicyCatalog;
@@ -54,14 +64,17 @@ export class AdmissionChain implements Admission {
     this.#engine = engine;
     this.#tasks = apiTasks(options.pool.tasks<typeof tasks>("admission"));
     this.#transport = new Transport(options);
-    this.#quotas = new Quotas(engine, options);
-    this.#isWholeCluster = options.isWholeCluster ?? false;
+    this.#plugins = options.plugins;
+    if (this.#plugins.ResourceQuota) this.#quotas = new Quotas(engine, options);
+    this.#isWholeCluster = options.isWholeCluster;
     if (this.#isWholeCluster) this.#podLimit = new PodLimit(state, options.maxPods);
     this.#policies = derived(state, POLICY_STORAGES, () => new PolicyCatalog(engine));
-    this.#roles = derived(state, RBAC_STORAGES, () => snapshotOf(RBAC_STORAGES.flatMap(all)));
+    this.#roles = derived(state, RBAC_STORAGES, () => snapshotOf(options.roles()));
     this.#webhooks = derived(state, WEBHOOK_STORAGES, () =>
-      WEBHOOK_STORAGES.map((storage) =>
-        all(storage).flatMap((it) => parsed<MutatingWebhookConfiguration>(it).webhooks ?? []),
+      WEBHOOK_PLUGINS.map(([name, storage]) =>
+        (this.#plugins[name] ? all(storage) : []).flatMap(
+          (it) => parsed<MutatingWebhookConfiguration>(it).webhooks ?? [],
+        ),
       ),
     );
   }
@@ -84,8 +97,8 @@ export class AdmissionChain implements Admission {
     const situation = this.#situation(call);
     const { resource } = call.endpoint;
     const plugins = this.#matchPlugins(situation, call);
-    const policies =
-      resource.group === EXEMPT_GROUP ? undefined : this.#policies().inputFor(situation.facts);
+    const hasPolicies = this.#plugins.ValidatingAdmissionPolicy && resource.group !== EXEMPT_GROUP;
+    const policies = hasPolicies ? this.#policies().inputFor(situation.facts) : undefined;
     const [mutating = [], validating = []] = this.#matchWebhooks(situation);
     const webhooks = [...mutating, ...validating];
     const conversion = conversionOf(call.endpoint, this.#transport);
@@ -123,13 +136,17 @@ export class AdmissionChain implements Admission {
   }
 
   checkCommit(call: WriteCall, transition: Transition): void {
-    this.#quotas.check(call, transition);
+    if (this.#plugins.OwnerReferencesPermissionEnforcement) {
+      const { catalog, hooks } = this.#engine;
+      checkOwnerPermissions(call, transition, catalog, (info) => hooks.access.allows(info));
+    }
+    this.#quotas?.check(call, transition);
     this.#podLimit?.check(call, transition);
   }
 
   committing(call: WriteCall, transition: Transition): Promise<void> | undefined {
     this.#podLimit?.count(call, transition);
-    return this.#quotas.count(call, transition);
+    return this.#quotas?.count(call, transition);
   }
 
   #situation({ endpoint, request, user }: WriteCall): Situation {
@@ -149,21 +166,23 @@ export class AdmissionChain implements Admission {
       subresource: ("subresource" in request && request.subresource) || "",
       namespace,
       user,
+      isWholeCluster: this.#isWholeCluster,
       namespaceObject: home?.json,
       rbac: undefined,
     };
-    return { facts, namespaceLabels: home?.labels ?? {}, isWholeCluster: this.#isWholeCluster };
+    return { facts, namespaceLabels: home?.labels ?? {} };
   }
 
   #matchPlugins(situation: Situation, { request }: WriteCall) {
     const { storage, operation, subresource, namespace } = situation.facts;
     const matched: { index: number; others: Map<string, string> }[] = [];
     for (const [index, plugin] of PLUGINS.entries()) {
-      const { storages, operations, subresources = [""], reads } = plugin;
+      const { name, storages, operations, subresources = [""], reads } = plugin;
       if (
         !storages.includes(storage) ||
         !operations.includes(operation) ||
-        !subresources.includes(subresource)
+        !subresources.includes(subresource) ||
+        (name && !this.#plugins[name])
       )
         continue;
       const others = reads

@@ -20,6 +20,8 @@ export type Facts = Readonly<{
   /** "" unless the resource is namespaced. */
   namespace: string;
   user: User;
+  /** Whether controllers run, which are about to create whatever a new namespace lacks. */
+  isWholeCluster: boolean;
   /** The JSON of the Namespace that the object lies in. */
   namespaceObject: string | undefined;
   /** The stored roles and bindings, if anything may ask about them. */

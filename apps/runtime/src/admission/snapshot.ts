@@ -1,5 +1,4 @@
 import { randomUUID } from "node:crypto";
-import type { StoredObject } from "../engine/stored-object.js";
 import { sharedBytes } from "../pool/shared-bytes.js";
 
 /** Objects as tasks name them. The bytes are shared, not copied, and read only on a cache miss. */
@@ -7,7 +6,7 @@ export type Snapshot = Readonly<{ id: string; bytes: Uint8Array }>;
 
 const MAX_CACHED = 64;
 
-export function snapshotOf(objects: readonly StoredObject[]): Snapshot {
+export function snapshotOf(objects: readonly Readonly<{ json: string }>[]): Snapshot {
   return { id: randomUUID(), bytes: sharedBytes(`[${objects.map(({ json }) => json).join()}]`) };
 }
 

@@ -2,7 +2,12 @@ import { createHash, randomBytes } from "node:crypto";
 import { type KubeObject, timestamp } from "@slipway/client";
 import type { Clock, JsonObject } from "@slipway/core";
 import { badRequest } from "../conventions/api-errors.js";
-import { MASTERS, type RequestInfo, type User } from "../conventions/request-info.js";
+import {
+  AUTHENTICATED,
+  MASTERS,
+  type RequestInfo,
+  type User,
+} from "../conventions/request-info.js";
 import type { Access } from "../engine/hooks.js";
 import { derived, parsed } from "../engine/state/parsed.js";
 import type { State } from "../engine/state/state.js";
@@ -12,25 +17,54 @@ import type {
   TokenReview,
 } from "../kinds/generated/types.js";
 import { reviewAccess, reviewRules } from "./access-reviews.js";
-import { AccountTokens, ISSUER, type TokenSpec } from "./account-tokens.js";
+import { AccountTokens, type TokenOptions, type TokenSpec } from "./account-tokens.js";
 import { denial, RBAC_STORAGES, Rbac } from "./rbac.js";
+import { ANONYMOUS, authenticated } from "./users.js";
 
 /** Tokens are looked up by digest, so the time that takes says nothing about them. */
 const digestOf = (token: string): string => createHash("sha256").update(token).digest("base64");
 
+export type AccessOptions = TokenOptions &
+  Readonly<{
+    /** Whoever is authenticated may do anything, whatever the stored roles say. */
+    allowsAll?: boolean;
+    /** A request without credentials is judged as `system:anonymous`, and not refused at once. */
+    allowsAnonymous?: boolean;
+    /** Users by their bearer tokens. */
+    staticTokens?: ReadonlyMap<string, User>;
+  }>;
+
+/** Stands in for `allowsAll`, so that reviews and the checks against escalation agree with it. */
+const GRANT_TO_ALL = JSON.stringify({
+  kind: "ClusterRoleBinding",
+  // No stored binding can have this name.
+  metadata: { name: "authorization-mode/AlwaysAllow" },
+  roleRef: { kind: "ClusterRole", name: "cluster-admin" },
+  subjects: [{ kind: "Group", name: AUTHENTICATED }],
+});
+
 /** Authentication by token, and authorisation by the roles in the state. */
 export class AccessControl implements Access {
+  readonly anonymous: User | undefined;
+  /** The stored roles and bindings, and any that the options imply. */
+  readonly roles: () => Readonly<{ json: string }>[];
   readonly #users = new Map<string, User>();
   readonly #accounts: AccountTokens;
   readonly #clock: Clock;
   readonly #rbac: () => Rbac;
 
-  constructor(state: State, clock: Clock) {
+  constructor(state: State, clock: Clock, options: AccessOptions = {}) {
+    const { allowsAll, allowsAnonymous, staticTokens = [] } = options;
+    if (allowsAnonymous) this.anonymous = authenticated({ username: ANONYMOUS, groups: [] });
+    for (const [token, user] of staticTokens) this.#users.set(digestOf(token), user);
     this.#clock = clock;
-    this.#accounts = new AccountTokens(state, clock);
+    this.#accounts = new AccountTokens(state, clock, options);
+    const stored = () => RBAC_STORAGES.flatMap((storage) => state.collection(storage).all());
+    const implied = allowsAll ? [{ json: GRANT_TO_ALL }] : [];
+    this.roles = () => [...stored(), ...implied];
     this.#rbac = derived(state, RBAC_STORAGES, () => {
-      const stored = RBAC_STORAGES.flatMap((storage) => state.collection(storage).all());
-      return new Rbac(stored.map(parsed<KubeObject>));
+      const others: KubeObject[] = implied.map(({ json }) => JSON.parse(json));
+      return new Rbac([...stored().map(parsed<KubeObject>), ...others]);
     });
   }
 
@@ -41,8 +75,12 @@ export class AccessControl implements Access {
   }
 
   async authenticate(token: string): Promise<User | undefined> {
-    const result = await this.#verify(token, [ISSUER]);
+    const result = await this.#verify(token, this.#accounts.audiences);
     return "user" in result ? result.user : undefined;
+  }
+
+  allows(info: RequestInfo): boolean {
+    return info.user.groups.includes(MASTERS) || this.#rbac().decide(info).allowed;
   }
 
   authorize(info: RequestInfo): void {
@@ -87,7 +125,7 @@ export class AccessControl implements Access {
 
   async #reviewToken({ spec }: TokenReview): Promise<object> {
     if (!spec.token) throw badRequest("token is required for TokenReview in authentication");
-    const result = await this.#verify(spec.token, spec.audiences ?? [ISSUER]);
+    const result = await this.#verify(spec.token, spec.audiences ?? this.#accounts.audiences);
     return {
       spec,
       status: "user" in result ? { authenticated: true, ...result } : { user: {}, ...result },
@@ -95,7 +133,8 @@ export class AccessControl implements Access {
   }
 
   async #verify(token: string, audiences: string[]): ReturnType<AccountTokens["verify"]> {
-    const user = audiences.includes(ISSUER) && this.#users.get(digestOf(token));
-    return user ? { user, audiences: [ISSUER] } : this.#accounts.verify(token, audiences);
+    const ours = audiences.filter((it) => this.#accounts.audiences.includes(it));
+    const user = ours.length > 0 && this.#users.get(digestOf(token));
+    return user ? { user, audiences: ours } : this.#accounts.verify(token, audiences);
   }
 }

@@ -17,10 +17,8 @@ import type { Pod } from "../kinds/generated/types.js";
 import { ensureKey, storedKey } from "./stored-keys.js";
 import { accountGroups, accountUsername, authenticated } from "./users.js";
 
-/** Also the audience of the API itself. */
-export const ISSUER = "https://kubernetes.default.svc.cluster.local";
+const ISSUER = "https://kubernetes.default.svc.cluster.local";
 
-const ALGORITHM = "ES256";
 const DEFAULT_SECONDS = 3600;
 const MIN_SECONDS = 600;
 export const MAX_SECONDS = 2 ** 32;
@@ -47,13 +45,31 @@ export type TokenSpec = Readonly<{
   boundObjectRef?: { apiVersion?: string; kind?: string; name?: string; uid?: string } | null;
 }>;
 
+export type TokenOptions = Readonly<{
+  /** The first one issues, and all are accepted. */
+  issuers?: readonly string[];
+  /** Those of the API itself. By default, the issuers. */
+  audiences?: readonly string[];
+  /** RSA, or ECDSA on P-256. By default one is made, and kept with the state. */
+  signingKey?: KeyObject;
+}>;
+
+const algorithmOf = (key: KeyObject) => (key.asymmetricKeyType === "rsa" ? "RS256" : "ES256");
+
 /** Issues and verifies the tokens of ServiceAccounts. */
 export class AccountTokens {
+  readonly audiences: string[];
+  readonly #issuers: string[];
+  readonly #givenKey: KeyObject | undefined;
   readonly #state: State;
   readonly #clock: Clock;
   #publicKey: KeyObject | undefined;
 
-  constructor(state: State, clock: Clock) {
+  constructor(state: State, clock: Clock, options: TokenOptions) {
+    const { issuers = [ISSUER], audiences = issuers, signingKey } = options;
+    this.audiences = [...audiences];
+    this.#issuers = [...issuers];
+    this.#givenKey = signingKey;
     this.#state = state;
     this.#clock = clock;
   }
@@ -61,7 +77,7 @@ export class AccountTokens {
   /** The `spec`, with its defaults, and the `status` of a TokenRequest. */
   async issue(namespace: string, name: string, spec: TokenSpec) {
     const account = this.#find("serviceaccount", namespace, name);
-    const audiences = spec.audiences?.length ? spec.audiences : [ISSUER];
+    const audiences = spec.audiences?.length ? spec.audiences : this.audiences;
     const expirationSeconds = spec.expirationSeconds ?? DEFAULT_SECONDS;
     checkLifetime(expirationSeconds);
     const { boundObjectRef = null } = spec;
@@ -69,17 +85,18 @@ export class AccountTokens {
     const claims: Claims = { namespace, serviceaccount: { name, uid: account.uid }, ...bound };
 
     const { SignJWT } = await import("jose");
+    const key = this.#givenKey ?? (await this.#storedKey());
     const now = Math.floor(this.#clock.now() / 1000);
     const token = await new SignJWT({ "kubernetes.io": claims })
-      .setProtectedHeader({ alg: ALGORITHM })
-      .setIssuer(ISSUER)
+      .setProtectedHeader({ alg: algorithmOf(key) })
+      .setIssuer(this.#issuers[0] ?? ISSUER)
       .setSubject(accountUsername(namespace, name))
       .setAudience(audiences)
       .setJti(randomUUID())
       .setIssuedAt(now)
       .setNotBefore(now)
       .setExpirationTime(now + expirationSeconds)
-      .sign(await this.#signingKey());
+      .sign(key);
     const expirationTimestamp = timestamp((now + expirationSeconds) * 1000);
     return {
       spec: { audiences, expirationSeconds, boundObjectRef },
@@ -92,14 +109,14 @@ export class AccountTokens {
     token: string,
     wanted: string[],
   ): Promise<{ user: User; audiences: string[] } | { error: string }> {
-    const stored = storedKey(this.#state, "service-accounts");
-    if (!stored) return { error: "invalid bearer token" };
-    this.#publicKey ??= createPublicKey(stored.key);
+    const key = this.#givenKey ?? storedKey(this.#state, "service-accounts")?.key;
+    if (!key) return { error: "invalid bearer token" };
+    this.#publicKey ??= createPublicKey(key);
     const { jwtVerify } = await import("jose");
     const refuse = (why: string) => ({ error: `[invalid bearer token, ${why}]` });
     const options = {
-      algorithms: [ALGORITHM],
-      issuer: ISSUER,
+      algorithms: [algorithmOf(this.#publicKey)],
+      issuer: this.#issuers,
       currentDate: new Date(this.#clock.now()),
       clockTolerance: LEEWAY_SECONDS,
     };
@@ -186,7 +203,7 @@ export class AccountTokens {
     return object;
   }
 
-  async #signingKey(): Promise<KeyObject> {
+  async #storedKey(): Promise<KeyObject> {
     const { key } = await ensureKey(this.#state, "service-accounts", () => {
       const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
       return { key: privateKey.export({ type: "pkcs8", format: "pem" }).toString() };

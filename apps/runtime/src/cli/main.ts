@@ -2,6 +2,7 @@ import { createRequire } from "node:module";
 import { SlipwayError } from "@slipway/core";
 import { Command, CommanderError } from "commander";
 import { addCapacityCommands } from "./capacity/commands.js";
+import { addEnvtestCommand } from "./commands/envtest-command.js";
 import { addInspectCommands } from "./commands/inspect-commands.js";
 import { addServeCommand } from "./commands/serve-command.js";
 import { EXIT, exitCodeOf } from "./exit.js";
@@ -31,6 +32,7 @@ export async function main(args: readonly string[]): Promise<void> {
   addInspectCommands(program);
   addCapacityCommands(program);
   addServeCommand(program);
+  addEnvtestCommand(program);
 
   try {
     await program.parseAsync(args, { from: "user" });

@@ -126,7 +126,7 @@ async function openFolder(
     store,
     simulate: isOwner,
     nodes: wanted,
-    isCopy: !isOwner,
+    mode: isOwner ? undefined : "copy",
     onError: (error, key) => warn(`${key}: ${messageOf(error)}`),
   });
   const caveat = isOwner ? simulationNotice({ simulate: true, nodes }) : "";

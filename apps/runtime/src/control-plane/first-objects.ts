@@ -12,6 +12,7 @@ import {
 } from "../controllers/housekeeping/access/namespace-defaults.js";
 import { aggregatedRules } from "../controllers/housekeeping/access/role-aggregation.js";
 import { PROVISIONER } from "../controllers/housekeeping/volumes/classes.js";
+import { hostsOf, numberToAddress } from "../conventions/ipv4.js";
 import { realClock } from "../conventions/real-time.js";
 import { NAMESPACE_STORAGE } from "../engine/catalog.js";
 import type { Engine } from "../engine/engine.js";
@@ -19,20 +20,17 @@ import { type Preset, presetMissing } from "../engine/preset.js";
 import { createCertificate } from "../server/certificate.js";
 
 const STORAGE_CLASSES = "storageclasses.storage.k8s.io";
-const SERVICE_RANGE = "10.96.0.0/16";
 /** Endpoints may not be on loopback. This address is reserved for examples, and so leads nowhere. */
 const API_SERVER = { ip: "192.0.2.1", port: 6443 };
 const API_SERVICE = { namespace: "default", name: "kubernetes" };
 
 /**
  * Stores what kube-apiserver itself creates, unless it is there, and restores the `kubernetes`
- * Service and its endpoints whenever they are deleted. `serviceRange` is an IPv4 CIDR.
+ * Service and its endpoints whenever they are deleted.
  */
-export async function keepApiServerObjects(
-  engine: Engine,
-  serviceRange = SERVICE_RANGE,
-): Promise<void> {
-  const address = serviceRange.replace(/(\d+)\/\d+$/, (_, last) => String(Number(last) + 1));
+export async function keepApiServerObjects(engine: Engine): Promise<void> {
+  const { serviceRange } = engine.hooks.settings;
+  const address = numberToAddress(hostsOf(serviceRange).first);
   const service = apiService(address);
   engine.state.onChange(({ key, current }) => {
     // A commit that fails is reported by the state, and the next start tries again.
@@ -48,15 +46,16 @@ export async function keepApiServerObjects(
 
 /**
  * Stores what the controllers would otherwise create in their first moments, and on the first
- * start a default StorageClass. Gives the root CA, in PEM.
+ * start a default StorageClass. Gives the root CA, in PEM: `givenCa`, or one that is kept with the state.
  */
-export async function storeClusterObjects(engine: Engine): Promise<string> {
+export async function storeClusterObjects(engine: Engine, givenCa?: string): Promise<string> {
   const { state, clock } = engine;
   if (!storedKey(state, "serving") && state.collection(STORAGE_CLASSES).size === 0) {
     await presetMissing(engine, [{ object: defaultStorageClass(clock.now()) }]);
   }
   // Clients check a certificate by the real time, whatever the cluster's clock says.
-  const { cert } = await ensureKey(state, "serving", () => createCertificate(realClock.now()));
+  const stored = await ensureKey(state, "serving", () => createCertificate(realClock.now()));
+  const cert = givenCa ?? stored.cert;
   const namespaces = state.collection(NAMESPACE_STORAGE).all();
   const objects = namespaces.flatMap(({ name, isDeleting }) =>
     isDeleting ? [] : [defaultAccount(name), rootCaMap(name, cert)],

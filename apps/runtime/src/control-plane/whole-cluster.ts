@@ -10,21 +10,21 @@ import { workloadControllers } from "../controllers/workloads/index.js";
 import type { Engine } from "../engine/engine.js";
 import { simulationControllers } from "../simulate/simulate.js";
 import { type BackgroundOptions, runInBackground } from "./background.js";
-import { keepApiServerObjects, storeClusterObjects } from "./first-objects.js";
+import { storeClusterObjects } from "./first-objects.js";
 import type { OnDemand } from "./on-demand.js";
 
 /** How long a control plane that is closing lets the controllers finish what the last writes began. */
 const DRAIN_MS = 1000;
 
 export type WholeClusterOptions = BackgroundOptions &
-  Readonly<{ nodes: number; pods?: PodsOption }>;
+  Readonly<{ nodes: number; pods?: PodsOption; servingCert?: string }>;
 
 /** Runs what a cluster has beside its API server, on one cache. */
 export async function runWholeCluster(
   engine: Engine,
-  { nodes, pods, ...options }: WholeClusterOptions,
+  { nodes, pods, servingCert, ...options }: WholeClusterOptions,
 ): Promise<OnDemand> {
-  const [rootCa] = await Promise.all([storeClusterObjects(engine), keepApiServerObjects(engine)]);
+  const rootCa = await storeClusterObjects(engine, servingCert);
   const issueToken = (account: ObjectName, secret: string) =>
     secretToken(engine.hooks.access, account, secret);
   const controllers = [

@@ -76,6 +76,11 @@ export class Catalog {
     return native ?? endpoints?.[0];
   }
 
+  /** Stops serving a built-in API version. What is stored in it stays. */
+  withhold(apiVersion: string): void {
+    this.#versions.delete(apiVersion);
+  }
+
   /** Follows a CRD, whose name is its storage's. Returns whether its endpoints were replaced. */
   define(name: string, crd: StoredObject | undefined): boolean {
     const before = this.#storages.get(name) ?? [];

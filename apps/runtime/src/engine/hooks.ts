@@ -1,5 +1,7 @@
 // What the engine asks of others, on the main thread. `write/write-job.ts` has the worker's half.
+
 import type { JsonObject } from "@slipway/core";
+import type { ApiSettings } from "../conventions/api-settings.js";
 import type { RequestInfo, User } from "../conventions/request-info.js";
 import type { Endpoint } from "./catalog.js";
 import type { StoredObject } from "./stored-object.js";
@@ -7,10 +9,13 @@ import type { WriteOutcome, WriteRequest, WriteTask } from "./write/request.js";
 
 /** Who is asking, and may they? */
 export interface Access {
+  /** Who a request without credentials acts as. Undefined if such requests are refused. */
+  readonly anonymous: User | undefined;
   /** Undefined if the token is nobody's, or no longer valid. */
   authenticate(token: string): Promise<User | undefined>;
   /** A bearer token for a user, good until the control plane stops. */
   tokenFor(user: User): string;
+  allows(info: RequestInfo): boolean;
   /** Throws `Forbidden`. */
   authorize(info: RequestInfo): void;
   /** The reply to one of the `QUESTIONS`. */
@@ -48,6 +53,7 @@ export type Converter = (objects: string[], apiVersion: string) => Promise<strin
 export type Hooks = Readonly<{
   access: Access;
   admission: Admission;
+  settings: ApiSettings;
   /** Whether Nodes play the Pods, which then have logs. */
   hasKubelets: boolean;
   /** Undefined unless a webhook converts the resource, and may be called. */

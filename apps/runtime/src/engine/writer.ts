@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { ApiError, keyOf } from "@slipway/client";
 import type { Clock } from "@slipway/core";
 import { alreadyExists, conflict, invalid, notServed } from "../conventions/api-errors.js";
+import { DEFAULT_SETTINGS } from "../conventions/api-settings.js";
 import { SYSTEM, type User } from "../conventions/request-info.js";
 import { type Catalog, CRD_STORAGE, type Endpoint, NAMESPACE_STORAGE } from "./catalog.js";
 import type { Hooks, Review, WriteCall } from "./hooks.js";
@@ -126,12 +127,14 @@ export class Writer {
     obstacle: Obstacle | undefined,
     taken?: string[],
   ): WriteTask {
+    const { settings } = this.#hooks;
     return {
       kind: kindRef(endpoint),
       request,
       live: live?.json,
       needsConversion: live !== undefined && needsConversion(live, endpoint),
       obstacle,
+      settings: settings === DEFAULT_SETTINGS ? undefined : settings,
       now: this.#clock.now(),
       uid: live ? randomUUID() : this.#newUid(endpoint.resource.storage, request),
       user: live ? undefined : user,
@@ -178,7 +181,8 @@ export class Writer {
 
   #obstacle(endpoint: Endpoint, namespace: string): Obstacle | undefined {
     if (endpoint.crd && this.#crdOf(endpoint)?.isDeleting) return "crd-terminating";
-    if (!endpoint.resource.namespaced) return undefined;
+    if (!endpoint.resource.namespaced || !this.#hooks.settings.plugins.NamespaceLifecycle)
+      return undefined;
     const found = this.#state.latest(NAMESPACE_STORAGE, { namespace: "", name: namespace });
     if (!found) return "namespace-missing";
     return found.isDeleting ? "namespace-terminating" : undefined;

@@ -1,6 +1,7 @@
 import type { DiscoveredResource, KubeObject, StatusCause } from "@slipway/client";
 import type { JsonObject, JsonValue } from "@slipway/core";
 import type { Schemas } from "@slipway/smd-merge/kubernetes";
+import type { ApiSettings } from "../conventions/api-settings.js";
 import type { User } from "../conventions/request-info.js";
 
 /** What routing needs to know of a resource. It is small, plain data. */
@@ -44,6 +45,7 @@ export type KindSubresource = "status" | "approval" | "ephemeralcontainers" | "r
 export type WriteContext = Readonly<{
   /** Epoch milliseconds. */
   now: number;
+  settings: ApiSettings;
   /** Who is creating the object. */
   user?: User;
   /** Seeded: a whole number in `[0, bound)`. */

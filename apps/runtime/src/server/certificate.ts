@@ -30,7 +30,6 @@ const namePart = (id: string, text: string): Buffer =>
   der(0x31, sequence(objectId(id), der(0x0c, Buffer.from(text))));
 const commonName = (text: string): Buffer => namePart("550403", text);
 const organisation = (text: string): Buffer => namePart("55040a", text);
-const NAME = sequence(commonName("slipway"));
 const FOR_CLIENTS = extension("551d25", sequence(objectId("2b06010505070302")));
 const IS_AUTHORITY = extension("551d13", sequence(der(0x01, hex("ff"))));
 const LOOPBACK_NAMES = extension(
@@ -42,8 +41,8 @@ const LOOPBACK_NAMES = extension(
 export type KeyPair = Readonly<{ cert: string; key: string }>;
 
 /** A new self-signed certificate for loopback, which clients can trust as its own authority. */
-export function createCertificate(now: number): KeyPair {
-  return issue(NAME, [IS_AUTHORITY, LOOPBACK_NAMES], now);
+export function createCertificate(now: number, name = "slipway"): KeyPair {
+  return issue(sequence(commonName(name)), [IS_AUTHORITY, LOOPBACK_NAMES], now);
 }
 
 export function createClientCertificate(
@@ -53,11 +52,12 @@ export function createClientCertificate(
   now: number,
 ): KeyPair {
   const subject = sequence(...groups.map(organisation), commonName(user));
-  return issue(subject, [FOR_CLIENTS], now, authority.key);
+  return issue(subject, [FOR_CLIENTS], now, authority);
 }
 
-/** Without the authority's key, the certificate signs itself. */
-function issue(subject: Buffer, extensions: Buffer[], now: number, authorityKey?: string): KeyPair {
+/** Without an authority, the certificate signs itself. */
+function issue(subject: Buffer, extensions: Buffer[], now: number, authority?: KeyPair): KeyPair {
+  const issuerName = authority && new X509Certificate(authority.cert).subject.replace("CN=", "");
   const { publicKey, privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
   const version3 = der(0xa0, der(0x02, hex("02")));
   // The leading byte keeps the serial number positive and its encoding minimal.
@@ -66,13 +66,13 @@ function issue(subject: Buffer, extensions: Buffer[], now: number, authorityKey?
     version3,
     serial,
     ECDSA_WITH_SHA256,
-    NAME,
+    issuerName ? sequence(commonName(issuerName)) : subject,
     sequence(utcTime(now - DAY_MS), utcTime(now + VALID_DAYS * DAY_MS)),
     subject,
     publicKey.export({ type: "spki", format: "der" }),
     der(0xa3, sequence(...extensions)),
   );
-  const signature = der(0x03, hex("00"), sign("sha256", content, authorityKey ?? privateKey));
+  const signature = der(0x03, hex("00"), sign("sha256", content, authority?.key ?? privateKey));
   return {
     cert: new X509Certificate(sequence(content, ECDSA_WITH_SHA256, signature)).toString(),
     key: privateKey.export({ type: "pkcs8", format: "pem" }).toString(),

@@ -12,10 +12,16 @@ const EXTRA_PREFIX = "impersonate-extra-";
 export async function identify(request: IncomingMessage, access: Access): Promise<User> {
   const [, token] = /^bearer (\S+)/i.exec(request.headers.authorization ?? "") ?? [];
   const user =
-    certified(request.socket as TLSSocket) ?? (token && (await access.authenticate(token)));
+    certified(request.socket as TLSSocket) ??
+    (token ? await access.authenticate(token) : anonymous(request, access));
   if (!user) throw unauthorized();
   if (!Object.keys(request.headers).some((name) => name.startsWith("impersonate-"))) return user;
   return impersonate(user, wantedUser(request), access);
+}
+
+/** Whoever shows a bad certificate is refused, and not taken for anonymous. */
+function anonymous({ socket }: IncomingMessage, access: Access): User | undefined {
+  return (socket as TLSSocket).getPeerCertificate().raw ? undefined : access.anonymous;
 }
 
 /** A certificate's common name is the user, and its organisations are the groups. */

@@ -34,7 +34,7 @@ export async function intercept(exchange: Exchange, routed: RequestInfo, steps: 
 }
 
 /** A body that cannot be read has no name. Serving the request says what is wrong with it. */
-async function nameIn(exchange: Exchange): Promise<string> {
+export async function nameIn(exchange: Exchange): Promise<string> {
   try {
     const { value } = await parseObject(
       await exchange.readBody(),

@@ -32,6 +32,8 @@ export type RouterOptions = Readonly<{
   /** The text of `/metrics`, which is not served without this. */
   metrics?: () => Promise<string>;
   interceptor?: Interceptor;
+  /** Hears of each request once its user is known, before it is authorised. */
+  onIdentified?: (exchange: Exchange, info: RequestInfo) => void;
   /** Answers under `/slipway/`, which is not served without this. */
   admin?: AdminHandler;
 }>;
@@ -61,7 +63,8 @@ export class Router {
     exchange.user = await identify(exchange.request, access);
     const route = parseRoute(exchange.path);
     const info = requestInfo(exchange, route, exchange.user);
-    const { interceptor, admin } = this.#options;
+    const { interceptor, admin, onIdentified } = this.#options;
+    onIdentified?.(exchange, info);
     if (admin && exchange.path.startsWith(ADMIN_PREFIX)) return serveAdmin(exchange, info, admin);
     const authorize = () => access.authorize(info);
     const serve = () => this.#serveInLane(exchange, route, info);

@@ -9,12 +9,12 @@ import { internalError } from "../conventions/api-errors.js";
 import { realClock } from "../conventions/real-time.js";
 import { ADMIN } from "../conventions/request-info.js";
 import { BodyBudget } from "./body-budget.js";
-import { createCertificate } from "./certificate.js";
+import { createCertificate, type KeyPair } from "./certificate.js";
 import { Exchange } from "./exchange.js";
 import { type Identity, kubeconfigFor, kubeconfigText } from "./kubeconfig.js";
 import { Router, type RouterOptions } from "./router.js";
 
-const HOST = "127.0.0.1";
+const DEFAULT_HOST = "127.0.0.1";
 const MAX_BUFFERED_BODY_BYTES = 128 * 1024 * 1024;
 /** Longer than Go's clients keep an idle connection, so that they are the ones to close it. */
 const KEEP_ALIVE_MS = 120_000;
@@ -40,7 +40,11 @@ export type RequestRecord = Readonly<{
 
 export type ServerOptions = RouterOptions &
   Readonly<{
+    /** An address on loopback. */
+    host?: string;
     port?: number;
+    /** What the server presents. By default a certificate of its own making. */
+    serving?: KeyPair;
     timeoutMs?: number;
     /** For the timeouts and bookmarks of watches. Default: the engine's. */
     clock?: Clock;
@@ -66,9 +70,11 @@ export type Server = Readonly<{
 export async function startServer(options: ServerOptions): Promise<Server> {
   const { engine, port = 0, timeoutMs = TIMEOUT_MS, clock = engine.clock, onRequest } = options;
   const { access } = engine.hooks;
+  const { host = DEFAULT_HOST } = options;
+  const urlHost = host.includes(":") ? `[${host}]` : host;
   const authority = createCertificate(realClock.now());
   // A whole cluster publishes its certificate, and so keeps it. Clients' certificates still lapse.
-  const serving = storedKey(engine.state, "serving") ?? authority;
+  const serving = options.serving ?? storedKey(engine.state, "serving") ?? authority;
   const router = new Router(options);
   const limits = { budget: new BodyBudget(MAX_BUFFERED_BODY_BYTES), timeoutMs, clock };
   const sockets = new Set<Socket>();
@@ -103,8 +109,8 @@ export async function startServer(options: ServerOptions): Promise<Server> {
   });
 
   async function listen(wanted: number): Promise<number> {
-    await once(server.listen(wanted, HOST), "listening").catch((cause) => {
-      const message = `Cannot listen on ${HOST}:${wanted} (${cause.code}). Choose another port.`;
+    await once(server.listen(wanted, host), "listening").catch((cause) => {
+      const message = `Cannot listen on ${urlHost}:${wanted} (${cause.code}). Choose another port.`;
       throw new SlipwayError("CANNOT_LISTEN", message, { cause });
     });
     return (server.address() as AddressInfo).port;
@@ -132,7 +138,7 @@ export async function startServer(options: ServerOptions): Promise<Server> {
   }
 
   const ownPort = await listen(port);
-  const url = `https://${HOST}:${ownPort}`;
+  const url = `https://${urlHost}:${ownPort}`;
   return {
     url,
     kubeconfig: kubeconfigText(url, serving.cert, { token: access.tokenFor(ADMIN) }),

@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { createServer } from "node:https";
 import { json } from "node:stream/consumers";
 import { ConfigMap } from "@slipway/client/kinds";
@@ -16,11 +17,10 @@ const patching = (path, value) => ({
 const SAMPLE = { metadata: { name: "a" }, data: { own: "1" } };
 
 /** `answer` gives the review's response, or text to send in place of the whole review. */
-async function listen(answer) {
-  const keys = createCertificate(Date.now());
+async function listen(answer, keys = createCertificate(Date.now())) {
   const server = createServer(keys, async (incoming, outgoing) => {
     const { request, ...type } = await json(incoming);
-    const given = await answer(request);
+    const given = await answer(request, incoming.url);
     outgoing.end(
       typeof given === "string"
         ? given
@@ -49,6 +49,18 @@ async function register({ http }, type, name, answer, more = {}) {
     201,
   );
 }
+
+test("as envtest sets one up, a webhook has a path to clean, and its own certificate for a bundle", async () => {
+  const plane = await startPlane();
+  const pem = readFileSync(new URL("../fixtures/leaf.pem", import.meta.url), "utf8");
+  const answer = (_, path) => patching("/data/path", path);
+  const { url, caBundle } = await listen(answer, { cert: pem, key: pem });
+  await register(plane, "mutating", "a", answer, {
+    clientConfig: { url: `${url}/a//b/`, caBundle },
+  });
+  const { body } = await plane.http.send("POST", "/api/v1/namespaces/default/configmaps", SAMPLE);
+  expect(body.data.path).toBe("/a/b?timeout=10s");
+});
 
 test("a webhook is reinvoked after a later change, and its fields belong to nobody", async () => {
   const plane = await startPlane();
@@ -129,7 +141,7 @@ test.each(["10.0.0.1", "example.com", "127.0.0.1.example.com", "localhost@exampl
 );
 
 test("a copy calls no webhook, and says so", async () => {
-  const plane = await startPlane({ isCopy: true });
+  const plane = await startPlane({ mode: "copy" });
   await register(plane, "validating", "v", () => ({ allowed: false }));
   const warnings = [];
   await plane.cluster.apply(ConfigMap, SAMPLE, { onWarning: (it) => warnings.push(it) });

@@ -70,7 +70,7 @@ describe("slipway capacity", () => {
     await first.book("gone", { start: window.start });
     await first.book("waiter", { start: window.start });
     await first.close();
-    const cutOff = await startBooking(null, { store: await openStore(state), isCopy: true });
+    const cutOff = await startBooking(null, { store: await openStore(state), mode: "copy" });
     await cutOff.remove("Reservation", "gone");
     await cutOff.put(reservation("lost", { pool: "nowhere" }));
     await cutOff.close();
@@ -86,7 +86,7 @@ describe("slipway capacity", () => {
       pools: [{ name: "gpus", resources: [{ name: "gpu", steps }], bookings }],
       refused: [{ name: "lost", reason: "PoolNotFound" }],
     });
-    const after = await startBooking(null, { store: await openStore(state), isCopy: true });
+    const after = await startBooking(null, { store: await openStore(state), mode: "copy" });
     expect((await after.statusOf("waiter")).phase).toBe("Unschedulable");
   });
 

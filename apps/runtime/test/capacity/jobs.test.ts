@@ -120,7 +120,7 @@ test("a status that someone else wrote is put right, and its Job stays suspended
 });
 
 test("a Job is released on time even if its warning is refused", async () => {
-  const started = await startBooking({ capacity: { gpu: 8, cpu: 8 } }, { isCopy: true });
+  const started = await startBooking({ capacity: { gpu: 8, cpu: 8 } }, { mode: "copy" });
   const { book, put, until, cluster, clock, moveTo } = started;
   const refusal = new Error("The quota of Events is used up.");
   const refusing = { create: () => Promise.reject(refusal) };

@@ -212,7 +212,7 @@ describe("a pool", () => {
 });
 
 test("a controller stops without waiting for a search", async () => {
-  const { cluster, clock } = await startBooking({}, { isCopy: true });
+  const { cluster, clock } = await startBooking({}, { mode: "copy" });
   let searches = 0;
   const workers = { tasks: () => () => new Promise(() => searches++) };
   const controller = startController({ cluster, clock, workers });
@@ -231,7 +231,7 @@ describe("the embedded control plane", () => {
     await first.book("waiter", { start: hour(10) });
     await first.book("past");
     await first.close();
-    const idle = await startBooking(null, { store: await openStore(folder), isCopy: true });
+    const idle = await startBooking(null, { store: await openStore(folder), mode: "copy" });
     await idle.remove("Reservation", "gone");
     await idle.close();
 

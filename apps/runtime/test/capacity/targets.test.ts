@@ -28,7 +28,7 @@ const WRITE = { fieldManager: "test" };
 
 /** A cluster with no capacity controller, and a name to use for a namespace and a pool. */
 async function open(target) {
-  const plane = target === "real" ? undefined : await startPlane({ isCopy: true });
+  const plane = target === "real" ? undefined : await startPlane({ mode: "copy" });
   const cluster = plane?.cluster ?? (await connect(REAL));
   const name = `capacity-${randomUUID().slice(0, 8)}`;
   await installCrds(cluster);

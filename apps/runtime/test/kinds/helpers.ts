@@ -1,3 +1,4 @@
+import { DEFAULT_SETTINGS } from "../../dist/conventions/api-settings.js";
 import { builtinKind } from "../../src/kinds/builtin-kind.js";
 import { customKind } from "../../src/kinds/custom-kind.js";
 
@@ -7,6 +8,7 @@ export async function write(kind, input, { old = undefined, taken = [] as string
   const context = {
     now: 0,
     random: () => 0,
+    settings: DEFAULT_SETTINGS,
     isTaken: (claim) => taken.includes(claim),
     warn: (text) => warnings.push(text),
   };

@@ -35,7 +35,11 @@ export type Trial = Readonly<{
 export async function runTrial(specs: readonly ReservationSpec[], goal: Goal): Promise<Trial> {
   const folder = await mkdtemp(join(tmpdir(), "slipway-bench-"));
   const store = await openStore(folder);
-  const embedded = await openEmbedded({ pool: sharedPool(), store, isCopy: goal === "stored" });
+  const embedded = await openEmbedded({
+    pool: sharedPool(),
+    store,
+    mode: goal === "stored" ? "copy" : "plain",
+  });
   try {
     return await measure(embedded, specs, goal);
   } finally {

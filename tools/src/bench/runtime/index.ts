@@ -1,4 +1,5 @@
 import type { BenchLine, BenchOptions } from "../line.js";
+import { envtestStartAndStop } from "./envtest.js";
 import { whileMergingLargeCrd } from "./large-crd.js";
 import { runTool } from "./run-load.js";
 import { largeApplies, manyObjects, manyWatchers } from "./scale.js";
@@ -18,6 +19,7 @@ const GROUPS = {
   pool: againstNoPool,
   "large-crd": whileMergingLargeCrd,
   library: libraryStart,
+  envtest: envtestStartAndStop,
   watchers: manyWatchers,
   objects: manyObjects,
   apply: largeApplies,

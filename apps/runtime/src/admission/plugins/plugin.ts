@@ -22,7 +22,6 @@ export type PluginContext<T> = Facts &
 export type Situation = Readonly<{
   facts: Facts;
   namespaceLabels: Labels;
-  isWholeCluster: boolean;
 }>;
 
 /** A built-in admission plugin. It is pure, and runs in a worker on the data that it names. */

@@ -1,6 +1,6 @@
 import { containersOf } from "../../kinds/builtin/pod/each-container.js";
 import type { Container, Pod, PodSpec, ServiceAccount } from "../../kinds/generated/types.js";
-import { CREATE, type Plugin, type PluginContext, type Situation, UPDATE } from "./plugin.js";
+import { CREATE, type Plugin, type PluginContext, UPDATE } from "./plugin.js";
 
 const DEFAULT_ACCOUNT: ServiceAccount = { metadata: { name: "default" } };
 const VOLUME_PREFIX = "kube-api-access-";
@@ -20,7 +20,6 @@ const TOKEN_SOURCES = [
 const COMMON = {
   storages: ["pods"],
   reads: "serviceaccounts",
-  isIdle: ({ isWholeCluster }: Situation) => !isWholeCluster,
 };
 
 export const podAccount: Plugin<Pod> = {
@@ -62,9 +61,14 @@ function isMirror({ metadata }: Pod): boolean {
  * In a new namespace the `default` account is yet to be created. Kubernetes waits a while for it.
  * Here it is taken to be what it will be, so that no Pod can lose that race.
  */
-function accountOf({ spec }: Pod, { other, namespace, refuse }: PluginContext<Pod>) {
+function accountOf(
+  { spec }: Pod,
+  { other, namespace, refuse, isWholeCluster }: PluginContext<Pod>,
+) {
   const { serviceAccountName: name = "" } = spec;
-  const account = other<ServiceAccount>(name) ?? (name === "default" ? DEFAULT_ACCOUNT : undefined);
+  const account =
+    other<ServiceAccount>(name) ??
+    (isWholeCluster && name === "default" ? DEFAULT_ACCOUNT : undefined);
   if (account) return account;
   throw refuse(
     `error looking up service account ${namespace}/${name}: serviceaccount "${name}" not found`,

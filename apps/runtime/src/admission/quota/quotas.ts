@@ -1,6 +1,7 @@
 import { type KubeObject, keyOf, type ObjectName } from "@slipway/client";
 import { jsonEqual } from "@slipway/core";
 import { forbidden } from "../../conventions/api-errors.js";
+import { SYSTEM } from "../../conventions/request-info.js";
 import type { Engine } from "../../engine/engine.js";
 import type { Transition, WriteCall } from "../../engine/hooks.js";
 import { KeyLocks } from "../../engine/state/key-locks.js";
@@ -21,11 +22,19 @@ type Ledger = Readonly<{
   used: Amounts;
 }>;
 
+/** Who keeps the status of a quota. */
+export type QuotaKeeping =
+  /** It is counted from the objects. */
+  | "counted"
+  /** Also counted, and put right whenever someone overwrites it, as a cluster's controller would. */
+  | "enforced"
+  /** A partial copy lacks objects, so it trusts the status where that is higher, and never writes it. */
+  | "copied"
+  /** As on an API server alone: only what the status states is limited, and its usage only rises. */
+  | "stated";
+
 export type QuotaOptions = Readonly<{
-  /** A partial copy lacks objects, so it trusts the quotas' statuses, and never writes them. */
-  isCopy?: boolean;
-  /** It has the controllers of a cluster, and the admission that relies on them. */
-  isWholeCluster?: boolean;
+  quotas: QuotaKeeping;
   onError?: (error: unknown, key: string) => void;
 }>;
 
@@ -78,10 +87,16 @@ export class Quotas {
   }
 
   /** Call it once the write is in its batch. Resolves when the statuses that it changes are stored. */
-  count({ endpoint, request }: WriteCall, transition: Transition): Promise<void> | undefined {
+  count({ endpoint, request, user }: WriteCall, transition: Transition): Promise<void> | undefined {
+    const { quotas } = this.#options;
     const { storage } = endpoint.resource;
     const { namespace, name } = (transition.current ?? transition.previous) as StoredObject;
     if (storage === "namespaces") this.#ledgers.delete(name);
+    if (storage === QUOTAS && quotas === "stated") {
+      // Our own report may be older than the ledger.
+      if (user !== SYSTEM) this.#ledgers.delete(namespace);
+      return undefined;
+    }
     if (storage === QUOTAS && !("subresource" in request && request.subresource)) {
       if (request.verb === "restore") this.#noteUnseen(transition.current as StoredObject);
       this.#ledgers.delete(namespace);
@@ -89,7 +104,7 @@ export class Quotas {
       // Any other write holds the quota's lock, which the status has to wait for.
       return request.verb === "create" ? reported : undefined;
     }
-    if (storage === QUOTAS && this.#options.isWholeCluster) {
+    if (storage === QUOTAS && quotas === "enforced") {
       // Someone may have overwritten the status. This write holds the lock, so it cannot wait.
       void this.#reportAll(this.#ledgersIn(namespace), "kube-controller-manager");
       return undefined;
@@ -100,12 +115,16 @@ export class Quotas {
     const changed = (known ?? this.#ledgersIn(namespace)).filter((ledger) => {
       if (!ledger.storages.has(storage)) return false;
       const change = changeIn(ledger, storage, transition);
-      if (known) addTo(ledger.used, change);
+      if (quotas === "stated") {
+        for (const [key, { nano }] of change) if (nano < 0n) change.delete(key);
+      }
+      // A ledger that was counted just now already includes this write.
+      if (known || quotas === "stated") addTo(ledger.used, change);
       return [...change.values()].some(({ nano }) => nano !== 0n);
     });
     return this.#reportAll(
       changed,
-      transition.previous ? "kube-controller-manager" : "kube-apiserver",
+      transition.previous && quotas !== "stated" ? "kube-controller-manager" : "kube-apiserver",
     );
   }
 
@@ -129,21 +148,27 @@ export class Quotas {
 
   #open(stored: StoredObject): Ledger {
     const quota = parsed<ResourceQuota>(stored);
-    const hard = amountsOf(quota.spec.hard);
+    const { quotas } = this.#options;
+    const hard = amountsOf(this.#limitsOf(quota));
     const storages = new Set([...hard.keys()].map(storageFor));
     const ledger: Ledger = { name: stored, quota, hard, storages, used: new Map() };
-    for (const storage of storages) {
+    for (const storage of quotas === "stated" ? [] : storages) {
       for (const object of this.#engine.state.latestIn(storage, stored.namespace)) {
         addTo(ledger.used, shareOf(ledger, storage, object));
       }
     }
-    if (this.#options.isCopy) raiseTo(ledger.used, amountsOf(quota.status.used));
+    if (quotas === "copied" || quotas === "stated")
+      raiseTo(ledger.used, amountsOf(quota.status.used));
     addTo(ledger.used, this.#unseen.get(keyOf(stored)) ?? new Map());
     return ledger;
   }
 
+  #limitsOf({ spec, status }: ResourceQuota) {
+    return this.#options.quotas === "stated" ? status.hard : spec.hard;
+  }
+
   #reportAll(ledgers: readonly Ledger[], manager: string): Promise<void> | undefined {
-    if (ledgers.length === 0 || this.#options.isCopy) return undefined;
+    if (ledgers.length === 0 || this.#options.quotas === "copied") return undefined;
     const reports = ledgers.map(({ name }) => {
       const key = keyOf(name);
       const report =
@@ -165,7 +190,7 @@ export class Quotas {
     const stored = state.latest(QUOTAS, { namespace, name });
     const endpoint = catalog.forStorage(QUOTAS);
     if (!ledger || !stored || !endpoint || state.failure) return;
-    const { hard } = ledger.quota.spec;
+    const hard = this.#limitsOf(ledger.quota);
     const used = [...ledger.hard.keys()].map((key) => [key, show(ledger.used.get(key) ?? ZERO)]);
     const status = hard ? { hard, used: Object.fromEntries(used) } : {};
     if (jsonEqual(status as ResourceQuota["status"], parsed<ResourceQuota>(stored).status)) return;

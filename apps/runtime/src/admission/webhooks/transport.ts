@@ -53,7 +53,7 @@ export function targetOf(
 export type TransportOptions = Readonly<{
   services?: Services;
   /** A copy of a cluster calls no webhook at all, since its input may be a stranger's. */
-  isCopy?: boolean;
+  callsWebhooks: boolean;
   /** Ends the calls under way, and closes the connections. */
   signal: AbortSignal;
 }>;
@@ -61,7 +61,13 @@ export type TransportOptions = Readonly<{
 /** Posts JSON to webhooks, on loopback only. It follows no redirect and uses no proxy. */
 export class Transport {
   readonly #options: TransportOptions;
-  readonly #agent = new Agent({ keepAlive: true, lookup: toLoopback, autoSelectFamily: true });
+  readonly #agent = new Agent({
+    keepAlive: true,
+    lookup: toLoopback,
+    autoSelectFamily: true,
+    // As in Go, a `caBundle` may hold an intermediate authority, or the server's own certificate.
+    allowPartialTrustChain: true,
+  });
 
   constructor(options: TransportOptions) {
     this.#options = options;
@@ -69,8 +75,8 @@ export class Transport {
   }
 
   locate(config: ClientConfig): Target | string {
-    const { isCopy, services = {} } = this.#options;
-    return isCopy ? "a plan calls no webhook" : targetOf(config, services);
+    const { callsWebhooks, services = {} } = this.#options;
+    return callsWebhooks ? targetOf(config, services) : "a plan calls no webhook";
   }
 
   async post(
@@ -79,6 +85,8 @@ export class Transport {
     timeoutSeconds: number,
   ): Promise<JsonObject> {
     const url = new URL(`?timeout=${timeoutSeconds}s`, base);
+    // Kubernetes cleans the path, and envtest's URLs rely on that: they have two slashes.
+    url.pathname = url.pathname.replace(/\/+/g, "/").replace(/\/$/, "");
     const ca = caBundle ? Buffer.from(caBundle, "base64") : undefined;
     const signal = AbortSignal.timeout(timeoutSeconds * 1000);
     try {

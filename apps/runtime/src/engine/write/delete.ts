@@ -33,7 +33,9 @@ export async function decideDelete(job: WriteJob<DeleteRequest>): Promise<Decisi
   const { kind, live, request, task } = job;
   const parameters = await readParameters(request);
   const dryRun = Boolean(parameters.dryRun?.length);
-  if (kind.resource.storage === NAMESPACE_STORAGE && PERMANENT_NAMESPACES.includes(request.name)) {
+  const isPermanent =
+    kind.resource.storage === NAMESPACE_STORAGE && PERMANENT_NAMESPACES.includes(request.name);
+  if (isPermanent && job.context.settings.plugins.NamespaceLifecycle) {
     throw forbidden(kind.resource, request.name, "this namespace may not be deleted");
   }
   if (!live) throw notFound(kind.resource, request.name);

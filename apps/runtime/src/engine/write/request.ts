@@ -1,4 +1,5 @@
 import type { Failure } from "@slipway/client";
+import type { ApiSettings } from "../../conventions/api-settings.js";
 import type { User } from "../../conventions/request-info.js";
 import type { Claim } from "../../kinds/kind.js";
 import type { CrdRef } from "../catalog.js";
@@ -75,6 +76,8 @@ export type WriteTask<Request extends WriteRequest = WriteRequest> = Readonly<{
   needsConversion: boolean;
   obstacle: Obstacle | undefined;
   now: number;
+  /** Sent only if they are not the defaults. */
+  settings?: ApiSettings;
   /** For a new object. It also seeds generated names and addresses. */
   uid: string;
   /** Sent only if there is no `live` object. */

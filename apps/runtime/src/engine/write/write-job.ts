@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import type { KubeObject } from "@slipway/client";
+import { DEFAULT_SETTINGS } from "../../conventions/api-settings.js";
 import type { Kind, WriteContext } from "../../kinds/kind.js";
 import type { DeleteParameters, WriteRequest, WriteTask } from "./request.js";
 
@@ -40,6 +41,7 @@ export function createJob(
   let draws = 0;
   const context: WriteContext = {
     now: task.now,
+    settings: task.settings ?? DEFAULT_SETTINGS,
     user: task.user,
     random(bound) {
       const digest = createHash("sha256").update(`${task.uid}/${draws++}`).digest();

@@ -89,6 +89,10 @@ export function addFinalizer({ metadata }: Typed, finalizer: string): void {
   metadata.finalizers = [...(metadata.finalizers ?? []), finalizer];
 }
 
+export function protectInUse(object: Typed, finalizer: string, { settings }: WriteContext): void {
+  if (settings.plugins.StorageObjectInUseProtection) addFinalizer(object, finalizer);
+}
+
 /** Makes an edit that sets whichever of these fields are absent. */
 export function filling<const T extends Record<string, string | number | boolean>>(
   defaults: T,

@@ -50,11 +50,12 @@ function alignRanges(spec: Node["spec"]): void {
 
 const node: Rules<Node> = {
   createsWithStatus: true,
-  prepare({ spec, status }, old) {
+  prepare({ spec, status }, old, { settings }) {
     // Dynamic configuration of the kubelet has been removed.
     drop(spec, "configSource");
     if (old) return;
     drop(status, "config");
+    if (!settings.plugins.TaintNodesByCondition) return;
     if (spec.taints?.some(({ key, effect }) => key === NOT_READY && effect === "NoSchedule"))
       return;
     spec.taints = [...(spec.taints ?? []), { key: NOT_READY, effect: "NoSchedule" }];

@@ -1,5 +1,8 @@
 // Cluster IPs and node ports, for a cluster that has IPv4 alone.
+
 import { jsonEqual } from "@slipway/core";
+import type { ApiSettings, Span } from "../../../conventions/api-settings.js";
+import { addressToNumber, hostsOf, numberToAddress } from "../../../conventions/ipv4.js";
 import { invalidValue } from "../../field-errors.js";
 import type { Service, ServicePort, ServiceSpec } from "../../generated/types.js";
 import type { Claim, WriteContext } from "../../kind.js";
@@ -9,13 +12,22 @@ import { assign, drop } from "../rules.js";
 import { chooseFamilies } from "./service-families.js";
 
 /** The low end of each range is left to those who ask for a value by name. */
-type Range = Readonly<{ first: number; firstDynamic: number; last: number }>;
+type Range = Span & Readonly<{ firstDynamic: number }>;
 
-const NETWORK = "10.96";
-const HOSTS: Range = { first: 1, firstDynamic: 257, last: 65534 };
-const NODE_PORTS: Range = { first: 30000, firstDynamic: 30086, last: 32767 };
+/** Kubernetes keeps one part in `parts` of a range of this size, from 16 values to `most`. */
+function keptLow(size: number, parts: number, most: number): number {
+  return size <= 16 ? 0 : Math.min(Math.max(16, Math.floor(size / parts)), most);
+}
 
-const addressOf = (host: number) => `${NETWORK}.${host >> 8}.${host & 255}`;
+function addressRange({ serviceRange }: ApiSettings): Range {
+  const { first, last } = hostsOf(serviceRange);
+  return { first, last, firstDynamic: first + keptLow(last - first + 3, 16, 256) };
+}
+
+function portRange({ nodePorts: { first, last } }: ApiSettings): Range {
+  return { first, last, firstDynamic: first + keptLow(last - first + 1, 32, 128) };
+}
+
 const addressClaim = (address: string) => `clusterIP ${address}`;
 const portClaim = (port: number) => `nodePort ${port}`;
 
@@ -100,8 +112,9 @@ function releaseUnneeded(spec: ServiceSpec, old: ServiceSpec): void {
 
 function allocateAddress(spec: ServiceSpec, context: WriteContext): void {
   if (!spec.clusterIP && !spec.clusterIPs) {
-    const host = pick(HOSTS, (host) => context.isTaken(addressClaim(addressOf(host))), context);
-    if (host) spec.clusterIP = addressOf(host);
+    const isTaken = (host: number) => context.isTaken(addressClaim(numberToAddress(host)));
+    const host = pick(addressRange(context.settings), isTaken, context);
+    if (host) spec.clusterIP = numberToAddress(host);
   }
   if (spec.clusterIP) spec.clusterIPs ??= [spec.clusterIP];
 }
@@ -112,7 +125,7 @@ function allocatePorts(spec: ServiceSpec, context: WriteContext): void {
   let isFull = false;
   const next = () => {
     const isTaken = (port: number) => mine.has(port) || context.isTaken(portClaim(port));
-    const port = isFull ? undefined : pick(NODE_PORTS, isTaken, context);
+    const port = isFull ? undefined : pick(portRange(context.settings), isTaken, context);
     isFull = port === undefined;
     mine.add(port);
     return port;
@@ -132,22 +145,24 @@ export function validateAllocation(
   spec: ServiceSpec,
   old: ServiceSpec | undefined,
   field: Field,
+  { serviceRange, nodePorts }: ApiSettings,
 ): void {
   const { clusterIPs = [] } = spec;
   const [address = ""] = clusterIPs;
   if (hasClusterIp(spec) && (!old || !hasClusterIp(old))) {
-    const isInRange = address.startsWith(`${NETWORK}.`) && !/\.(0\.0|255\.255)$/.test(address);
+    const [{ first, last }, host] = [hostsOf(serviceRange), addressToNumber(address)];
+    const isInRange = first <= host && host <= last;
     if (clusterIPs.length === 0)
       field.at("clusterIPs").required("failed to allocate a serviceIP: range is full");
     else if (ipFamily(address) && !isInRange) {
-      const advice = `The range of valid IPs is ${NETWORK}.0.0/16`;
+      const advice = `The range of valid IPs is ${serviceRange}`;
       const why = `the provided IP (${address}) is not in the valid range. ${advice}`;
       field.at("clusterIPs").invalid(clusterIPs, `failed to allocate IP ${address}: ${why}`);
     }
   }
   if (!hasNodePorts(spec)) return;
   field.each("ports", spec.ports, ({ nodePort }, port) => {
-    const { first, last } = NODE_PORTS;
+    const { first, last } = nodePorts;
     if (nodePort === undefined && spec.allocateLoadBalancerNodePorts !== false) {
       port.at("nodePort").required("failed to allocate a nodePort: range is full");
     } else if (nodePort && (nodePort < first || nodePort > last)) {

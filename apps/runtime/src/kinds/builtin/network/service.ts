@@ -1,4 +1,5 @@
 import type { LoadBalancerIngress, Service, ServiceSpec } from "../../generated/types.js";
+import type { WriteContext } from "../../kind.js";
 import { cidr, endpointAddress, ipAddress } from "../../validation/addresses.js";
 import type { Field } from "../../validation/field.js";
 import { validateLabels } from "../../validation/labels.js";
@@ -74,12 +75,17 @@ function validateAnnotations({ metadata: { annotations = {} }, spec }: Service, 
   if (ranges.trim()) for (const range of ranges.split(",")) place.follows(range.trim(), cidr);
 }
 
-function validate(object: Service, root: Field, old: Service | undefined): void {
+function validate(
+  object: Service,
+  root: Field,
+  old: Service | undefined,
+  { settings }: WriteContext,
+): void {
   const { spec } = object;
   const field = root.at("spec");
   // A real server allocates before it validates, and stops at a failure.
   if (hasClusterIp(spec) && !field.passes(() => validateFamilies(spec, old?.spec, field))) return;
-  if (!field.passes(() => validateAllocation(spec, old?.spec, field))) return;
+  if (!field.passes(() => validateAllocation(spec, old?.spec, field, settings))) return;
   if (old) validateChange(spec, old.spec, field);
   validateAnnotations(object, root.at("metadata.annotations"));
   validatePorts(spec, field);

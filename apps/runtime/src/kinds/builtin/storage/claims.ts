@@ -9,7 +9,7 @@ import { equalExcept, type Field } from "../../validation/field.js";
 import { validateSelector } from "../../validation/labels.js";
 import { dnsLabel, dnsSubdomain } from "../../validation/names.js";
 import { compareQuantities } from "../../validation/resources.js";
-import { addFinalizer, assign, drop, filling, type Group, type Rules } from "../rules.js";
+import { assign, drop, filling, type Group, protectInUse, type Rules } from "../rules.js";
 
 const ACCESS_MODES = ["ReadOnlyMany", "ReadWriteMany", "ReadWriteOnce", "ReadWriteOncePod"];
 export const VOLUME_MODES = ["Block", "Filesystem"];
@@ -146,9 +146,9 @@ function validateChange(
 
 const claim: Rules<PersistentVolumeClaim> = {
   returnsDeletedObject: true,
-  prepare(object, old) {
+  prepare(object, old, context) {
     alignDataSources(object.spec, old?.spec);
-    if (!old) addFinalizer(object, "kubernetes.io/pvc-protection");
+    if (!old) protectInUse(object, "kubernetes.io/pvc-protection", context);
   },
   validate(object, root, old) {
     validateClaimSpec(object.spec, root.at("spec"), old?.spec);

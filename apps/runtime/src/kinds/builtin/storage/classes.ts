@@ -2,7 +2,7 @@ import { jsonEqual } from "@slipway/core";
 import type { StorageClass, VolumeAttributesClass } from "../../generated/types.js";
 import type { Field, TextRule } from "../../validation/field.js";
 import { qualifiedName } from "../../validation/names.js";
-import { addFinalizer, filling, type Group, type Rules } from "../rules.js";
+import { filling, type Group, protectInUse, type Rules } from "../rules.js";
 
 const MAX_PARAMETERS = 512;
 const MAX_PARAMETER_BYTES = 256 * 1024;
@@ -67,8 +67,8 @@ const storageClass: Rules<StorageClass> = {
 
 const attributesClass: Rules<VolumeAttributesClass> = {
   returnsDeletedObject: true,
-  prepare(object, old) {
-    if (!old) addFinalizer(object, "kubernetes.io/vac-protection");
+  prepare(object, old, context) {
+    if (!old) protectInUse(object, "kubernetes.io/vac-protection", context);
   },
   validate(object, root, old) {
     root.at("driverName").needs(object.driverName, provisioner);

@@ -9,7 +9,7 @@ import type {
 import type { Field } from "../../validation/field.js";
 import { dnsLabel, dnsSubdomain, noBacksteps } from "../../validation/names.js";
 import { validateNodeSelector } from "../pod/scheduling.js";
-import { addFinalizer, assign, filling, type Group, type Rules } from "../rules.js";
+import { assign, filling, type Group, protectInUse, type Rules } from "../rules.js";
 import { VOLUME_MODES, validateAccessModes, validateSize } from "./claims.js";
 import { validateDriverName, validateHostPath, validateNfs } from "./sources.js";
 
@@ -144,10 +144,10 @@ function validateChange(spec: PersistentVolumeSpec, old: PersistentVolumeSpec, r
 
 const volume: Rules<PersistentVolume> = {
   returnsDeletedObject: true,
-  prepare(object, old, { now }) {
+  prepare(object, old, context) {
     if (old) return;
-    object.status.lastPhaseTransitionTime = timestamp(now);
-    addFinalizer(object, "kubernetes.io/pv-protection");
+    object.status.lastPhaseTransitionTime = timestamp(context.now);
+    protectInUse(object, "kubernetes.io/pv-protection", context);
   },
   prepareStatus({ status }, { status: old }, { now }) {
     const given = status.lastPhaseTransitionTime ?? old.lastPhaseTransitionTime;

@@ -1,0 +1,4 @@
+import { startEtcd } from "./etcd.js";
+import { runProgram } from "./program.js";
+
+await runProgram("etcd", startEtcd);
