@@ -122,7 +122,7 @@ describe("against a cluster", () => {
     const pod = { serviceAccountName: "runner", nodeSelector: { gpu: "yes" } };
     const plan = await t.rehearse([web("64", { pod })]);
     expect(outcomes(plan)).toEqual({ web: "created" });
-    expect(plan.rehearsal.unchecked.join()).toMatch(/kind Node.*kind ServiceAccount/);
+    expect(plan.rehearsal.unchecked.join()).toMatch(/the cluster: Node,.*read in \w+: ServiceAccount/);
     expectFailure(await t.rehearse([web("65", { pod })]), "web", /exceeded quota/);
   });
 

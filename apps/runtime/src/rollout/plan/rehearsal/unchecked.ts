@@ -44,11 +44,6 @@ export function doubtAbout(item: Item, cause: string, unknown: ReadonlySet<strin
 
 /** Each is a phrase to follow "leaves unchecked". */
 export function gapsIn(reading: Reading, items: readonly Item[], hasNodes: boolean): string[] {
-  const unread = [...reading.unread].map(([kind, namespaces]) => {
-    const where = namespaces.includes("") ? "across the cluster" : `in ${listed(namespaces)}`;
-    const why = kind === "Secret" ? "is never copied" : `may not be read ${where}`;
-    return `whatever depends on the kind ${kind}, which ${why}`;
-  });
   const configurations = [...reading.webhookConfigurations, ...items.map(({ object }) => object)];
   const webhooks = new Set(
     configurations.filter(judgesPods).map(({ metadata }) => `${metadata.name}`),
@@ -56,10 +51,21 @@ export function gapsIn(reading: Reading, items: readonly Item[], hasNodes: boole
   const later = items.filter((it) => templateOf(it) && !makesPodsAtOnce(it.object));
   return [
     ...(hasNodes ? [] : ["whether Pods find a Node, since no Nodes are known"]),
-    ...unread.sort(),
+    ...unreadKinds(reading),
     ...(webhooks.size > 0 ? [`what webhooks do with Pods: ${listed([...webhooks])}`] : []),
     ...(later.length > 0 ? [`the Pods of ${listed(later.map(({ title }) => title))}`] : []),
   ];
+}
+
+/** One phrase for all the kinds that went unread for the same reason. */
+function unreadKinds({ unread }: Reading): string[] {
+  const kindsByReason = new Map<string, string[]>();
+  for (const [kind, namespaces] of unread) {
+    const where = namespaces.includes("") ? "across the cluster" : `in ${listed(namespaces)}`;
+    const why = kind === "Secret" ? "is never copied" : `may not be read ${where}`;
+    kindsByReason.set(why, [...(kindsByReason.get(why) ?? []), kind].sort());
+  }
+  return [...kindsByReason].map(([why, kinds]) => `what ${why}: ${kinds.join(", ")}`).sort();
 }
 
 function makesPodsAtOnce({ apiVersion, kind }: KubeObject): boolean {
