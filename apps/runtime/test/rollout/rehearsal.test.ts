@@ -122,7 +122,9 @@ describe("against a cluster", () => {
     const pod = { serviceAccountName: "runner", nodeSelector: { gpu: "yes" } };
     const plan = await t.rehearse([web("64", { pod })]);
     expect(outcomes(plan)).toEqual({ web: "created" });
-    expect(plan.rehearsal.unchecked.join()).toMatch(/the cluster: Node,.*read in \w+: ServiceAccount/);
+    expect(plan.rehearsal.unchecked.join()).toMatch(
+      /the cluster: Node,.*read in \w+: ServiceAccount/,
+    );
     expectFailure(await t.rehearse([web("65", { pod })]), "web", /exceeded quota/);
   });
 
@@ -155,6 +157,14 @@ describe("without a cluster", () => {
     const plan = await rehearse("--live", live, [web("1")]);
     expect(plan.code).toBe(1);
     expectFailure(plan, "web", /used: requests.cpu=4, limited: requests.cpu=4/);
+  });
+
+  test("the input's own Namespace and policy count, and a Pod there has its account", async () => {
+    const pod = o.object("v1", "Pod", "single", { spec: web("1").spec.template.spec });
+    const inside = [pod, web("1", { image: "web:latest" })].map((it) => o.inNamespace("new", it));
+    const plan = await rehearse("--base", [], [...inside, o.namespace("new"), ...noLatest]);
+    expect(resultFor(plan, "single").outcome).toBe("created");
+    expectFailure(plan, "web", /pin the image/);
   });
 
   test("a base is run first, so that an update has its surge", async () => {

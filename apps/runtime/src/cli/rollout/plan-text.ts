@@ -47,7 +47,8 @@ export function formatPlan(plan: Plan, colors: Colors): string {
       plan.fieldManager,
       colors,
     );
-    const lines = [resultLine(object, colors) + mark, ...details.map((line) => `    ${line}`)];
+    const tints = object.atRisk ? { ...colors, green: colors.red } : colors;
+    const lines = [resultLine(object, tints) + mark, ...details.map((line) => `    ${line}`)];
     if (sections.at(-1)?.[0] !== heading) sections.push([heading, []]);
     sections.at(-1)?.[1].push(lines.map((line) => `  ${line}`));
   }

@@ -17,8 +17,8 @@ import { converge } from "../write/converge.js";
 import type { Converged, Step } from "../write/step.js";
 import type { Assignment, ExecutorContext } from "../write/writer.js";
 import { differenceOf } from "./difference.js";
-import { Rehearsals } from "./rehearsals.js";
 import type { ScratchCluster } from "./scratch-cluster.js";
+import { ScratchTrials } from "./scratch-trials.js";
 
 const LOOKED_UP_FOR_PODS = new Set(["ServiceAccount", "PriorityClass", "RuntimeClass"]);
 
@@ -32,7 +32,7 @@ type Trial = Omit<Prediction, keyof Difference>;
 export class Predictor {
   readonly predictions = new Map<Item, Prediction>();
   readonly #context: ExecutorContext;
-  readonly #rehearsals: Rehearsals;
+  readonly #trials: ScratchTrials;
   /** What the target would have to have already for its dry run of an object to count, by id. */
   readonly #foundations = new Map<string, Edge<Item>[]>();
   readonly #outcomes = new Map<string, Outcome>();
@@ -44,7 +44,7 @@ export class Predictor {
     context: ExecutorContext,
   ) {
     this.#context = context;
-    this.#rehearsals = new Rehearsals(
+    this.#trials = new ScratchTrials(
       openScratch,
       context,
       rollout.items.map(({ object }) => object),
@@ -87,7 +87,7 @@ export class Predictor {
   }
 
   close(): Promise<void> {
-    return this.#rehearsals.close();
+    return this.#trials.close();
   }
 
   async #predict(item: Item, assignment: Assignment, reader: LiveReader): Promise<Verdict> {
@@ -96,7 +96,7 @@ export class Predictor {
     const tried = await this.#try(item, assignment, reader);
     const { verdict, after } = tried;
     if (item.type === CRD && after) schemas.learn(after);
-    if (after) this.#rehearsals.learn(after);
+    if (after) this.#trials.learn(after);
     if (item.resource) assignment.onApplied(item, { ...tried, resource: item.resource });
     const notes = [...tried.notes, ...hookNotes(item)];
     const mayRecover = policy.attendants.get(item.type)?.reconsider !== undefined;
@@ -156,9 +156,9 @@ export class Predictor {
     const adopts =
       live &&
       entriesToAdopt(live, { manager: policy.fieldManager, adopts: policy.adopt }).length > 0;
-    if ((isUnsettled || adopts) && (await this.#rehearsals.canStage(step))) {
+    if ((isUnsettled || adopts) && (await this.#trials.canStage(step))) {
       return {
-        ...(await settle(this.#rehearsals.rehearse(step, live))),
+        ...(await settle(this.#trials.attempt(step, live))),
         predicted: true,
         notes: [],
       };
@@ -166,14 +166,9 @@ export class Predictor {
     if (isHomeless || (standsOnFailure && !live)) return unchecked(item);
     const tried = await settle(converge(step, live));
     const writes = tried.verdict.outcome === "created" || tried.verdict.outcome === "changed";
-    if (
-      writes &&
-      this.#rehearsals.mayBeRefused(item.object) &&
-      (await this.#rehearsals.canStage(step))
-    ) {
-      const rehearsed = await settle(this.#rehearsals.rehearse(step, live));
-      if (rehearsed.verdict.outcome === "failed")
-        return { ...rehearsed, predicted: true, notes: [] };
+    if (writes && this.#trials.mayBeRefused(item.object) && (await this.#trials.canStage(step))) {
+      const staged = await settle(this.#trials.attempt(step, live));
+      if (staged.verdict.outcome === "failed") return { ...staged, predicted: true, notes: [] };
     }
     return { ...tried, notes: [] };
   }

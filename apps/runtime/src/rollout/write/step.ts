@@ -21,14 +21,14 @@ export type WritePolicy = Readonly<{
   attendants: ReadonlyMap<string, Attendant>;
 }>;
 
-/** Its cluster is the target, or a scratch cluster for a rehearsal. */
+/** Its cluster is the target, or a scratch cluster that stands in for it. */
 export type WriteContext = WaitContext & Readonly<{ merger: Merger }>;
 
 export type Step = Readonly<{
   item: Item;
   resource: Resource;
-  /** A rehearsal is a dry run on a scratch cluster, where adopting fields first does no harm. */
-  mode: "write" | "dry-run" | "rehearse";
+  /** `scratch` is a dry run on a scratch cluster, where adopting fields first does no harm. */
+  mode: "write" | "dry-run" | "scratch";
   policy: WritePolicy;
   context: WriteContext;
 }>;

@@ -2,7 +2,7 @@
 import { conditionOf, type KubeObject } from "@slipway/client";
 import type { JsonObject } from "@slipway/core";
 import { valueAt } from "../../../conventions/value-at.js";
-import { textAt } from "../../objects/fields.js";
+import { listAt, textAt } from "../../objects/fields.js";
 
 /**
  * Owns the Pods of workloads that are not copied. Without an owner that exists, they would be
@@ -14,6 +14,8 @@ const BYSTANDERS = {
   name: "slipway:bystanders",
   uid: "00000000-0000-4000-8000-000000000000",
 };
+/** All that matters of another workload's container. The rest is most of a Pod's size. */
+const FOOTPRINT = new Set(["name", "image", "resources", "ports", "restartPolicy"]);
 const HISTORY_KINDS = new Set(["ReplicaSet", "ControllerRevision"]);
 
 export type Copy = Readonly<{
@@ -93,7 +95,18 @@ function deploymentOf(pod: KubeObject): string {
 
 function asBystander(pod: KubeObject): KubeObject {
   const ownerReferences = [{ ...BYSTANDERS, controller: true }];
-  return { ...pod, metadata: { ...pod.metadata, ownerReferences, finalizers: [] } };
+  const metadata = { ...pod.metadata, ownerReferences, finalizers: [], annotations: {} };
+  const footprints = (field: string) =>
+    listAt(pod, "spec", field).map((container) =>
+      Object.fromEntries(
+        Object.entries(container as JsonObject).filter(([key]) => FOOTPRINT.has(key)),
+      ),
+    );
+  const containers = {
+    containers: footprints("containers"),
+    initContainers: footprints("initContainers"),
+  };
+  return { ...pod, metadata, spec: { ...(pod.spec as JsonObject), ...containers } };
 }
 
 /** A rehearsal cannot tell whether a container works, so one that is not ready gets a new start. */

@@ -21,10 +21,10 @@ const PROGRESS = [
   "updatedNumberScheduled",
   "succeeded",
 ];
-const LACK_OF_ROOM = /exceeded quota|nodes are available/;
+const LACK_OF_ROOM = /exceeded quota|Insufficient|Too many pods|free ports|anti-affinity/;
 const SURGE =
-  "The surge of a rolling update needs room for new Pods beside the old ones. " +
-  "Make room, or raise maxUnavailable";
+  "In the surge of a rolling update, new Pods must fit beside the old ones, " +
+  "unless maxUnavailable lets those go first";
 
 export type Workload = Item & Readonly<{ resource: Resource }>;
 

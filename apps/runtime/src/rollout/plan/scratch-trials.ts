@@ -17,7 +17,7 @@ import {
 import type { ScratchCluster } from "./scratch-cluster.js";
 
 /** Tries objects out on a scratch cluster, which is opened when it is first needed. */
-export class Rehearsals {
+export class ScratchTrials {
   readonly #open: () => Promise<ScratchCluster>;
   readonly #schemas: SchemaSources;
   #scratch: Promise<ScratchCluster> | undefined;
@@ -59,7 +59,7 @@ export class Rehearsals {
     return isBuiltin(resource) || (await this.#schemas.crdOf(resource)) !== undefined;
   }
 
-  async rehearse(step: Step, live: KubeObject | undefined): Promise<Converged> {
+  async attempt(step: Step, live: KubeObject | undefined): Promise<Converged> {
     const { item, resource, context } = step;
     this.#scratch ??= this.#openWithPolicies();
     const scratch = await this.#scratch;
@@ -74,7 +74,7 @@ export class Rehearsals {
     // Read back, it has the defaults of a CRD that is about to change, as it will on the target.
     const { cluster } = scratch;
     const staged = live && (await cluster.get(resource, item.ref, callsAbout(item, context)));
-    return converge({ ...step, context: { ...context, cluster }, mode: "rehearse" }, staged);
+    return converge({ ...step, context: { ...context, cluster }, mode: "scratch" }, staged);
   }
 
   async close(): Promise<void> {
