@@ -41,8 +41,8 @@ const MODES = {
     callsWebhooks: false,
     quotas: "enforced",
     admitsAccounts: true,
-    storesApiObjects: false,
-    capacity: "controller",
+    storesApiObjects: true,
+    capacity: "crds",
     workloads: "cluster",
   },
   /** kube-apiserver alone. Suites that were written for that rely on nothing being collected. */
@@ -71,5 +71,7 @@ export type ModeName = keyof typeof MODES;
 
 /** Unless one is named, a control plane with a number of Nodes is a cluster, and any other is plain. */
 export function modeOf(name: ModeName | undefined, nodes: number | undefined): Mode {
+  // A copy of a whole cluster has its ServiceAccounts, and must refuse the Pods that it would.
+  if (name === "copy" && nodes !== undefined) return { ...MODES.copy, admitsAccounts: true };
   return MODES[name ?? (nodes === undefined ? "plain" : "cluster")];
 }

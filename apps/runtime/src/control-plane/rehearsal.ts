@@ -19,7 +19,7 @@ import { simulationControllers } from "../simulate/simulate.js";
 import { SIMULATIONS } from "../simulate/statuses.js";
 import { type Background, runInBackground } from "./background.js";
 import { openEmbedded } from "./embedded.js";
-import { keepApiServerObjects, storeClusterObjects } from "./first-objects.js";
+import { storeClusterObjects } from "./first-objects.js";
 
 /** While work is under way, a look every so often leaves the cores to it. */
 const POLL_MS = 1;
@@ -29,7 +29,7 @@ export async function openRehearsal(pool: Pool): Promise<RehearsalCluster> {
   const clock = new VirtualClock(Math.ceil(Date.now() / 1000) * 1000);
   const embedded = await openEmbedded({ pool, clock, mode: "rehearsal" });
   const { engine, cluster } = embedded;
-  const [rootCa] = await Promise.all([storeClusterObjects(engine), keepApiServerObjects(engine)]);
+  const rootCa = await storeClusterObjects(engine);
   const issueToken = (account: ObjectName, secret: string) =>
     secretToken(engine.hooks.access, account, secret);
   let running: Background | undefined;

@@ -143,6 +143,16 @@ describe("against a cluster", () => {
   });
 });
 
+test("even a plain plan for a whole cluster's state refuses a Pod that has no account", async () => {
+  const pod = (name, more) =>
+    o.object("v1", "Pod", name, { spec: web("1", more).spec.template.spec });
+  const pods = [pod("sound"), pod("nameless", { pod: { serviceAccountName: "absent" } })];
+  const cwd = tempFolder({ "first.yaml": yamlOf([o.configMap("a")]), "pods.yaml": yamlOf(pods) });
+  await slipway(["apply", "-f", "first.yaml", "--nodes", "1"], { cwd });
+  const { stdout } = await slipway(["plan", "-f", "pods.yaml", "-o", "json"], { cwd });
+  expect(outcomes(JSON.parse(stdout))).toEqual({ sound: "created", nameless: "failed" });
+});
+
 describe("without a cluster", () => {
   async function rehearse(flag, given, input) {
     const cwd = tempFolder({ "given.yaml": yamlOf(given), "app.yaml": yamlOf(input) });
