@@ -7,7 +7,7 @@ import {
   StorageClass,
 } from "@slipway/client/kinds";
 import { expect, test } from "vitest";
-import { bestFit } from "../../dist/controllers/housekeeping/volumes/matching.js";
+import { bestFit } from "../../dist/controllers/shared/volumes.js";
 import { merge, podNamed } from "./by-hand.ts";
 import { startCluster } from "./support.ts";
 

@@ -1,5 +1,5 @@
 // Decides what becomes of one Pod that waits for a Node.
-import type { LiveClaim } from "../housekeeping/volumes/matching.js";
+import type { LiveClaim } from "../shared/volumes.js";
 import {
   allOf,
   asItIs,

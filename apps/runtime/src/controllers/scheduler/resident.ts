@@ -3,6 +3,7 @@ import { jsonEqual } from "@slipway/core";
 import { controllerOf } from "../shared/children.js";
 import type { LivePod } from "../shared/pods.js";
 import { type Demand, demandOf, hasPendingResize } from "../shared/room.js";
+import { ephemeralClaimName } from "../shared/volumes.js";
 import { type Terms, termsOf } from "./terms.js";
 
 /** At most one of the two is set, and the other is "". */
@@ -35,7 +36,9 @@ export type Resident = ObjectName &
 export function residentOf(pod: LivePod, { nodeName, nominatedNodeName }: Seat): Resident {
   const { namespace, name } = nameOf(pod);
   const claims = (pod.spec.volumes ?? []).flatMap((volume) =>
-    volume.ephemeral ? `${name}-${volume.name}` : (volume.persistentVolumeClaim?.claimName ?? []),
+    volume.ephemeral
+      ? ephemeralClaimName(pod, volume)
+      : (volume.persistentVolumeClaim?.claimName ?? []),
   );
   return {
     namespace,

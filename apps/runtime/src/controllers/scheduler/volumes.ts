@@ -1,16 +1,18 @@
 // What a Pod's claims ask of its Node.
 import type { StorageClass } from "@slipway/client/kinds";
 import { getOwn } from "@slipway/core";
-import { classNameOf } from "../housekeeping/volumes/classes.js";
-import { bestFit, type LiveClaim, type LiveVolume } from "../housekeeping/volumes/matching.js";
 import { controllerOf } from "../shared/children.js";
 import { matchesNodeSelector } from "../shared/placement.js";
+import {
+  bestFit,
+  classNameOf,
+  type LiveClaim,
+  type LiveVolume,
+  SELECTED_NODE,
+} from "../shared/volumes.js";
 import { type Filter, mismatch } from "./filters.js";
 import type { Fleet, Host } from "./fleet.js";
 import type { Resident } from "./resident.js";
-
-/** The binder waits for this annotation on a claim whose class is `WaitForFirstConsumer`. */
-export const SELECTED_NODE = "volume.kubernetes.io/selected-node";
 
 const IN_USE = mismatch(
   "node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode already in-use by another pod",

@@ -9,7 +9,7 @@ import {
 } from "@slipway/client/kinds";
 import type { Cache } from "@slipway/controller";
 import { jsonEqual } from "@slipway/core";
-import { classNameOf } from "../housekeeping/volumes/classes.js";
+import { claimKeyOf, classNameOf } from "../shared/volumes.js";
 import { Fleet } from "./fleet.js";
 import type { World } from "./judge.js";
 import type { Storage } from "./volumes.js";
@@ -60,10 +60,7 @@ function offerOf(node: Node | undefined) {
 function storageIn(cache: Cache): Storage {
   const volumes = cache(PersistentVolume);
   const [claims, classes] = [cache(PersistentVolumeClaim), cache(StorageClass)];
-  const reserved = volumes.index(
-    "claim",
-    ({ spec: { claimRef } }) => claimRef && keyOf(nameOf({ metadata: claimRef })),
-  );
+  const reserved = volumes.index("claim", claimKeyOf);
   const free = volumes.index("free", (it) => (it.spec.claimRef ? undefined : classNameOf(it)));
   return {
     claim: (namespace, name) => claims.get({ namespace, name }),

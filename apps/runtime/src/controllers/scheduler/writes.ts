@@ -13,10 +13,10 @@ import {
 } from "../shared/actions.js";
 import { withCondition } from "../shared/conditions.js";
 import type { LivePod } from "../shared/pods.js";
+import { SELECTED_NODE } from "../shared/volumes.js";
 import type { Verdict } from "./judge.js";
 import { PREEMPTED } from "./preemption.js";
 import type { Resident } from "./resident.js";
-import { SELECTED_NODE } from "./volumes.js";
 
 export const SCHEDULER_NAME = "default-scheduler";
 

@@ -2,6 +2,7 @@
 import type { ObjectOf, Stored } from "@slipway/client";
 import type { EndpointAddress, EndpointPort, Service, ServicePort } from "@slipway/client/kinds";
 import { isReady, isTerminal, type LivePod } from "../../shared/pods.js";
+import { isSidecar } from "../../shared/room.js";
 
 export type LiveService = Stored<ObjectOf<typeof Service>>;
 
@@ -60,7 +61,7 @@ function backendOf(service: LiveService, pod: LivePod): Backend | undefined {
 /** Undefined if the Pod has no port of that name. */
 function targetPortOf({ targetPort, protocol }: ServicePort, { spec }: LivePod) {
   if (typeof targetPort !== "string") return targetPort;
-  const sidecars = spec.initContainers?.filter((it) => it.restartPolicy === "Always") ?? [];
+  const sidecars = spec.initContainers?.filter(isSidecar) ?? [];
   const offered = [...(spec.containers ?? []), ...sidecars].flatMap(({ ports = [] }) => ports);
   return offered.find((it) => it.name === targetPort && it.protocol === protocol)?.containerPort;
 }

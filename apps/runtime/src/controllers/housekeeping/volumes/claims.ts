@@ -13,20 +13,22 @@ import {
   warning,
 } from "../../shared/actions.js";
 import { decidingController } from "../../shared/deciding.js";
-import { classNameOf, defaultClass } from "./classes.js";
 import {
   BOUND_BY_CONTROLLER,
   bestFit,
+  claimKeyOf,
+  classNameOf,
   isReservedFor,
   isTooSmall,
   type LiveClaim,
   type LiveVolume,
   mismatch,
-} from "./matching.js";
+  SELECTED_NODE,
+} from "../../shared/volumes.js";
+import { defaultClass } from "./classes.js";
 import { isSimulated, provision, referenceTo } from "./provisioning.js";
 
 const BIND_COMPLETED = "pv.kubernetes.io/bind-completed";
-const SELECTED_NODE = "volume.kubernetes.io/selected-node";
 
 export type ClaimFacts = Readonly<{
   /** The volume that the claim names. */
@@ -131,10 +133,6 @@ function bind(claim: LiveClaim, volume: LiveVolume): Step[] {
     currentVolumeAttributesClassName: volumeAttributesClassName,
   };
   return setStatus(PersistentVolumeClaim, claim, { ...claim.status, phase: "Bound", ...offered });
-}
-
-export function claimKeyOf({ spec: { claimRef } }: LiveVolume): string | undefined {
-  return claimRef && keyOf(nameOf({ metadata: claimRef }));
 }
 
 export function claimController(): Controller {

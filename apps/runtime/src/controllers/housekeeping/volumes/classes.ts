@@ -1,17 +1,7 @@
-import type { PersistentVolume, PersistentVolumeClaim, StorageClass } from "@slipway/client/kinds";
+import type { StorageClass } from "@slipway/client/kinds";
 
 /** The provisioner of the class that a cluster starts with, and the driver of each volume made here. */
 export const PROVISIONER = "simulated.slipway.dev";
-
-/** Undefined if none is named, which "" is not: that asks for no class. */
-export function classNameOf({
-  metadata,
-  spec,
-}: PersistentVolume | PersistentVolumeClaim): string | undefined {
-  return (
-    metadata.annotations?.["volume.beta.kubernetes.io/storage-class"] ?? spec?.storageClassName
-  );
-}
 
 function isDefault({ metadata: { annotations } }: StorageClass): boolean {
   return ["storageclass", "storageclass.beta"].some(

@@ -1,6 +1,6 @@
 // Creates the claim of each generic ephemeral volume. It belongs to the Pod, and so goes with it.
 import { keyOf, nameOf } from "@slipway/client";
-import { PersistentVolumeClaim, Pod, type Volume } from "@slipway/client/kinds";
+import { PersistentVolumeClaim, Pod } from "@slipway/client/kinds";
 import type { Controller } from "@slipway/controller";
 import {
   type Action,
@@ -12,11 +12,7 @@ import {
 import { controllerOf, controllerReference } from "../../shared/children.js";
 import { decidingByKey } from "../../shared/deciding.js";
 import type { LivePod } from "../../shared/pods.js";
-import type { LiveClaim } from "./matching.js";
-
-export function ephemeralClaimName({ metadata }: LivePod, volume: Volume): string {
-  return `${metadata.name}-${volume.name}`;
-}
+import { ephemeralClaimName, type LiveClaim } from "../../shared/volumes.js";
 
 export function decideEphemeral(
   pod: LivePod,

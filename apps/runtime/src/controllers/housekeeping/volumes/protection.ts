@@ -5,7 +5,7 @@ import type { Controller } from "@slipway/controller";
 import { type Decision, type Live, NOTHING_TO_DO, patch } from "../../shared/actions.js";
 import { decidingController } from "../../shared/deciding.js";
 import type { LivePod } from "../../shared/pods.js";
-import { ephemeralClaimName } from "./ephemeral.js";
+import { ephemeralClaimName } from "../../shared/volumes.js";
 
 /** The keys of the claims that a Pod holds, which it does from when it has a Node. */
 export function claimsInUse(pod: LivePod): string[] {

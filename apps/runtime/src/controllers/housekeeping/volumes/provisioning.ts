@@ -1,8 +1,8 @@
 // Makes volumes, which hold nothing, for the claims that no existing one suits.
 import { PersistentVolume, PersistentVolumeClaim, type StorageClass } from "@slipway/client/kinds";
 import { type Action, create, normal, patch, warning } from "../../shared/actions.js";
+import type { LiveClaim, LiveVolume } from "../../shared/volumes.js";
 import { isProvisionedHere, PROVISIONER } from "./classes.js";
-import type { LiveClaim, LiveVolume } from "./matching.js";
 
 export const PROVISIONED_BY = "pv.kubernetes.io/provisioned-by";
 const ASKED_OF = "volume.kubernetes.io/storage-provisioner";

@@ -12,8 +12,12 @@ import {
   warning,
 } from "../../shared/actions.js";
 import { decidingController } from "../../shared/deciding.js";
-import { claimKeyOf } from "./claims.js";
-import { BOUND_BY_CONTROLLER, type LiveClaim, type LiveVolume } from "./matching.js";
+import {
+  BOUND_BY_CONTROLLER,
+  claimKeyOf,
+  type LiveClaim,
+  type LiveVolume,
+} from "../../shared/volumes.js";
 import { isSimulated, PROVISIONED_BY } from "./provisioning.js";
 
 /** `claim` is the one that now has the name in the volume's `claimRef`. */

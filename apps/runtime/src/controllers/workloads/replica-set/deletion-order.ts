@@ -1,5 +1,6 @@
 import { findCondition } from "../../shared/conditions.js";
 import { isActive, isReady, type LivePod } from "../../shared/pods.js";
+import { isSidecar } from "../../shared/room.js";
 import { createdAt, sortedBy } from "../counting.js";
 
 const DELETION_COST = "controller.kubernetes.io/pod-deletion-cost";
@@ -38,7 +39,7 @@ function readySince(pod: LivePod): number | undefined {
 }
 
 function sidecarStatuses({ spec, status }: LivePod) {
-  const sidecars = spec.initContainers?.filter(({ restartPolicy }) => restartPolicy === "Always");
+  const sidecars = spec.initContainers?.filter(isSidecar);
   return status.initContainerStatuses?.filter(({ name }) =>
     sidecars?.some((sidecar) => sidecar.name === name),
   );

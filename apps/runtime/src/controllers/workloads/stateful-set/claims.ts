@@ -1,5 +1,5 @@
 // The claims of one ordinal. Their owner decides their fate: the garbage collector does the rest.
-import type { ObjectOf, OwnerReference, Stored } from "@slipway/client";
+import type { OwnerReference } from "@slipway/client";
 import { PersistentVolumeClaim } from "@slipway/client/kinds";
 import { jsonEqual } from "@slipway/core";
 import {
@@ -13,9 +13,9 @@ import {
 } from "../../shared/actions.js";
 import { controllerReference } from "../../shared/children.js";
 import type { LivePod } from "../../shared/pods.js";
+import type { LiveClaim } from "../../shared/volumes.js";
 import { claimPrefix, isInRange, type LiveStatefulSet, podEvents, podName } from "./identity.js";
 
-export type LiveClaim = Stored<ObjectOf<typeof PersistentVolumeClaim>>;
 export type ClaimLookup = (name: string) => LiveClaim | undefined;
 
 export class Claims {

@@ -1,16 +1,36 @@
-// Which volume suits a claim.
+// Claims and volumes, and which suits which. The binder and the scheduler must agree on this.
 import { fromLabelSelector, matchesSelector } from "@slipway/bimultimap";
-import type { ObjectOf, Stored } from "@slipway/client";
-import type { Node, PersistentVolume, PersistentVolumeClaim } from "@slipway/client/kinds";
+import { keyOf, nameOf, type ObjectOf, type Stored } from "@slipway/client";
+import type { Node, PersistentVolume, PersistentVolumeClaim, Volume } from "@slipway/client/kinds";
 import { parseQuantity } from "@slipway/core";
-import { matchesNodeSelector } from "../../shared/placement.js";
-import { classNameOf } from "./classes.js";
+import { matchesNodeSelector } from "./placement.js";
+import type { LivePod } from "./pods.js";
 
 export type LiveClaim = Stored<ObjectOf<typeof PersistentVolumeClaim>>;
 export type LiveVolume = Stored<ObjectOf<typeof PersistentVolume>>;
 
 /** The binder, not the user, wrote the object's reference to its partner. */
 export const BOUND_BY_CONTROLLER = "pv.kubernetes.io/bound-by-controller";
+/** The binder waits for this annotation on a claim whose class is `WaitForFirstConsumer`. */
+export const SELECTED_NODE = "volume.kubernetes.io/selected-node";
+
+/** Undefined if none is named, which "" is not: that asks for no class. */
+export function classNameOf({
+  metadata,
+  spec,
+}: PersistentVolume | PersistentVolumeClaim): string | undefined {
+  return (
+    metadata.annotations?.["volume.beta.kubernetes.io/storage-class"] ?? spec?.storageClassName
+  );
+}
+
+export function claimKeyOf({ spec: { claimRef } }: LiveVolume): string | undefined {
+  return claimRef && keyOf(nameOf({ metadata: claimRef }));
+}
+
+export function ephemeralClaimName({ metadata }: LivePod, volume: Volume): string {
+  return `${metadata.name}-${volume.name}`;
+}
 
 const sizeOf = ({ spec }: LiveVolume) => parseQuantity(spec.capacity?.storage ?? "0").nano;
 
