@@ -4,8 +4,8 @@ import type { Catalog, Endpoint } from "./catalog.js";
 import { QUESTIONS } from "./questions.js";
 import { publishedSubresources } from "./subresources.js";
 
-function ofEndpoint({ resource, crd }: Endpoint): PublishedResource {
-  const subresources = publishedSubresources(resource);
+function ofEndpoint({ resource, crd }: Endpoint, hasKubelets: boolean): PublishedResource {
+  const subresources = publishedSubresources(resource, hasKubelets);
   // Kubernetes lists them by name, but a custom resource's `status` before its `scale`.
   if (crd) subresources.reverse();
   return { ...resource, isCustom: Boolean(crd), subresources };
@@ -22,8 +22,13 @@ export function publishedVersions(catalog: Catalog): string[] {
   return [...new Set([...catalog.apiVersions(), ...QUESTIONS.map(apiVersionOf)])];
 }
 
-/** All that discovery and OpenAPI tell of an API version. */
-export function publishedResources(catalog: Catalog, apiVersion: string): PublishedResource[] {
+/** All that discovery and OpenAPI tell of an API version. Only discovery has what kubelets serve. */
+export function publishedResources(
+  catalog: Catalog,
+  apiVersion: string,
+  hasKubelets = false,
+): PublishedResource[] {
   const questions = QUESTIONS.filter((question) => apiVersionOf(question) === apiVersion);
-  return [...catalog.endpointsOf(apiVersion).map(ofEndpoint), ...questions.map(ofQuestion)];
+  const served = catalog.endpointsOf(apiVersion).map((it) => ofEndpoint(it, hasKubelets));
+  return [...served, ...questions.map(ofQuestion)];
 }

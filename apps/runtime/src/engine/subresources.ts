@@ -16,7 +16,7 @@ type Row = Readonly<{
   formerVersion?: string;
   /** Whether the resource's `Kind` says what a write through it may change. */
   followsKind?: true;
-  /** It is served only in a whole cluster, and published nowhere. */
+  /** It is served only in a whole cluster. */
   needsKubelets?: true;
 }>;
 
@@ -85,8 +85,11 @@ export function kindSubresource(name: Subresource | undefined): KindSubresource 
   return subresourceRow(name)?.followsKind && (name as KindSubresource);
 }
 
-export function publishedSubresources(resource: ServedResource): PublishedSubresource[] {
+export function publishedSubresources(
+  resource: ServedResource,
+  hasKubelets: boolean,
+): PublishedSubresource[] {
   const rows = Object.entries<Row>(SUBRESOURCES);
-  const offered = rows.filter(([name]) => findSubresource(resource, name));
+  const offered = rows.filter(([name]) => findSubresource(resource, name, hasKubelets));
   return offered.map(([name, { verbs, type }]) => ({ name, verbs, type }));
 }

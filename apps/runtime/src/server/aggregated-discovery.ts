@@ -1,6 +1,6 @@
 // Every group, version and resource in one reply, in place of a request for each version.
 import { apiVersionOf, splitApiVersion } from "@slipway/client";
-import type { Catalog } from "../engine/catalog.js";
+import type { Engine } from "../engine/engine.js";
 import { publishedResources, publishedVersions } from "../engine/published.js";
 import type { PublishedResource, TypeName } from "../kinds/kind.js";
 
@@ -30,12 +30,12 @@ function describe(resource: PublishedResource): object {
 }
 
 /** `/api` has the core group, and `/apis` all the others. */
-export function aggregatedDiscovery(catalog: Catalog, isCore: boolean): object {
+export function aggregatedDiscovery({ catalog, hooks }: Engine, isCore: boolean): object {
   const groups = new Map<string, object[]>();
   for (const apiVersion of publishedVersions(catalog)) {
     const { group, version } = splitApiVersion(apiVersion);
     if (isCore !== (group === "")) continue;
-    const resources = publishedResources(catalog, apiVersion).map(describe);
+    const resources = publishedResources(catalog, apiVersion, hooks.hasKubelets).map(describe);
     groups.set(group, [...(groups.get(group) ?? []), { version, resources, freshness: "Current" }]);
   }
   const items = [...groups].map(([name, versions]) => ({

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { apiVersionOf, splitApiVersion } from "@slipway/client";
 import { apiPath } from "../conventions/resources.js";
 import type { Catalog } from "../engine/catalog.js";
+import type { Engine } from "../engine/engine.js";
 import { publishedResources, publishedVersions } from "../engine/published.js";
 import type { PublishedResource } from "../kinds/kind.js";
 
@@ -59,14 +60,15 @@ function describe(resource: PublishedResource): object[] {
   return [main, ...subresources];
 }
 
-function resourceList(catalog: Catalog, groupVersion: string): object | undefined {
-  const resources = publishedResources(catalog, groupVersion).flatMap(describe);
+function resourceList({ catalog, hooks }: Engine, groupVersion: string): object | undefined {
+  const resources = publishedResources(catalog, groupVersion, hooks.hasKubelets).flatMap(describe);
   if (resources.length === 0) return undefined;
   return { kind: "APIResourceList", apiVersion: "v1", groupVersion, resources };
 }
 
 /** The discovery document at a path, if there is one. */
-export function discoveryDocument(catalog: Catalog, path: string): object | undefined {
+export function discoveryDocument(engine: Engine, path: string): object | undefined {
+  const { catalog } = engine;
   const [root, ...rest] = path.split("/").filter(Boolean);
   if (root === "api" && rest.length === 0) {
     return { kind: "APIVersions", versions: ["v1"], serverAddressByClientCIDRs: [] };
@@ -74,7 +76,7 @@ export function discoveryDocument(catalog: Catalog, path: string): object | unde
   if (rest.length === 0) {
     return { kind: "APIGroupList", apiVersion: "v1", groups: apiGroups(catalog) };
   }
-  if (root === "api" || rest.length > 1) return resourceList(catalog, rest.join("/"));
+  if (root === "api" || rest.length > 1) return resourceList(engine, rest.join("/"));
   const group = apiGroups(catalog).find(({ name }) => name === rest[0]);
   return group && { kind: "APIGroup", apiVersion: "v1", ...group };
 }

@@ -35,7 +35,7 @@ export class Documents {
     const [, root] = DISCOVERY_ROOT.exec(path) ?? [];
     if (root) exchange.response.setHeader("Vary", "Accept");
     if (root && preferredType(request.headers.accept, [AGGREGATED_TYPE])) {
-      const body = `${JSON.stringify(aggregatedDiscovery(this.#engine.catalog, root === "api"))}\n`;
+      const body = `${JSON.stringify(aggregatedDiscovery(this.#engine, root === "api"))}\n`;
       if (exchange.needsBody(entityTag(body))) exchange.send(200, body, AGGREGATED_TYPE);
       return;
     }
@@ -46,7 +46,7 @@ export class Documents {
 
   async #json(path: string): Promise<string | undefined> {
     const { catalog } = this.#engine;
-    if (DISCOVERY.test(path)) return JSON.stringify(discoveryDocument(catalog, path));
+    if (DISCOVERY.test(path)) return JSON.stringify(discoveryDocument(this.#engine, path));
     if (path === "/openapi/v3") return JSON.stringify(openApiIndex(catalog));
     const [, apiVersion] = OPENAPI_V3_DOCUMENT.exec(path) ?? [];
     return apiVersion && this.#engine.openApi(apiVersion);

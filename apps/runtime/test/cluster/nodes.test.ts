@@ -2,7 +2,7 @@ import { ConfigMap, Node, Pod, ReplicaSet, Role, Secret } from "@slipway/client/
 import { describe, expect, test } from "vitest";
 import { openStore } from "../../dist/store/state-folder.js";
 import { tempFolder } from "../support/cli.ts";
-import { connect } from "../support/plane.ts";
+import { connect, startPlane } from "../support/plane.ts";
 import { asking, conditionIn, container, HOSTNAME, startWithPods } from "./pods.ts";
 
 const playing = (course, after) => ({
@@ -288,6 +288,20 @@ describe("a kubelet", () => {
     await allow("certgen", ["create"]);
     expect(summary(await get("a"))).toBe("Running ready 0");
     expect((await eventsOf("a"))[0]).toMatch(/^AssumedCreated: secret "tls" not found.*certgen/);
+  });
+
+  test("logs are in discovery, in both its forms, but not on a plain control plane", async () => {
+    const accept = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
+    async function listsLogs({ http }) {
+      const { resources } = (await http.send("GET", "/api/v1")).body;
+      const aggregated = await http.send("GET", "/api", undefined, { headers: { accept } });
+      return [
+        resources.some(({ name }) => name === "pods/log"),
+        aggregated.body.includes('"subresource":"log"'),
+      ];
+    }
+    expect(await listsLogs(await startWithPods())).toEqual([true, true]);
+    expect(await listsLogs(await startPlane())).toEqual([false, false]);
   });
 
   test("answers for logs, in the process and over HTTP", async () => {
