@@ -1,9 +1,9 @@
-import { EndpointSlice, Endpoints, Pod, Service } from "@slipway/client/kinds";
+import { EndpointSlice, Endpoints, Node, Pod, Service } from "@slipway/client/kinds";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { decideService } from "../../dist/controllers/housekeeping/endpoints/services.js";
 import { decideSlices } from "../../dist/controllers/housekeeping/endpoints/slices.js";
-import { actionsOf, merge, podNamed, report, runningAt, runPod } from "./by-hand.ts";
+import { actionsOf, merge, podNamed, runningAt, runPod } from "./by-hand.ts";
 import { startCluster } from "./support.ts";
 
 const HTTP = { name: "http", port: 80, targetPort: 8080, protocol: "TCP" };
@@ -12,7 +12,11 @@ const metadata = { namespace: "default", name: "web", uid: "service" };
 
 describe("a Service's endpoints", () => {
   const pod = (n, { ready = true, spec = {}, deleting = false, status = {} } = {}) => ({
-    ...podNamed(`p${n}`, spec, { uid: `u${n}`, ...(deleting && { deletionTimestamp: "now" }) }),
+    ...podNamed(
+      `p${n}`,
+      { nodeName: "n", ...spec },
+      { uid: `u${n}`, ...(deleting && { deletionTimestamp: "now" }) },
+    ),
     status: { ...runningAt(`10.0.${n >> 8}.${n & 255}`, ready), ...status },
   });
   const offering = (containerPort, protocol = "TCP") => ({
@@ -20,7 +24,8 @@ describe("a Service's endpoints", () => {
   });
   function decide(spec, pods) {
     const service = { metadata, spec: { ports: [HTTP], ...spec } };
-    const facts = { pods, slices: [], endpoints: undefined, zoneOf: () => "north" };
+    const nodes = { n: { metadata: { labels: { "topology.kubernetes.io/zone": "north" } } } };
+    const facts = { pods, slices: [], endpoints: undefined, nodeNamed: (name) => nodes[name] };
     const objects = actionsOf(decideService(service, facts)).map(({ object }) => object);
     return { endpoints: objects.pop(), slices: objects };
   }
@@ -52,6 +57,20 @@ describe("a Service's endpoints", () => {
       [pod(1, { status: { phase: "Failed" } }), pod(2, { status: { podIPs: undefined } })],
       [": "],
       [],
+    ],
+    [
+      "on no Node that exists",
+      {},
+      [pod(1, { spec: { nodeName: undefined } }), pod(2, { spec: { nodeName: "gone" } })],
+      [": "],
+      ["8080: p1,p2 / "],
+    ],
+    [
+      "published though on no Node",
+      { publishNotReadyAddresses: true },
+      [pod(1, { spec: { nodeName: "gone" } })],
+      ["8080: p1 ready serving"],
+      ["8080: p1 / "],
     ],
     [
       "a named port",
@@ -150,9 +169,13 @@ async function startWithService(spec) {
 test("endpoints follow the Pods, are restored, and go with their Service", async () => {
   const { cluster, slices, listed, errors } = await startWithService({ selector: { app: "web" } });
   expect(await listed()).toEqual([[]]);
-  await runPod(cluster, podNamed("a"), runningAt("10.0.0.1", false));
+  const playing = (course) => ({ annotations: { "slipway.dev/simulate": course } });
+  const pod = podNamed("a", { nodeName: "late" }, playing("unready"));
+  await runPod(cluster, pod, runningAt("10.0.0.1", false));
+  expect(await listed()).toEqual([[]]);
+  await cluster.create(Node, { metadata: { name: "late" } });
   expect(await listed()).toEqual([["10.0.0.1 false"]]);
-  await report(cluster, "a", runningAt("10.0.0.1"));
+  await cluster.patch(Pod, "a", merge({ metadata: playing("ready") }));
   expect(await listed()).toEqual([["10.0.0.1 true"]]);
 
   await cluster.delete(Endpoints, "web");

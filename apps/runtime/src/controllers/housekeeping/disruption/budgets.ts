@@ -32,7 +32,7 @@ export function budgetController(): Controller {
       return async (budget, now) => {
         const pods = podsOf(budget);
         const scale = needsScale(budget) ? await ownersScale(pods, context) : undefined;
-        return decideBudget(budget, pods, scale, now);
+        return { ...decideBudget(budget, pods, scale, now), scanned: pods.length };
       };
     },
   });

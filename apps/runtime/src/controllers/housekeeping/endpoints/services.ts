@@ -9,6 +9,7 @@ import type { LivePod } from "../../shared/pods.js";
 import { followSelectedPods } from "../selected-pods.js";
 import {
   type Backend,
+  type BackendGroup,
   backendsOf,
   isAddressable,
   type LiveService,
@@ -19,18 +20,20 @@ import { decideSlices, followSlices, type LiveSlice } from "./slices.js";
 
 const MANAGER = "endpointslice-controller.k8s.io";
 const SLICE_SIZE = 100;
+const ZONE = "topology.kubernetes.io/zone";
 
 export type ServiceFacts = Readonly<{
   pods: readonly LivePod[];
   slices: readonly LiveSlice[];
   endpoints: Stored<Endpoints> | undefined;
-  zoneOf(nodeName: string): string | undefined;
+  nodeNamed(name: string): Node | undefined;
 }>;
 
 export function decideService(service: LiveService, facts: ServiceFacts): Decision {
   const found = backendsOf(service, facts.pods);
+  const sliced = onKnownNodes(found, service, facts);
   // An empty slice tells its readers that the Service has no endpoints, not that none are known.
-  const groups = (found.length > 0 ? found : [{ ports: [], backends: [] }]).map((group) => ({
+  const groups = (sliced.length > 0 ? sliced : [{ ports: [], backends: [] }]).map((group) => ({
     addressType: "IPv4",
     ports: group.ports,
     endpoints: group.backends.map((backend) => endpointOf(backend, service, facts)),
@@ -42,14 +45,28 @@ export function decideService(service: LiveService, facts: ServiceFacts): Decisi
       ...decideSlices(slicing, facts.slices),
       decideEndpoints(service, found, facts.endpoints),
     ],
+    scanned: facts.pods.length,
   };
 }
 
+/** Slices leave out a Pod whose Node does not exist, unless all are published. Endpoints list it. */
+function onKnownNodes(groups: BackendGroup[], { spec }: LiveService, { nodeNamed }: ServiceFacts) {
+  if (spec.publishNotReadyAddresses) return groups;
+  const hasNode = ({ address: { nodeName } }: Backend) => nodeName && nodeNamed(nodeName);
+  return groups
+    .map(({ ports, backends }) => ({ ports, backends: backends.filter(hasNode) }))
+    .filter(({ backends }) => backends.length > 0);
+}
+
 /** Exactly as it is stored, with no undefined field, which makes it quick to compare. */
-function endpointOf(backend: Backend, { spec }: LiveService, { zoneOf }: ServiceFacts): Endpoint {
+function endpointOf(
+  backend: Backend,
+  { spec }: LiveService,
+  { nodeNamed }: ServiceFacts,
+): Endpoint {
   const { address, ready, serving, terminating } = backend;
   const { ip, nodeName, hostname, targetRef } = address;
-  const zone = nodeName && zoneOf(nodeName);
+  const zone = nodeName && nodeNamed(nodeName)?.metadata.labels?.[ZONE];
   const conditions = { ready, serving, terminating };
   const endpoint: Endpoint = { addresses: [ip], conditions, targetRef };
   if (hostname) endpoint.hostname = hostname;
@@ -77,8 +94,12 @@ export function serviceController(): Controller {
       const [services, allEndpoints, nodes] = [cache(Service), cache(Endpoints), cache(Node)];
       const podsOf = followSelectedPods(context, Service, { selectorOf, counts: isAddressable });
       const slicesOf = followSlices(context, MANAGER);
-      const zoneOf = (nodeName: string) =>
-        nodes.get(nodeName)?.metadata.labels?.["topology.kubernetes.io/zone"];
+
+      /** The Services with a Pod that names a Node which is yet to come. */
+      const awaitingNodes = new Set<string>();
+      nodes.subscribe(({ previous }) => {
+        if (!previous) for (const key of awaitingNodes) enqueue(key);
+      });
 
       // Hand-written Endpoints go with their Service too, but may be written before it.
       const bereft = new WeakSet<Stored<Endpoints>>();
@@ -90,13 +111,19 @@ export function serviceController(): Controller {
       allEndpoints.subscribe(({ key }) => enqueue(key));
 
       return (key) => {
+        awaitingNodes.delete(key);
+        function nodeNamed(name: string): Node | undefined {
+          const node = nodes.get(name);
+          if (!node) awaitingNodes.add(key);
+          return node;
+        }
         const [service, endpoints] = [services.get(key), allEndpoints.get(key)];
         if (!service && endpoints && (isManaged(endpoints) || bereft.has(endpoints))) {
           return { actions: [remove(Endpoints, endpoints)] };
         }
         if (!service || !selectorOf(service)) return NOTHING_TO_DO;
         const slices = slicesOf(parseKey(key));
-        return decideService(service, { pods: podsOf(service), slices, endpoints, zoneOf });
+        return decideService(service, { pods: podsOf(service), slices, endpoints, nodeNamed });
       };
     },
   });
