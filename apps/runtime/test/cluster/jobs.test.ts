@@ -1,6 +1,7 @@
 import { conditionOf } from "@slipway/client";
-import { CronJob, Event, Job, Pod } from "@slipway/client/kinds";
+import { CronJob, Event, Job, Pod, ResourceQuota } from "@slipway/client/kinds";
 import { expect, test } from "vitest";
+import { merge } from "./by-hand.ts";
 import { startCluster } from "./support.ts";
 
 const MINUTE = 60_000;
@@ -68,6 +69,28 @@ test("a Job whose container restarts in place also reaches its backoff limit", a
   const { job, advance } = await withJob(jobSpec("fail", {}, "OnFailure"));
   await advance(20 * MINUTE, 10_000);
   expect(conditionOf(await job(), "Failed").reason).toBe("BackoffLimitExceeded");
+});
+
+test("restarts reach any backoff limit, also across a jump in time", async () => {
+  const { job, advance, errors } = await withJob(
+    jobSpec("fail", { backoffLimit: 250 }, "OnFailure"),
+  );
+  await advance(20 * 60 * MINUTE, Infinity);
+  expect((await job()).status.active).toBe(1);
+  await advance(60 * MINUTE, Infinity);
+  expect(conditionOf(await job(), "Failed").reason).toBe("BackoffLimitExceeded");
+  expect(errors).toEqual([]);
+});
+
+test("a Job goes on within a minute of its quota being raised", async () => {
+  const { cluster, advance } = await startCluster();
+  await cluster.create(ResourceQuota, { metadata: { name: "q" }, spec: { hard: { pods: "0" } } });
+  await cluster.create(Job, { metadata: { name: "j" }, spec: jobSpec() });
+  await advance(20 * MINUTE, MINUTE);
+  expect((await cluster.list(Pod)).items).toEqual([]);
+  await cluster.patch(ResourceQuota, "q", merge({ spec: { hard: { pods: "1" } } }));
+  await advance(MINUTE, MINUTE);
+  expect((await cluster.get(Job, "j")).status.succeeded).toBe(1);
 });
 
 test("each index has its own tries", async () => {

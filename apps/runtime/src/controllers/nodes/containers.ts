@@ -1,6 +1,7 @@
 // The states of one container, and the steps between them.
 import { timestamp } from "@slipway/client";
 import type { Container, ContainerStatus } from "@slipway/client/kinds";
+import { controllerOf } from "../shared/children.js";
 import type { LivePod } from "../shared/pods.js";
 
 export const CRASH_LOOP = "CrashLoopBackOff";
@@ -8,6 +9,9 @@ export const CRASH_LOOP = "CrashLoopBackOff";
 export const KILLED = 137;
 const FIRST_BACKOFF_SECONDS = 10;
 const MAX_BACKOFF_SECONDS = 300;
+const RESTARTS_BEFORE_REST = 10;
+/** After a jump in time, a Job gets to see its Pod's restarts in steps of at most this many. */
+const MAX_RESTARTS_AT_ONCE = 100;
 
 export function notCreated({ name, image = "" }: Container): ContainerStatus {
   return { name, image, imageID: "", ready: false, started: false, restartCount: 0 };
@@ -73,12 +77,13 @@ function backoffSeconds({ restartCount }: ContainerStatus): number {
 
 /**
  * When a crash loop has its next restart. It comes to rest after some, so that a cluster can.
- * Under `OnFailure` that takes longer, since a Job counts them against its `backoffLimit`.
+ * That of a Job's Pod goes on, since the Job counts the restarts against its `backoffLimit`.
  */
-export function restartsAt(status: ContainerStatus, { spec }: LivePod): number | undefined {
-  const limit = spec.restartPolicy === "OnFailure" ? 100 : 10;
-  if (status.state?.waiting?.reason !== CRASH_LOOP || status.restartCount >= limit)
+export function restartsAt(status: ContainerStatus, pod: LivePod): number | undefined {
+  if (status.state?.waiting?.reason !== CRASH_LOOP) return undefined;
+  if (status.restartCount >= RESTARTS_BEFORE_REST && controllerOf(pod)?.kind !== "Job") {
     return undefined;
+  }
   const crashedAt = Date.parse(status.lastState?.terminated?.finishedAt ?? "");
   return crashedAt ? crashedAt + backoffSeconds(status) * 1000 : undefined;
 }
@@ -104,7 +109,9 @@ export function crashLoop(
     status.state?.waiting?.reason === CRASH_LOOP && status.image === container.image;
   // The first restart comes at once.
   let current = isLooping ? status : backOff(crash(crash(status, now), now));
-  for (let at = restartsAt(current, pod); at && at <= now; at = restartsAt(current, pod)) {
+  for (let restarts = 0; restarts < MAX_RESTARTS_AT_ONCE; restarts++) {
+    const at = restartsAt(current, pod);
+    if (at === undefined || at > now) break;
     current = backOff(crash(current, at));
   }
   return current;

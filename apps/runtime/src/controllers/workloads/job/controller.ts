@@ -13,6 +13,8 @@ export function jobController(): Controller {
   return decidingController(Job, {
     name: "job-controller",
     reads: [Pod],
+    // As in Kubernetes, a Job whose Pods are refused tries at least once a minute.
+    backoff: { maxMs: 60_000 },
     decider(context) {
       const selectorOf = ({ spec }: LiveJob) => fromLabelSelector(spec.selector);
       const podsOf = followChildren(context, Job, Pod, selectorOf);
