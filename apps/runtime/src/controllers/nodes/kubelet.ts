@@ -5,6 +5,7 @@ import type { Controller, SetupContext } from "@slipway/controller";
 import { jsonEqual } from "@slipway/core";
 import { type Decision, NOTHING_TO_DO } from "../shared/actions.js";
 import { decidingByKey } from "../shared/deciding.js";
+import { OwnerPace } from "../shared/owner-pace.js";
 import { isActive, type LivePod } from "../shared/pods.js";
 import { demandOfSpec, hasPendingResize } from "../shared/room.js";
 import { addressSource, POD_RANGE } from "./addresses.js";
@@ -13,7 +14,6 @@ import { scriptOf } from "./course.js";
 import { decidePod, type PodFacts } from "./decide-pod.js";
 import { Delays } from "./delays.js";
 import type { PodsOption } from "./options.js";
-import { RefusalPace } from "./refusal-pace.js";
 import { isRegistered, KUBELET, type LiveNode } from "./registration.js";
 import { kindsCreatedUnder, type Requirement } from "./requirements.js";
 import { requeueOnChanges } from "./triggers.js";
@@ -35,7 +35,7 @@ function kubeletOf(context: SetupContext, option: PodsOption | undefined, assume
   const { cache } = context;
   const [pods, nodes] = [cache(Pod), cache(Node)];
   const admissions = new Admissions();
-  const pace = new RefusalPace();
+  const pace = new OwnerPace();
   const delays = new Delays(pods.values());
   const byAddress = pods.index("address", ({ status }) => status.podIP);
   const newAddress = addressSource(POD_RANGE, (address) => byAddress.get(address).length > 0);
@@ -49,7 +49,6 @@ function kubeletOf(context: SetupContext, option: PodsOption | undefined, assume
     if (previous && previous.metadata.uid !== pod?.metadata.uid) {
       admissions.release(previous);
       delays.forget(previous);
-      pace.forget(previous);
     }
     if (pod?.spec.nodeName) admissions.observe(pod);
   });

@@ -9,7 +9,7 @@ import { isTerminal, type LivePod } from "../../shared/pods.js";
 import { markedConditions } from "../disruption/disruption-target.js";
 import type { LiveNode } from "./condition-taints.js";
 
-/** How long a Pod may name a Node that has never been seen, and may be about to come. */
+/** How long a Pod may name a Node that it has never been on, and that may be about to come. */
 const QUARANTINE_MS = 40_000;
 const NODE_GONE = { reason: "DeletionByPodGC", message: "PodGC: node no longer exists" };
 
@@ -46,24 +46,30 @@ export function strandedPodController(): Controller {
     decider({ cache, clock, enqueue }) {
       const [nodes, pods] = [cache(Node), cache(Pod)];
       const byNode = pods.index("node", ({ spec }) => spec.nodeName);
-      /** It only spares the wait: after a restart these Nodes are unknown ones. */
-      const deleted = new Set<string>();
+      /**
+       * The uids of the Pods that were on a Node when it was deleted, which spares them the wait.
+       * Later ones must wait, or an owner that names the Node would replace them without end.
+       */
+      const bereft = new Set<string>();
 
       function decide(pod: LivePod | undefined, now: number): Decision {
         if (!pod) return NOTHING_TO_DO;
-        const { nodeName = "" } = pod.spec;
-        const node = nodes.get(nodeName) ?? (deleted.has(nodeName) ? "deleted" : "unknown");
-        return decideStranded(pod, node, now);
+        const absence = bereft.has(pod.metadata.uid) ? "deleted" : "unknown";
+        return decideStranded(pod, nodes.get(pod.spec.nodeName ?? "") ?? absence, now);
       }
 
       nodes.subscribe(({ previous, current }) => {
         const name = (current ?? previous)?.metadata.name ?? "";
-        if (current) deleted.delete(name);
-        else deleted.add(name);
         if (current && !isOutOfService(current)) return;
-        for (const pod of byNode.get(name)) enqueue(nameOf(pod));
+        for (const pod of byNode.get(name)) {
+          if (!current) bereft.add(pod.metadata.uid);
+          enqueue(nameOf(pod));
+        }
       });
-      pods.subscribe(({ key, current }) => {
+      pods.subscribe(({ key, previous, current }) => {
+        if (previous && previous.metadata.uid !== current?.metadata.uid) {
+          bereft.delete(previous.metadata.uid);
+        }
         if (decide(current, clock.now()) !== NOTHING_TO_DO) enqueue(key);
       });
       return (key, now) => decide(pods.get(key), now);

@@ -12,8 +12,9 @@ import {
 } from "../../shared/actions.js";
 import { findCondition } from "../../shared/conditions.js";
 import { decidingByKey } from "../../shared/deciding.js";
+import { OwnerPace } from "../../shared/owner-pace.js";
 import { tolerates } from "../../shared/placement.js";
-import type { LivePod } from "../../shared/pods.js";
+import { isActive, type LivePod } from "../../shared/pods.js";
 import { markedConditions } from "../disruption/disruption-target.js";
 
 const WHY = {
@@ -23,6 +24,9 @@ const WHY = {
 
 /** `since` is in epoch ms. */
 export type DatedTaint = Readonly<{ taint: Taint; since: number }>;
+
+/** `residents` are the uids of the Pods that it had when it last changed. */
+type TaintedNode = Readonly<{ taints: readonly DatedTaint[]; residents: ReadonlySet<string> }>;
 
 export function decideEviction(pod: LivePod, taints: readonly DatedTaint[], now: number): Decision {
   if (pod.metadata.deletionTimestamp) return NOTHING_TO_DO;
@@ -34,13 +38,24 @@ export function decideEviction(pod: LivePod, taints: readonly DatedTaint[], now:
   return { actions: [setStatus(Pod, pod, status), remove(Pod, pod, { onSuccess })] };
 }
 
-/** The first toleration that fits counts, from when the Pod and the taint were both on the Node. */
-function toleratedUntil({ metadata, spec, status }: LivePod, { taint, since }: DatedTaint): number {
+/** The first toleration that fits counts. Undefined if none does. */
+function toleratedMs({ spec }: LivePod, taint: Taint): number | undefined {
   const toleration = spec.tolerations?.find((it) => tolerates(it, taint));
-  if (!toleration) return 0;
-  const scheduled = findCondition(status.conditions, "PodScheduled")?.lastTransitionTime;
-  const arrival = Date.parse(scheduled ?? metadata.creationTimestamp);
-  return Math.max(since, arrival) + (toleration.tolerationSeconds ?? Infinity) * 1000;
+  return toleration && (toleration.tolerationSeconds ?? Infinity) * 1000;
+}
+
+/** The time runs from when the Pod and the taint were both on the Node. */
+function toleratedUntil(pod: LivePod, { taint, since }: DatedTaint): number {
+  const stayMs = toleratedMs(pod, taint);
+  if (stayMs === undefined) return 0;
+  const scheduled = findCondition(pod.status.conditions, "PodScheduled")?.lastTransitionTime;
+  return Math.max(since, Date.parse(scheduled ?? pod.metadata.creationTimestamp)) + stayMs;
+}
+
+/** It came to a tainted Node, where it may not stay at all. So will the Pod that replaces it. */
+function isTurnedAway(pod: LivePod, { taints, residents }: TaintedNode): boolean {
+  if (!isActive(pod) || residents.has(pod.metadata.uid)) return false;
+  return taints.some(({ taint }) => (toleratedMs(pod, taint) ?? 0) <= 0);
 }
 
 /** A taint without `timeAdded` dates from when it was first seen. So a restart dates it anew. */
@@ -59,24 +74,30 @@ export function taintEvictionController(): Controller {
     decider({ cache, clock, enqueue }) {
       const pods = cache(Pod);
       const byNode = pods.index("node", ({ spec }) => spec.nodeName);
-      const taintsByNode = new Map<string | undefined, DatedTaint[]>();
+      const tainted = new Map<string | undefined, TaintedNode>();
+      const pace = new OwnerPace();
 
       cache(Node).subscribe(({ previous, current }) => {
         const name = (current ?? previous)?.metadata.name ?? "";
-        const known = taintsByNode.get(name);
-        const taints = dated(current, known ?? [], clock.now());
-        if (taints.length > 0) taintsByNode.set(name, taints);
-        else taintsByNode.delete(name);
-        if (known || taints.length > 0) for (const pod of byNode.get(name)) enqueue(nameOf(pod));
+        const known = tainted.get(name);
+        const taints = dated(current, known?.taints ?? [], clock.now());
+        if (!known && taints.length === 0) return;
+        const present = byNode.get(name);
+        const residents = new Set(present.map(({ metadata }) => metadata.uid));
+        if (taints.length > 0) tainted.set(name, { taints, residents });
+        else tainted.delete(name);
+        for (const pod of present) enqueue(nameOf(pod));
       });
       pods.subscribe(({ key, previous, current }) => {
-        if (taintsByNode.has((current ?? previous)?.spec.nodeName)) enqueue(key);
+        if (tainted.has((current ?? previous)?.spec.nodeName)) enqueue(key);
       });
 
       return (key, now) => {
         const pod = pods.get(key);
-        const taints = taintsByNode.get(pod?.spec.nodeName);
-        return pod && taints ? decideEviction(pod, taints, now) : NOTHING_TO_DO;
+        const node = tainted.get(pod?.spec.nodeName);
+        if (!pod || !node) return NOTHING_TO_DO;
+        const turn = isTurnedAway(pod, node) ? pace.turnOf(pod, now) : now;
+        return turn > now ? { actions: [], wakeAt: turn } : decideEviction(pod, node.taints, now);
       };
     },
   });
