@@ -74,6 +74,20 @@ describe("Nodes", () => {
     expect(summary(await get("a"))).toBe("Succeeded exit=0 0");
   });
 
+  test("take on a Pod that was simulated before the state folder had Nodes", async () => {
+    const folder = tempFolder({});
+    const plain = await startPlane({ simulate: true, store: await openStore(folder) });
+    const spec = { containers: [container("app")] };
+    await plain.cluster.create(Pod, { metadata: { name: "a" }, spec });
+    const phase = async () => (await plain.cluster.get(Pod, "a")).status.phase;
+    await expect.poll(phase, { timeout: 20_000 }).toBe("Running");
+    await plain.close();
+
+    const { get } = await startWithPods({ nodes: 1, store: await openStore(folder) });
+    expect(summary(await get("a"))).toBe("Running ready 0");
+    expect((await get("a")).status.podIP).toBe("10.244.0.1");
+  });
+
   test("the Pods of an unreachable Node are not ready, and stay until it is back", async () => {
     const { add, get, remove, editNode } = await startWithPods({ nodes: 1 });
     const report = (status) =>

@@ -17,9 +17,9 @@ export function notCreated({ name, image = "" }: Container): ContainerStatus {
   return { name, image, imageID: "", ready: false, started: false, restartCount: 0 };
 }
 
-/** Whether it runs or has run. */
-export function wasCreated({ containerID }: ContainerStatus): boolean {
-  return containerID !== undefined;
+/** Whether it runs or has run. A status that a test or `simulate` wrote may have no ID. */
+export function wasCreated({ containerID, state, lastState }: ContainerStatus): boolean {
+  return Boolean(containerID ?? state?.running ?? state?.terminated ?? lastState?.terminated);
 }
 
 /** Keeps a container running, or starts it. Any start but the first counts as a restart. */
