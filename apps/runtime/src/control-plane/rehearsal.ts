@@ -72,7 +72,7 @@ function onCopiedNodes(): Controller[] {
   return [
     ...schedulerControllers(),
     ...registrationControllers(0),
-    kubeletController(undefined, { assumesConfig: true }),
+    kubeletController(undefined, { isOnCopy: true }),
   ];
 }
 

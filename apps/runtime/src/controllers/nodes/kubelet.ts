@@ -1,5 +1,5 @@
 // One loop plays the kubelets of all Nodes. It gathers the facts that `decidePod` needs.
-import { nameOf } from "@slipway/client";
+import { conditionOf, nameOf } from "@slipway/client";
 import { ConfigMap, Node, Pod, Role, Secret } from "@slipway/client/kinds";
 import type { Controller, SetupContext } from "@slipway/controller";
 import { jsonEqual } from "@slipway/core";
@@ -18,20 +18,23 @@ import { isRegistered, KUBELET, type LiveNode } from "./registration.js";
 import { kindsCreatedUnder, type Requirement } from "./requirements.js";
 import { requeueOnChanges } from "./triggers.js";
 
-/** With `assumesConfig`, every ConfigMap and Secret that a Pod needs is taken to exist. */
+/**
+ * With `isOnCopy`, the cluster is a partial copy of another. Every ConfigMap and Secret that a Pod needs
+ * is taken to exist, and a Pod that was copied as ready keeps the status that its own kubelet wrote.
+ */
 export function kubeletController(
   option: PodsOption | undefined,
-  { assumesConfig = false } = {},
+  { isOnCopy = false } = {},
 ): Controller {
   return decidingByKey({
     name: KUBELET,
     fieldManager: KUBELET,
     reads: [Pod, Node, ConfigMap, Secret, Role],
-    decider: (context) => kubeletOf(context, option, assumesConfig),
+    decider: (context) => kubeletOf(context, option, isOnCopy),
   });
 }
 
-function kubeletOf(context: SetupContext, option: PodsOption | undefined, assumesConfig: boolean) {
+function kubeletOf(context: SetupContext, option: PodsOption | undefined, isOnCopy: boolean) {
   const { cache } = context;
   const [pods, nodes] = [cache(Pod), cache(Node)];
   const admissions = new Admissions();
@@ -81,6 +84,7 @@ function kubeletOf(context: SetupContext, option: PodsOption | undefined, assume
     const node = nodes.get(pod?.spec.nodeName ?? "");
     if (!pod || !node || !isRegistered(node)) return NOTHING_TO_DO;
     admissions.observe(pod);
+    if (isOnCopy && staysReady(pod)) return NOTHING_TO_DO;
     const refusal = isActive(pod) ? admit(pod, node) : undefined;
     const turn = refusal && !admissions.has(pod) ? pace.turnOf(pod, now) : now;
     if (turn > now) return { actions: [], wakeAt: turn };
@@ -89,12 +93,18 @@ function kubeletOf(context: SetupContext, option: PodsOption | undefined, assume
       node,
       script: scriptFor(pod, now),
       refusal,
-      keysOf: (requirement) => (assumesConfig ? requirement.keys : keysIn(namespace, requirement)),
+      keysOf: (requirement) => (isOnCopy ? requirement.keys : keysIn(namespace, requirement)),
       creatorOf: ({ kind }) => creators.get(`${kind} ${namespace}`)[0]?.metadata.name,
       newAddress,
     };
     return decidePod(pod, facts, now);
   };
+}
+
+/** Whether it is ready, and neither ends by itself nor is being stopped. */
+function staysReady(pod: LivePod): boolean {
+  const isReady = conditionOf(pod, "Ready")?.status === "True";
+  return isReady && isActive(pod) && pod.spec.restartPolicy === "Always";
 }
 
 function mayBeResized(pod: LivePod): boolean {
