@@ -129,7 +129,10 @@ export class Settler {
   #work(): string | undefined {
     const { embedded, server, traffic, hosted } = this.#parts;
     const { user, running } = hosted() ?? {};
-    const delayed = [...traffic.delayed].filter((info) => info.user.username === user).length;
+    // A watch is the cache's, and keeps no reconcile waiting.
+    const delayed = [...traffic.delayed].filter(
+      (info) => info.user.username === user && info.verb !== "watch",
+    ).length;
     const active = running?.reconciling.filter(({ waitsForClock }) => !waitsForClock) ?? [];
     // One whose request is delayed waits for the clock too.
     if (active.length > delayed) {

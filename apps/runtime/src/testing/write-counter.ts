@@ -3,64 +3,82 @@ import { jsonEqual, SlipwayError } from "@slipway/core";
 import type { Change } from "../engine/state/collection.js";
 import type { StoredObject } from "../engine/stored-object.js";
 import { differingPaths } from "./differences.js";
+import { Families } from "./families.js";
 import type { LoggedRequest } from "./traffic.js";
 
 export const WRITE_VERBS = ["create", "update", "patch", "delete", "deletecollection"];
 
-/** Objects with generated names count together, and a controller may well make many of one kind. */
-const GENERATED_FACTOR = 20;
+/** One object may well have many more children than changes. */
+const CREATES_FACTOR = 20;
 const BOOKKEEPING = /^\.metadata\.(resourceVersion|generation|managedFields)/;
 const FIELDS_SHOWN = 3;
 
 type Count = { writes: number; readonly users: Set<string> };
 
-/** Finds the object that clients never stop writing. Slipway's own controllers may write one any number of times. */
+/** Finds what clients never stop writing. Slipway's own controllers may write any number of times. */
 export class WriteCounter {
-  /** Set once an object has passed the limit. */
+  /** Set once a limit is passed. */
   failure: SlipwayError | undefined;
   readonly #limit: number;
+  /** By object. */
   readonly #requested = new Map<string, Count>();
   readonly #changed = new Map<string, Readonly<{ times: number; last: readonly Change[] }>>();
+  /** By resource. */
+  readonly #createsRequested = new Map<string, Count>();
+  readonly #families = new Families();
 
   constructor(limit: number) {
     this.#limit = limit;
   }
 
   readonly onChange = (change: Change): void => {
-    const id = `${change.storage.split(".")[0]} ${change.key}`;
+    const [resource = ""] = change.storage.split(".");
+    if (change.current && !change.previous) this.#families.add(resource, change.current);
+    const id = `${resource} ${change.key}`;
     const { times = 0, last = [] } = this.#changed.get(id) ?? {};
     // Old texts are kept only for a suspect.
     const kept = times > this.#limit / 2 ? [...last.slice(-1), change] : [];
     this.#changed.set(id, { times: times + 1, last: kept });
   };
 
-  readonly onRequest = ({ user, verb, resource, namespace, name, code }: LoggedRequest): void => {
-    if (!WRITE_VERBS.includes(verb) || code < 200 || code >= 300) return;
-    const id = `${resource} ${resource === "namespaces" ? "" : namespace}/${name}`;
-    const count = this.#requested.get(id) ?? { writes: 0, users: new Set() };
-    this.#requested.set(id, count);
-    count.writes++;
-    count.users.add(user);
-    const changed = this.#changed.get(id);
-    if (name === "" && count.writes > this.#limit * GENERATED_FACTOR) {
-      this.#fail(
-        `${count.writes} ${resource} have been created in ${namespace || "the cluster"}`,
-        count,
-        [],
-      );
-    } else if (changed && Math.min(count.writes, changed.times) > this.#limit) {
-      const what = `${id.replace(" /", " ")} has changed ${changed.times} times`;
-      this.#fail(`${what}, ${describe(changed.last)}`, count, changed.last);
-    }
+  readonly onRequest = (request: LoggedRequest): void => {
+    const { verb, code } = request;
+    if (this.failure || !WRITE_VERBS.includes(verb) || code < 200 || code >= 300) return;
+    this.failure = this.#endlessChanges(request) ?? this.#endlessCreates(request);
   };
 
-  #fail(what: string, { users }: Count, changes: readonly Change[]): void {
-    const managers = new Set(changes.flatMap(managersOf));
-    const as = managers.size > 0 ? `, as the field managers ${[...managers].join(" and ")}` : "";
-    const writers = `It is written by ${[...users].join(" and ")}${as}.`;
-    const message = `Writes never stop: ${what}. ${writers} If that is right, raise maxWrites.`;
-    this.failure ??= new SlipwayError("NOT_SETTLED", message);
+  #endlessChanges({ user, resource, namespace, name }: LoggedRequest): SlipwayError | undefined {
+    const id = `${resource} ${resource === "namespaces" ? "" : namespace}/${name}`;
+    const count = tally(this.#requested, id, user);
+    const { times = 0, last = [] } = this.#changed.get(id) ?? {};
+    if (Math.min(count.writes, times) <= this.#limit) return undefined;
+    const what = `${id.replace(" /", " ")} has changed ${times} times, ${describe(last)}`;
+    return neverStops(what, count, last);
   }
+
+  #endlessCreates({ user, resource, code }: LoggedRequest): SlipwayError | undefined {
+    if (code !== 201) return undefined;
+    const count = tally(this.#createsRequested, resource, user);
+    const { size = 0, origin = "" } = this.#families.largest(resource) ?? {};
+    if (Math.min(count.writes, size) <= this.#limit * CREATES_FACTOR) return undefined;
+    return neverStops(`${size} ${resource} have been created ${origin}`, count, []);
+  }
+}
+
+function tally(counts: Map<string, Count>, id: string, user: string): Count {
+  const count = counts.get(id) ?? { writes: 0, users: new Set() };
+  counts.set(id, count);
+  count.writes++;
+  count.users.add(user);
+  return count;
+}
+
+function neverStops(what: string, { users }: Count, changes: readonly Change[]): SlipwayError {
+  const managers = new Set(changes.flatMap(managersOf));
+  const as = managers.size > 0 ? `, as the field managers ${[...managers].join(" and ")}` : "";
+  const writers = `It is written by ${[...users].join(" and ")}${as}.`;
+  const message = `Writes never stop: ${what}. ${writers} If that is right, raise maxWrites.`;
+  return new SlipwayError("NOT_SETTLED", message);
 }
 
 /** Names fields and never values, which may be secret. */

@@ -131,6 +131,39 @@ test("writes that never stop are named by object, field and writers, and no valu
   expect(error.message).not.toMatch(/hush|aHVzaC/);
 });
 
+test("endless children are named by their owner, whatever they are called", async () => {
+  let made = 0;
+  const breeder = painter({
+    async reconcile(_, { apply }) {
+      await apply(ConfigMap, named(`child-${made++}`));
+    },
+  });
+  const plane = await planeWith([breeder]);
+  await plane.cluster.create(Widget, named("w"));
+  await expect(plane.settled({ maxWrites: 2 })).rejects.toThrow(
+    /41 configmaps have been created for Widget default\/w\. .*operator/,
+  );
+});
+
+test("a child for each of many owners is no loop", async () => {
+  const plane = await planeWith([painter()]);
+  const held = plane.inject({ resource: "widgets" }, { watch: "hold" });
+  for (let i = 0; i < 45; i++) await plane.cluster.create(Widget, named(`w${i}`));
+  held.remove();
+  await plane.settled({ maxWrites: 2 });
+  expect((await plane.cluster.list(ConfigMap)).items).toHaveLength(45);
+});
+
+test("a delayed watch does not pass for a waiting reconcile", async () => {
+  const plane = await planeWith([painter({ reconcile: () => new Promise(() => {}) })]);
+  const delay = plane.inject({ verb: "watch", resource: "configmaps" }, { delay: "1h" });
+  plane.inject({ resource: "configmaps" }, { watch: "drop" });
+  await plane.advance("5s");
+  expect(delay.met).toBe(1);
+  await plane.cluster.create(Widget, named("w"));
+  await expect(plane.settled({ timeout: "200ms" })).rejects.toThrow("Not settled");
+});
+
 test("a stuck reconcile is named at the deadline, and does not hold up the stop", async () => {
   const plane = await planeWith([painter({ reconcile: () => new Promise(() => {}) })]);
   await plane.cluster.create(Widget, named("w"));
