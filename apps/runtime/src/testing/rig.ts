@@ -120,7 +120,7 @@ export async function openRig(options: ControlPlaneOptions): Promise<Rig> {
 }
 
 /** Kubernetes writes whole seconds, so a start on one makes every deadline exact. */
-function startOf(virtualTime: true | Date): number {
+export function startOf(virtualTime: true | Date): number {
   return virtualTime === true ? Math.floor(Date.now() / 1000) * 1000 : virtualTime.getTime();
 }
 

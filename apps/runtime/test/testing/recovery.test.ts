@@ -107,6 +107,21 @@ test("a password that is made anew while its copy stays is caught, and never sho
   expect(verdict).not.toMatch(/hush|aHVzaD/);
 });
 
+test.for(["id", "generation"])("a UUID that is made anew is caught, as %s too", async (key) => {
+  const verdict = await verdictOn(() => ({
+    async reconcile(_, { cluster }) {
+      const data = { [key]: randomUUID() };
+      for (const name of ["server", "client"]) {
+        if (await cluster.get(ConfigMap, name)) continue;
+        await cluster.create(ConfigMap, named(name, { data }));
+      }
+    },
+  }));
+  expect(verdict).toContain(
+    `server .data.${key} no longer equals ConfigMap operator-system/client`,
+  );
+});
+
 test("an assertion of the scenario that fails only when disturbed is a failure to recover", async () => {
   const givingUp = painter({
     async reconcile(_, { apply }) {

@@ -3,7 +3,7 @@ import type { Controller, LogEntry } from "@slipway/controller";
 import { messageOf, SlipwayError } from "@slipway/core";
 import { badUsage } from "../checks.js";
 import { type ControlPlaneOptions, checkOptions } from "../options.js";
-import { openRig, type Rig } from "../rig.js";
+import { openRig, type Rig, startOf } from "../rig.js";
 import { type ControlPlane, controlPlaneOf } from "../start-control-plane.js";
 import { comparerFor } from "./compare.js";
 import { type Disturbance, Disturber, type Mishap, type Write } from "./disturber.js";
@@ -54,7 +54,7 @@ export async function checkRecovery(options: RecoveryOptions): Promise<{ runs: n
   checkOptions({ ...rest, virtualTime }, "checkRecovery()");
   if ("state" in rest || !virtualTime)
     throw badUsage("checkRecovery() runs in memory, on virtual time.");
-  const start = virtualTime === true ? Math.floor(Date.now() / 1000) * 1000 : virtualTime.getTime();
+  const start = startOf(virtualTime);
   const usual = { ...options, seed: options.seed ?? "recovery", virtualTime: new Date(start) };
 
   // The second has other uids, times and versions, which shows what depends on those.

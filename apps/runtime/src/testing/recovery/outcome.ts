@@ -19,6 +19,9 @@ const CHOSEN_FIELDS = new Set(
   volume.kubernetes.io/selected-node`.split(/\s+/),
 );
 
+/** Their keys are the user's, whatever they are called. */
+const USERS_MAPS = ["data", "binaryData"];
+
 /** Objects that only tell how the cluster got there, or where it put things. */
 function isIncidental({ kind, metadata, spec }: KubeObject): boolean {
   if (kind === "ReplicaSet")
@@ -39,13 +42,16 @@ export function outcomeOf({ state, catalog }: Engine): Shape[] {
       generated.set(name, `${generateName}*`);
     }
   }
-  const general = (text: string): string =>
+  const uids = new Set(stored.map(({ uid }) => uid));
+  // Any other UUID is the controllers' own, such as the id of something outside the cluster.
+  const generalValue = (text: string): string =>
     (generated.get(text) ?? text.replace(WORD, (word) => generated.get(word) ?? word))
-      .replace(UID, "UID")
+      .replace(UID, (uuid) => (uids.has(uuid) ? "UID" : uuid))
       .replace(TIME, "TIME");
+  const generalName = (text: string): string => generalValue(text).replace(UID, "UID");
 
   function strip(value: JsonValue, field: string): JsonValue {
-    if (typeof value === "string") return general(value);
+    if (typeof value === "string") return generalValue(value);
     if (Array.isArray(value)) {
       // The order of conditions and finalizers tells only which came first.
       const items = value.map((item) => strip(item, ""));
@@ -54,8 +60,9 @@ export function outcomeOf({ state, catalog }: Engine): Shape[] {
       return isSet ? items.sort((a, b) => order(a).localeCompare(order(b))) : items;
     }
     if (!isJsonObject(value)) return value;
-    const kept = Object.entries(value).filter(([key]) => !CHOSEN_FIELDS.has(key));
-    return Object.fromEntries(kept.map(([key, item]) => [general(key), strip(item, key)]));
+    const isChosen = (key: string) => CHOSEN_FIELDS.has(key) && !USERS_MAPS.includes(field);
+    const kept = Object.entries(value).filter(([key]) => !isChosen(key));
+    return Object.fromEntries(kept.map(([key, item]) => [generalName(key), strip(item, key)]));
   }
 
   return objects
@@ -66,7 +73,7 @@ export function outcomeOf({ state, catalog }: Engine): Shape[] {
       const leaves = leavesOf(strip({ ...object, status } as JsonValue, ""));
       return {
         kind: `${object.kind} ${namespace ? `${namespace}/` : ""}`,
-        name: general(name),
+        name: generalName(name),
         leaves,
       };
     });
