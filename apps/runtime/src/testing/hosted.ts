@@ -12,6 +12,7 @@ import { accountGroups, accountUsername, authenticated } from "../auth/users.js"
 import { EmbeddedCluster } from "../engine/embedded-cluster.js";
 import type { Engine } from "../engine/engine.js";
 import type { Interceptor } from "../engine/interceptor.js";
+import { StoppableClock } from "./stoppable-clock.js";
 
 const NAME = "operator";
 const NAMESPACE = "operator-system";
@@ -51,7 +52,8 @@ export async function host(
   controllers: readonly Controller[],
   options: HostOptions,
 ): Promise<Hosted> {
-  const { engine, interceptor, clock, services, seed, log = printProblem } = options;
+  const { engine, interceptor, services, seed, log = printProblem } = options;
+  const clock = new StoppableClock(options.clock);
   const cluster: Cluster = new EmbeddedCluster(engine, {
     user: USER,
     namespace: NAMESPACE,
@@ -75,6 +77,8 @@ export async function host(
     retire();
     ending.abort();
     await stopped;
+    // A reconcile that sleeps without its signal would keep the process alive.
+    clock.stop();
   }
 
   const { webhooks: port } = await running.listening;

@@ -3,7 +3,7 @@ import type { Cluster } from "@slipway/client";
 import type { Clock } from "@slipway/core";
 import { EmbeddedCluster } from "../engine/embedded-cluster.js";
 import type { Identity } from "../server/kubeconfig.js";
-import type { Duration } from "./checks.js";
+import { badUsage, type Duration } from "./checks.js";
 import type { Fault, InjectedFault, RequestMatch } from "./faults.js";
 import { type ControlPlaneOptions, checkOptions } from "./options.js";
 import { openRig, type Rig } from "./rig.js";
@@ -62,16 +62,23 @@ export function controlPlaneOf({ embedded, server, traffic, settler, close }: Ri
   }
 
   async function restart(whileDown?: () => unknown): Promise<void> {
+    if (stopping) throw badUsage("restart() came after stop().");
+    if (traffic.isDown) throw badUsage("restart() came during another restart. Await the first.");
     traffic.isDown = true;
     for (const watch of traffic.watches.keys()) watch.cutOff();
     await server.stopListening();
     try {
       await whileDown?.();
     } finally {
-      engine.state.history.forget(engine.state.revision);
-      await server.listen();
-      traffic.isDown = false;
+      // A port that was opened after the stop would keep the process alive.
+      if (!stopping) await comeBack();
     }
+  }
+
+  async function comeBack(): Promise<void> {
+    engine.state.history.forget(engine.state.revision);
+    await server.listen();
+    traffic.isDown = false;
   }
 
   return {

@@ -157,6 +157,16 @@ describe("a client over HTTP", () => {
   });
 });
 
+test("a restart never opens the port of a control plane that has stopped", async () => {
+  const plane = await planeWith([]);
+  await plane.restart(async () => {
+    await expect(plane.restart()).rejects.toThrow("during another restart");
+    await plane.stop();
+  });
+  await expect(plane.restart()).rejects.toThrow("after stop()");
+  await expect(httpClient(plane.kubeconfig).send("GET", MAPS)).rejects.toThrow("ECONNREFUSED");
+});
+
 test("a fault that was never met fails the stop, which still frees the port", async () => {
   const plane = await startControlPlane();
   plane.inject({ verb: "update", resource: "deployment" }, { code: 409 });
