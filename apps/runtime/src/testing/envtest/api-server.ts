@@ -1,10 +1,7 @@
 // Stands in for kube-apiserver.
 import { join } from "node:path";
 import { messageOf } from "@slipway/core";
-import { openEmbedded } from "../../control-plane/embedded.js";
 import { sharedPool } from "../../control-plane/shared-pool.js";
-import { Catalog } from "../../engine/catalog.js";
-import { startServer } from "../../server/server.js";
 import { openStore } from "../../store/state-folder.js";
 import type { Store } from "../../store/store.js";
 import { settingsOf, withheldVersions } from "./api-flags.js";
@@ -22,6 +19,13 @@ export const startApiServer: Start = async (args) => {
   const flags = new Flags(args, API_SERVER_FLAGS);
   const nodes = wantedNodes(process.env);
   const [settings, access] = [settingsOf(flags), accessOf(flags)];
+  // The store's thread starts while the rest loads.
+  const [store, { Catalog }, { openEmbedded }, { startServer }] = await Promise.all([
+    storeOf(flags),
+    import("../../engine/catalog.js"),
+    import("../../control-plane/embedded.js"),
+    import("../../server/server.js"),
+  ]);
   const withheld = withheldVersions(flags, new Catalog().apiVersions());
   if (nodes !== undefined && withheld.length > 0) {
     throw refuseFlag("runtime-config", `with SLIPWAY_NODES, ${withheld[0]} cannot be turned off.`);
@@ -39,7 +43,7 @@ export const startApiServer: Start = async (args) => {
   const { engine, close } = await openEmbedded({
     mode: nodes === undefined ? "envtest" : "cluster",
     pool,
-    store: await storeOf(flags),
+    store,
     nodes,
     settings,
     access,
