@@ -103,12 +103,18 @@ export function findShortfalls(
 
 function needsOf(columns: Columns, request: Demand): Need[] {
   const capacities = normalize(request.capacity);
-  return Object.entries(normalize(request.demand)).map(([name, demand]) => {
-    if (demand < 0n) {
-      const message = `The demand for ${JSON.stringify(name)} must not be negative, got ${demand}.`;
-      throw new SlipwayError("INVALID_AMOUNT", message);
-    }
+  return Object.entries(checkedDemand(request.demand)).map(([name, demand]) => {
     const capacity = getOwn(capacities, name) ?? 0n;
     return { name, position: columns.names.indexOf(name), demand, capacity };
   });
+}
+
+export function checkedDemand(input: AmountInput): Amount {
+  const amount = normalize(input);
+  for (const [name, demand] of Object.entries(amount)) {
+    if (demand >= 0n) continue;
+    const message = `The demand for ${JSON.stringify(name)} must not be negative, got ${demand}.`;
+    throw new SlipwayError("INVALID_AMOUNT", message);
+  }
+  return amount;
 }

@@ -1,4 +1,5 @@
 export type { Amount, AmountInput } from "./amount.js";
+export type { AverageQuery, Stretch } from "./averages.js";
 export type { Booking, Demand, Shortfall, SlotQuery } from "./booking.js";
 export { type Calculator, dominantCalculator, memoryCalculator } from "./calculators.js";
 export { type MergeOperator, NegativeAmountError } from "./merge.js";

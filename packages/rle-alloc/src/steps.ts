@@ -54,6 +54,11 @@ export class Steps {
     return this.#tree.getRange(start, end, false, limit);
   }
 
+  /** The steps later than a time, found as they are asked for. */
+  after(time: number): Iterator<[number, Vector]> {
+    return this.#tree.entries(time + 1);
+  }
+
   /** Visits the runs that cover `[start, end)`, clipped to it, until `visit` returns true. */
   someRun(
     start: number,

@@ -11,6 +11,12 @@ import {
   ZERO,
 } from "./amount.js";
 import {
+  type AverageQuery,
+  findBusiest,
+  findEarliestWithinAverage,
+  type Stretch,
+} from "./averages.js";
+import {
   type Booking,
   type Demand,
   findEarliestSlot,
@@ -173,6 +179,20 @@ export class Timeline {
     // No sum passes the capacity, so none overflows half way through.
     for (const window of windows) this.add(window, request.demand);
     return { booked: true };
+  }
+
+  /**
+   * For each resource: of the stretches of length `period` that overlap any of the windows, the one
+   * with the greatest amount × time, if that is above zero. The windows must be bounded.
+   */
+  busiest(windows: readonly Interval[], period: number): Record<string, Stretch> {
+    for (const window of windows) checkInterval(window);
+    return findBusiest(this.#data, windows, period);
+  }
+
+  /** Taking this timeline as use: the first interval that leaves each stretch that it overlaps within an average. */
+  earliestWithinAverage(query: AverageQuery): Interval | undefined {
+    return findEarliestWithinAverage(this.#data, query);
   }
 
   /** A new timeline: `this op other` at each instant of the window. */
