@@ -1,3 +1,4 @@
+import timers from "node:timers";
 import { type Cluster, hasReason, type Resource } from "@slipway/client";
 import { type Clock, messageOf } from "@slipway/core";
 import { WorkQueue } from "@slipway/fifo";
@@ -10,6 +11,9 @@ import type { Logger } from "../log.js";
 const QUIET_CONFLICTS = 5;
 /** The share of a backoff that may be cut off at random, so that keys do not return in step. */
 const JITTER = 0.1;
+
+/** Taken at once, since a test runner may put a fake in its place. */
+const { setImmediate } = timers;
 
 /** What a controller works with for as long as its run leads. */
 export type Surroundings = Readonly<{
@@ -137,6 +141,8 @@ export class Loop {
     let outcome: Outcome;
     try {
       const delayMs = (await reconcile(key, failures)) ?? Infinity;
+      // A key that returns at once, with no I/O between, would never let the event loop turn.
+      if (delayMs <= 0) await new Promise((resolve) => setImmediate(resolve));
       if (delayMs < Infinity) this.#queue.addAfter(key, delayMs);
       outcome = delayMs < Infinity ? "requeue_after" : "success";
     } catch (error) {

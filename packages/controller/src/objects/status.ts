@@ -58,7 +58,11 @@ export function nextStatus(live: Live, report: Report, occasion: Occasion): Json
 
   // A status that was read and spread brings its conditions along.
   const previous = (report.status?.conditions ?? stored ?? []) as Condition[];
-  const conditions = nextConditions(previous, owned["f:conditions"], report, occasion);
+  const hasOwners = (live.metadata.managedFields?.length ?? 0) > 0;
+  const conditions = nextConditions(previous, owned["f:conditions"], report, {
+    ...occasion,
+    hasOwners,
+  });
   if (conditions.length > 0) next.conditions = conditions;
   else delete next.conditions;
   // While it is being retried, the generation has not been dealt with.
@@ -78,16 +82,19 @@ function nextConditions(
   previous: readonly Condition[],
   owned: unknown,
   { conditions, failure }: Report,
-  occasion: Occasion,
+  occasion: Occasion & Readonly<{ hasOwners: boolean }>,
 ): Condition[] {
   const given: readonly ConditionInput[] = failure
     ? [{ type: "Ready", status: false, ...failure, message: FAILURE_PREFIX + failure.message }]
     : (conditions ?? []);
-  const isOurs = ({ type }: Condition) =>
-    isJsonObject(owned) && `k:${JSON.stringify({ type })}` in owned;
+  const isFailure = ({ message }: Condition) => message?.startsWith(FAILURE_PREFIX) === true;
+  // An object that was created empty, or whose record was erased, has no record of who wrote what.
+  const isOurs = (condition: Condition) =>
+    isJsonObject(owned)
+      ? `k:${JSON.stringify({ type: condition.type })}` in owned
+      : !occasion.hasOwners && isFailure(condition);
   const isOutdated = (condition: Condition) =>
-    isOurs(condition) &&
-    (conditions !== undefined || condition.message?.startsWith(FAILURE_PREFIX));
+    isOurs(condition) && (conditions !== undefined || isFailure(condition));
 
   const byType = new Map(previous.map((condition) => [condition.type, condition]));
   for (const input of given) {
