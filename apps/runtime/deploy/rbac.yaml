@@ -27,6 +27,13 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [create]
+  # Only a pool with a guard needs these two.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

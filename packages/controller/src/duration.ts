@@ -7,5 +7,5 @@ export type Duration = number | string;
 export function millisecondsOf(value: unknown): number | undefined {
   if (typeof value === "number") return Number.isNaN(value) ? undefined : Math.max(0, value);
   if (typeof value !== "string") return undefined;
-  return parseDuration(value.replace(/^(\d+)d/, (_, days) => `${days * 24}h`));
+  return parseDuration(value, { days: true });
 }

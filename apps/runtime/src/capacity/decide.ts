@@ -12,19 +12,17 @@ import {
   isFinished,
   isSuperseded,
   oldestFirst,
-  readJobSelector,
+  readJobSettings,
   requestHash,
 } from "./api/reservation.js";
 import { currentWindow } from "./api/windows.js";
 import type { Booker } from "./booker.js";
-import type { Applicant, BookingResult } from "./booking/book.js";
-import {
-  type Holding,
-  poolStatus,
-  recordedHolding,
-  recordedRefusal,
-  reservationStatus,
-} from "./statuses.js";
+import type { BookingResult } from "./booking/book.js";
+import type { Applicant } from "./booking/desk.js";
+import type { Census } from "./jobs/census.js";
+import { releasedEarly } from "./jobs/release.js";
+import { poolStatus } from "./pool-status.js";
+import { type Holding, recordedHolding, recordedRefusal, reservationStatus } from "./statuses.js";
 
 export type PoolView = Readonly<{
   name: string;
@@ -37,6 +35,10 @@ export type PoolView = Readonly<{
   now: number;
   /** Nothing has been freed since the refusals were last tried, so they need no new search. */
   refusalsStand?: boolean;
+  /** When the last of a Reservation's Jobs finished, in epoch ms, if all have. */
+  finishedAt?: (reservation: Reservation) => number | undefined;
+  /** Of the Pods that belong to no Job. Without it, the status keeps what it says of them. */
+  census?: Census;
 }>;
 
 /** The state that a pool and its Reservations should be in. */
@@ -55,15 +57,19 @@ export async function decide(view: PoolView, booker: Booker): Promise<Decision> 
   const { name, pool, reservations, now } = view;
   const time = timestamp(now);
   const ledger = liveEntries(view, time);
+  const hasReleased = releaseFinished(view, ledger);
   const { wanting, refusals } = triage(view, ledger);
+  const { entries: stored = [], past } = pool?.status?.ledger ?? {};
+  const retired = stored.filter(({ uid }) => !ledger.has(uid));
 
   const unanswered = wanting.filter((reservation) => !recordedRefusal(reservation));
   const mayFree = unanswered.some(({ metadata }) => ledger.has(metadata.uid));
-  const wasReview = !view.refusalsStand || mayFree || ledger.size < view.ledger.size;
+  const wasReview = !view.refusalsStand || mayFree || hasReleased || retired.length > 0;
   const applicants = (wasReview ? wanting : unanswered).toSorted(oldestFirst).map(applicantOf);
+  const entries = [...ledger.values()];
   const result =
     pool && (wasReview || applicants.length > 0)
-      ? await booker({ spec: pool.spec, entries: [...ledger.values()], applicants, now })
+      ? await booker({ spec: pool.spec, entries, retired, past, applicants, now })
       : undefined;
   for (const entry of result?.booked ?? []) {
     ledger.delete(entry.uid);
@@ -84,7 +90,7 @@ export async function decide(view: PoolView, booker: Booker): Promise<Decision> 
     const answer = { holding, refusal, poolGeneration };
     statuses.set(reservation, reservationStatus(reservation, answer, time));
   }
-  const status = pool && poolStatus(pool, ledger, result, time);
+  const status = pool && poolStatus(pool, { ledger, result, census: view.census }, time);
   return { ledger, poolStatus: status, statuses, result, wasReview };
 }
 
@@ -106,6 +112,19 @@ function liveEntries({ name, ledger, reservations }: PoolView, time: string): Le
   return live;
 }
 
+/** Cuts short the open windows whose Jobs are done, and says whether there were any. */
+function releaseFinished({ reservations, finishedAt, now }: PoolView, ledger: Ledger): boolean {
+  let hasReleased = false;
+  for (const reservation of reservations) {
+    const entry = reservation.spec.releaseWhenDone && ledger.get(reservation.metadata.uid);
+    const windows = entry && releasedEarly(entry.windows, finishedAt?.(reservation), now);
+    if (!entry || !windows) continue;
+    ledger.set(entry.uid, { ...entry, windows });
+    hasReleased = true;
+  }
+  return hasReleased;
+}
+
 /** Sorts out who needs a search, and gives the refusals that hold unless a search overturns them. */
 function triage({ name, pool, reservations }: PoolView, ledger: Ledger) {
   const wanting: Reservation[] = [];
@@ -114,7 +133,7 @@ function triage({ name, pool, reservations }: PoolView, ledger: Ledger) {
     const { spec, metadata } = reservation;
     let refusal = recordedRefusal(reservation);
     if (spec.pool === name) {
-      const { problem } = readJobSelector(spec);
+      const { problem } = readJobSettings(spec);
       const isServed = isFinished(reservation) || satisfies(ledger.get(metadata.uid), reservation);
       if (problem) refusal = { reason: "InvalidSpec", message: problem };
       else if (isServed) refusal = undefined;

@@ -19,10 +19,10 @@ import {
   type Reservation,
   type ReservationStatus,
 } from "./api/kinds.js";
-import { readJobSelector } from "./api/reservation.js";
+import { readJobSettings } from "./api/reservation.js";
 import { describeWindows } from "./api/windows.js";
 import type { Booker } from "./booker.js";
-import { excessOf } from "./job-demand.js";
+import { excessOf } from "./jobs/demand.js";
 import { foresee, readSnapshot, type Snapshot } from "./snapshot.js";
 
 const UNFORESEEABLE = "Its window cannot be predicted without listing all pools and Reservations.";
@@ -119,7 +119,7 @@ function* excesses(jobs: readonly KubeObject[], { pools, reservations }: Snapsho
   const capacities = new Map(pools.map((pool) => [nameOf(pool).name, pool.spec.capacity]));
   for (const reservation of reservations) {
     if (!reservation.spec.jobSelector) continue;
-    const { selector } = readJobSelector(reservation.spec);
+    const { selector } = readJobSettings(reservation.spec);
     for (const job of jobs) {
       const { namespace, labels } = job.metadata;
       if (namespace !== reservation.metadata.namespace) continue;

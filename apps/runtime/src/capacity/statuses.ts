@@ -1,24 +1,19 @@
-import { type Condition, conditionOf, type KubeObject } from "@slipway/client";
+import { conditionOf } from "@slipway/client";
 import { jsonEqual } from "@slipway/core";
+import { stamped } from "./api/conditions.js";
 import type {
-  CapacityPool,
   Phase,
-  PoolStatus,
   Refusal,
   RefusalReason,
   Reservation,
   ReservationStatus,
   Window,
 } from "./api/kinds.js";
-import { type Ledger, storedLedger } from "./api/ledger.js";
+import type { Ledger } from "./api/ledger.js";
 import { arrivalOf, isFinished, isSuperseded, requestHash } from "./api/reservation.js";
 import { currentWindow, describeWindows } from "./api/windows.js";
-import type { BookingResult } from "./booking/book.js";
 
 const KEPT = " The edit is refused, and the earlier booking stands.";
-
-/** Kubernetes' limit for a condition. One that quoted a huge name in full could not be stored. */
-const MAX_MESSAGE_LENGTH = 32_768;
 
 /** The booking that a Reservation has. */
 export type Holding = Readonly<{ pool: string; request: string; windows: Window[] }>;
@@ -94,54 +89,7 @@ export function recordedRefusal(reservation: Reservation): Refusal | undefined {
   return { reason: ready.reason as RefusalReason, message: ready.message?.replace(KEPT, "") ?? "" };
 }
 
-/** Without findings, the conditions stay as they are. */
-export function poolStatus(
-  pool: CapacityPool,
-  ledger: Ledger,
-  findings: Pick<BookingResult, "problem" | "overcommit"> | undefined,
-  time: string,
-): PoolStatus {
-  const conditions = findings
-    ? poolConditions(findings).map((condition) => stamped(pool, condition, time))
-    : (pool.status?.conditions ?? []);
-  const { generation: observedGeneration = 0 } = pool.metadata;
-  return { observedGeneration, bookings: ledger.size, conditions, ledger: storedLedger(ledger) };
-}
-
-function poolConditions({ problem, overcommit }: Partial<BookingResult>): Condition[] {
-  if (problem !== undefined) {
-    const why = { reason: "InvalidSpec", message: problem };
-    // `Stalled` tells tools that follow kstatus that waiting will not help.
-    return [
-      { type: "Ready", status: "False", ...why },
-      { type: "Stalled", status: "True", ...why },
-    ];
-  }
-  const overcommitted = overcommit
-    ? { status: "True", reason: "BookingsExceedCapacity", message: overcommit }
-    : { status: "False", reason: "WithinCapacity", message: "Every booking fits." };
-  return [
-    { type: "Ready", status: "True", reason: "Open", message: "The pool takes bookings." },
-    { type: "Overcommitted", ...overcommitted },
-  ];
-}
-
 function phaseIn(window: Window | undefined, time: string): Phase {
   if (!window) return "Finished";
   return window.start <= time ? "Active" : "Booked";
-}
-
-function shortened(message: string): string {
-  if (message.length <= MAX_MESSAGE_LENGTH) return message;
-  // A server would replace half a character, and the status would never compare equal.
-  return `${message.slice(0, MAX_MESSAGE_LENGTH - 1).replace(/\p{Surrogate}$/u, "")}…`;
-}
-
-function stamped(object: KubeObject, condition: Condition, time: string): Condition {
-  const { type, status, reason } = condition;
-  const message = shortened(condition.message ?? "");
-  const before = conditionOf(object, type);
-  const since = before?.status === status ? before.lastTransitionTime : undefined;
-  const observedGeneration = object.metadata.generation;
-  return { type, status, reason, message, observedGeneration, lastTransitionTime: since ?? time };
 }

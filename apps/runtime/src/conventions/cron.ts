@@ -60,6 +60,11 @@ function intervalOf(text: string): number | undefined {
   return parseDuration(text.replace(/[\d.]+[nuµ]s/g, "0s"));
 }
 
+/** The values that the field at a position allows. Throws what Kubernetes refuses. */
+export function parseFieldAt(position: number, text: string): Values {
+  return parseField(text, Object.values(FIELDS)[position] as Field);
+}
+
 function parseField(text: string, field: Field): Values {
   const allowed = new Set<number>();
   let isAny = false;

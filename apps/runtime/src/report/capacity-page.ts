@@ -1,5 +1,11 @@
 import { html } from "hono/html";
-import type { Overview, PoolOverview, RefusalSummary } from "../capacity/overview-data.js";
+import type {
+  Overview,
+  PoolOverview,
+  RefusalSummary,
+  TeamSummary,
+} from "../capacity/overview/data.js";
+import { describeUnguarded, TEAM_COLUMNS, teamRows } from "../capacity/overview/words.js";
 import { HATCHING, resourceChart } from "./capacity/chart.js";
 import { bookedHolds, type Hold, maintenanceHolds, type Span } from "./capacity/holds.js";
 import { CAPACITY_SCRIPT } from "./capacity/script.js";
@@ -51,7 +57,7 @@ function refusedSection(refused: readonly RefusalSummary[]): Html | undefined {
 }
 
 function poolSection(pool: PoolOverview, now: number, spanMs: number | undefined): Html {
-  const { name, problem, overcommitted, resources } = pool;
+  const { name, problem, overcommitted, resources, teams, unguardedPods } = pool;
   const bookings = bookedHolds(pool);
   const outages = maintenanceHolds(pool);
   const holders = [...bookings, ...outages.map((outage) => [outage])];
@@ -61,8 +67,10 @@ function poolSection(pool: PoolOverview, now: number, spanMs: number | undefined
     <p class="muted">${capacity}</p>
     ${problem && html`<p class="notice error"><b>It takes no bookings.</b> ${problem}</p>`}
     ${overcommitted && html`<p class="notice error"><b>Overcommitted.</b> ${overcommitted}</p>`}
+    ${unguardedPods && html`<p class="notice error">${describeUnguarded(unguardedPods)}</p>`}
     ${bookings.length === 0 && html`<p>Nothing is booked.</p>`}
     ${holders.length > 0 && [charts(pool, bookings.flat(), outages, { now, spanMs }), holdersTable(holders)]}
+    ${teams && teamsTable(teams)}
   </section>`;
 }
 
@@ -107,4 +115,15 @@ function holdersTable(holders: readonly (readonly Hold[])[]): Html {
   return html`<table>
     <tr><th>Holder</th><th>State</th><th>When</th><th>Resources</th></tr>${rows}
   </table>`;
+}
+
+function teamsTable(teams: readonly TeamSummary[]): Html {
+  const rows = teamRows(teams).map((row) => {
+    const cells = row.map(
+      (cell, index) => html`<td data-label="${TEAM_COLUMNS[index]}">${cell}</td>`,
+    );
+    return html`<tr>${cells}</tr>`;
+  });
+  return html`<h3>Use against shares</h3>
+    <table class="teams"><tr>${TEAM_COLUMNS.map((column) => html`<th>${column}</th>`)}</tr>${rows}</table>`;
 }

@@ -7,7 +7,7 @@ import { dump } from "js-yaml";
 import { describe, expect, test } from "vitest";
 import { CAPACITY_CRDS } from "../../dist/capacity/api/crds.js";
 import { bookerOn } from "../../dist/capacity/booker.js";
-import { overviewOf } from "../../dist/capacity/overview.js";
+import { overviewOf } from "../../dist/capacity/overview/overview.js";
 import { predictBookings } from "../../dist/capacity/predict.js";
 import { readSnapshot } from "../../dist/capacity/snapshot.js";
 import { formatOverview } from "../../dist/cli/capacity/overview-text.js";
@@ -93,7 +93,7 @@ describe("slipway capacity", () => {
   test.each([
     [["capacity"], 0, "There is no CapacityPool"],
     [["capacity", "gpus"], 1, "The target's pools are: none."],
-    [["capacity", "--span", "2d"], 2, '--span: "2d" is not a duration'],
+    [["capacity", "--span", "2w"], 2, '--span: "2w" is not a duration'],
     [["controller"], 2, "name a cluster with --kubeconfig or --context"],
   ])("%j in an empty folder exits %i", async (args, code, text) => {
     const cwd = tempFolder();
@@ -187,5 +187,5 @@ test("deploy/ is accepted as a whole", async () => {
   const { cluster } = await startBooking(null, { simulate: true });
   const manifests = await readManifests([join(RUNTIME, "deploy")], {});
   await applyOrThrow(manifests, { cluster, pool: sharedPool(), timeoutMs: 60_000 });
-  expect(manifests).toHaveLength(7);
+  expect(manifests).toHaveLength(9);
 });

@@ -1,7 +1,7 @@
 import { Job } from "@slipway/client/kinds";
 import { expect, onTestFinished, test } from "vitest";
 import { RESERVATIONS } from "../../dist/capacity/api/kinds.js";
-import { excessOf } from "../../dist/capacity/job-demand.js";
+import { excessOf } from "../../dist/capacity/jobs/demand.js";
 import { sharedPool } from "../../dist/control-plane/shared-pool.js";
 import { eventually } from "../support/cli.ts";
 import {

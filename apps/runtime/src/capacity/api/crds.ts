@@ -6,12 +6,18 @@ import { CustomResourceDefinition } from "@slipway/client/kinds";
 import type { JsonObject } from "@slipway/core";
 import { qualified } from "../../conventions/resources.js";
 import { POOLS, RESERVATIONS } from "./kinds.js";
-import { MAX_MAINTENANCE_WINDOWS, MAX_OCCURRENCES, MAX_RESOURCES } from "./limits.js";
+import {
+  MAX_MAINTENANCE_WINDOWS,
+  MAX_NAMESPACES_IN_SHARE,
+  MAX_OCCURRENCES,
+  MAX_RESOURCES,
+  MAX_SHARES,
+} from "./limits.js";
 
 export const REVISION_ANNOTATION = "slipway.dev/crd-revision";
 
 /** Raise it with each change to a schema, so that an older Slipway leaves the new CRDs alone. */
-export const CRD_REVISION = 1;
+export const CRD_REVISION = 2;
 
 export type Crd = KubeObject & { spec: { versions: JsonObject[] } };
 
@@ -64,17 +70,58 @@ const MAINTENANCE = record(
   "end",
 );
 
+const SHARE = record(
+  {
+    namespaces: {
+      description: 'Those that are named count together. Under "*", each counts alone.',
+      ...listOf({ ...STRING, maxLength: 63, pattern: "^([*]|[a-z0-9]([-a-z0-9]*[a-z0-9])?)$" }),
+      minItems: 1,
+      maxItems: MAX_NAMESPACES_IN_SHARE,
+    },
+    peak: quantities("The most that they may hold at one time."),
+    average: quantities("The most that they may hold on average, over any stretch of the window."),
+    window: text("The length of that stretch, such as 7d.", 64),
+  },
+  "namespaces",
+);
+
+const POLICY = record({
+  maxDuration: text("The longest window, such as 3d.", 64),
+  horizon: text("Nothing ends later than this from now, such as 90d.", 64),
+  shares: {
+    description: 'The first that names a namespace, or "*", applies to it.',
+    ...listOf(SHARE),
+    maxItems: MAX_SHARES,
+  },
+  guard: {
+    description: "A Job that asks for these runs only within its booking, or in unbooked room.",
+    ...listOf(STRING),
+    maxItems: MAX_RESOURCES,
+  },
+});
+
+const UNGUARDED_PODS = record({
+  count: INTEGER,
+  resources: quantities("What they ask for together."),
+  names: listOf(STRING),
+});
+
 const POOL = {
   spec: record(
     {
       capacity: quantities("How much of each resource can be booked at any one time."),
       maintenance: { ...listOf(MAINTENANCE), maxItems: MAX_MAINTENANCE_WINDOWS },
+      policy: { description: "Who may book how much, and what is enforced.", ...POLICY },
     },
     "capacity",
   ),
   status: record({
     observedGeneration: INTEGER,
     bookings: INTEGER,
+    unguardedPods: {
+      description: "The Pods that ask for guarded resources and belong to no Job.",
+      ...UNGUARDED_PODS,
+    },
     conditions: CONDITIONS,
     ledger: {
       description: "Every booking. Only the controller may write it.",
@@ -111,7 +158,7 @@ const RESERVATION = {
         pattern: "^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$",
       },
       resources: quantities("How much of each resource to hold."),
-      duration: text("The length of each window, such as 90m or 2h30m.", 64),
+      duration: text("The length of each window, such as 90m, 2h30m or 3d.", 64),
       start: { description: "Exactly when. By default, the earliest slot that fits.", ...TIME },
       notBefore: { description: "No window opens earlier. By default, now.", ...TIME },
       deadline: { description: "No window closes later.", ...TIME },
@@ -121,6 +168,11 @@ const RESERVATION = {
         ...JOB_SELECTOR,
         "x-kubernetes-map-type": "atomic",
       },
+      releaseWhenDone: {
+        description: "Frees the rest of a window once the selected Jobs have finished.",
+        type: "boolean",
+      },
+      warnBefore: text("How long before a window closes its running Jobs get an Event.", 64),
     },
     "pool",
     "resources",

@@ -26,7 +26,21 @@ export type Window = { start: string; end: string };
 
 export type Maintenance = Window & { resources?: Quantities };
 
-export type PoolSpec = { capacity: Quantities; maintenance?: Maintenance[] };
+export type ShareSpec = {
+  namespaces: string[];
+  peak?: Quantities;
+  average?: Quantities;
+  window?: string;
+};
+
+export type PolicySpec = {
+  maxDuration?: string;
+  horizon?: string;
+  shares?: ShareSpec[];
+  guard?: string[];
+};
+
+export type PoolSpec = { capacity: Quantities; maintenance?: Maintenance[]; policy?: PolicySpec };
 
 /** One Reservation's hold on a pool. */
 export type Entry = {
@@ -40,13 +54,27 @@ export type Entry = {
   resources: Quantities;
   /** In order of time, and never empty. */
   windows: Window[];
+  /** When an edit was booked, if that was after its start. The time before is in the ledger's `past`. */
+  since?: string;
+};
+
+/** An encoded `Timeline` for each namespace. */
+export type EncodedUse = Record<string, string>;
+
+/** The Pods that ask for guarded resources and belong to no Job. */
+export type UnguardedPods = {
+  count: number;
+  resources: Quantities;
+  /** The first of them, as `namespace/name`. */
+  names: string[];
 };
 
 export type PoolStatus = {
   observedGeneration: number;
   bookings: number;
   conditions: Condition[];
-  ledger: { version: number; entries: Entry[] };
+  ledger: { version: number; entries: Entry[]; past?: EncodedUse };
+  unguardedPods?: UnguardedPods;
 };
 
 export type CapacityPool = KubeObject & { spec: PoolSpec; status?: PoolStatus };
@@ -65,6 +93,8 @@ export type ReservationSpec = {
     matchLabels?: Record<string, string>;
     matchExpressions?: { key: string; operator: string; values?: string[] }[];
   };
+  releaseWhenDone?: boolean;
+  warnBefore?: string;
 };
 
 export type Phase = "Booked" | "Active" | "Finished" | "Unschedulable";
@@ -95,6 +125,7 @@ export type RefusalReason =
   | "InsufficientCapacity"
   | "InvalidSpec"
   | "LedgerFull"
+  | "PolicyViolation"
   | "PoolNotFound"
   | "PoolNotReady"
   | "TooLate"

@@ -1,10 +1,12 @@
 import { isJsonObject, type JsonValue } from "@slipway/core";
 import { valueAt } from "../../conventions/value-at.js";
 import { CapacityError } from "../errors.js";
-import type { CapacityPool, Entry, PoolStatus } from "./kinds.js";
+import type { CapacityPool, EncodedUse, Entry, PoolStatus } from "./kinds.js";
 import { isTimestamp } from "./windows.js";
 
-const LEDGER_VERSION = 1;
+/** Format 2 adds past use. It also keeps away a controller that knows no policy, and would pass it. */
+const LEDGER_VERSION = 2;
+const VERSION_WITHOUT_POLICY = 1;
 
 /** By Reservation uid, in the order in which they were booked. */
 export type Ledger = Map<string, Entry>;
@@ -18,30 +20,38 @@ export function readLedger(pool: CapacityPool | undefined): Ledger {
     const versions = `has format ${ledger.version}, and this Slipway reads ${LEDGER_VERSION}`;
     throw new CapacityError("LEDGER_TOO_NEW", `${subject} ${versions}. Upgrade Slipway.`);
   }
-  const { version, entries } = ledger;
-  if (version !== LEDGER_VERSION || !Array.isArray(entries) || !entries.every(isEntry)) {
+  const { version, entries, past = {} } = ledger;
+  const isKnown = version === LEDGER_VERSION || version === VERSION_WITHOUT_POLICY;
+  if (!isKnown || !Array.isArray(entries) || !entries.every(isEntry) || !isJsonObject(past)) {
     const advice = "Restore its status, or create the pool anew to have everything booked again.";
     throw new CapacityError("LEDGER_DAMAGED", `${subject} is damaged. ${advice}`);
   }
   return new Map(entries.map((entry) => [entry.uid, entry]));
 }
 
-export function storedLedger(ledger: Ledger): PoolStatus["ledger"] {
-  return { version: LEDGER_VERSION, entries: [...ledger.values()] };
+export function storedLedger(
+  { spec }: CapacityPool,
+  ledger: Ledger,
+  past: EncodedUse | undefined,
+): PoolStatus["ledger"] {
+  const entries = [...ledger.values()];
+  if (!spec.policy) return { version: VERSION_WITHOUT_POLICY, entries };
+  return { version: LEDGER_VERSION, entries, ...(past && { past }) };
 }
 
-/** What an entry adds to the stored ledger, with its comma. */
-export function bytesOf(entry: Entry | undefined): number {
-  return entry ? Buffer.byteLength(JSON.stringify(entry)) + 1 : 0;
+/** What a part adds to the stored ledger, with its comma. */
+export function bytesOf(part: Entry | readonly Entry[] | EncodedUse | undefined): number {
+  return part ? Buffer.byteLength(JSON.stringify(part)) + 1 : 0;
 }
 
 function isEntry(entry: JsonValue): boolean {
   if (!isJsonObject(entry)) return false;
-  const { uid, namespace, name, request, generation, resources, windows } = entry;
+  const { uid, namespace, name, request, generation, resources, windows, since } = entry;
   return (
     [uid, namespace, name, request].every((field) => typeof field === "string") &&
     typeof generation === "number" &&
     isJsonObject(resources) &&
+    (since === undefined || isTimestamp(since)) &&
     Array.isArray(windows) &&
     windows.length > 0 &&
     windows.every((window) => timeAt(window, "start") < timeAt(window, "end"))

@@ -13,3 +13,10 @@ export const MAX_MAINTENANCE_WINDOWS = 500;
 
 /** From the first window of a booking to the end of its last. */
 export const MAX_SPAN_YEARS = 10;
+
+export const MAX_SHARES = 200;
+
+export const MAX_NAMESPACES_IN_SHARE = 100;
+
+/** How many of the Pods that belong to no Job a pool's status names. It counts them all. */
+export const MAX_NAMED_PODS = 100;

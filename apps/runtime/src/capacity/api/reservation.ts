@@ -1,7 +1,9 @@
 import { createHash } from "node:crypto";
 import { fromLabelSelector, NOTHING, type Selector } from "@slipway/bimultimap";
 import { messageOf } from "@slipway/core";
+import { readDuration } from "../booking/times.js";
 import type { Entry, Reservation, ReservationSpec } from "./kinds.js";
+import { openWindow } from "./windows.js";
 
 /** Every pass over a pool asks for the hash of each of its Reservations. */
 const hashes = new WeakMap<ReservationSpec, string>();
@@ -20,15 +22,27 @@ export function requestHash(spec: ReservationSpec): string {
   return hash;
 }
 
-/** A selector that cannot be read selects nothing. */
-export function readJobSelector(spec: ReservationSpec): { selector: Selector; problem?: string } {
+type JobSettings = Readonly<{ selector: Selector; warnBeforeMs?: number; problem?: string }>;
+
+/** What a spec says of its Jobs. A selector that cannot be read selects nothing. */
+export function readJobSettings({ jobSelector, warnBefore }: ReservationSpec): JobSettings {
+  let selector: Selector;
   try {
-    return {
-      selector: fromLabelSelector(spec.jobSelector as Parameters<typeof fromLabelSelector>[0]),
-    };
+    selector = fromLabelSelector(jobSelector as Parameters<typeof fromLabelSelector>[0]);
   } catch (error) {
     return { selector: NOTHING, problem: `spec.jobSelector: ${messageOf(error)}` };
   }
+  if (warnBefore === undefined) return { selector };
+  try {
+    return { selector, warnBeforeMs: readDuration(warnBefore, "spec.warnBefore") };
+  } catch (error) {
+    return { selector, problem: messageOf(error) };
+  }
+}
+
+/** `time` is a `timestamp`. */
+export function hasOpenWindow({ status }: Reservation, time: string): boolean {
+  return openWindow(status?.windows ?? [], time) !== undefined;
 }
 
 /** Whether it has had all that it asks for. Its status is the only record of that. */

@@ -1,4 +1,4 @@
-import { formatQuantity, parseQuantity, type QuantityFormat } from "@slipway/core";
+import { formatQuantity, getOwn, parseQuantity, type QuantityFormat } from "@slipway/core";
 import type { Amount } from "@slipway/rle-alloc";
 import type { Quantities } from "../api/kinds.js";
 import { invalidSpec } from "../errors.js";
@@ -22,6 +22,17 @@ export function formatLike(nano: bigint, model: string | number | undefined): st
   return formatQuantity({ nano }, format);
 }
 
+/** `nano / divisor` in the unit of a quantity that the user wrote, rounded up to hundredths. */
+export function formatAbout(
+  nano: bigint,
+  divisor: bigint,
+  model: string | number | undefined,
+): string {
+  const [suffix = ""] = /[a-z]*$/i.exec(String(model ?? "")) ?? [];
+  const unit = parseQuantity(`1${suffix}`).nano * divisor;
+  return `${Number((nano * 100n + unit - 1n) / unit) / 100}${suffix}`;
+}
+
 function readQuantity(text: string, field: string): bigint {
   let nano: bigint;
   try {
@@ -33,4 +44,16 @@ function readQuantity(text: string, field: string): bigint {
   if (nano < 0n) throw invalidSpec(field, `${text} is negative.`);
   if (nano > MAX_AMOUNT) throw invalidSpec(field, `${text} is above the limit of 8Ei.`);
   return nano;
+}
+
+/** The part of an amount that is of these resources. */
+export function only(amount: Amount, names: readonly string[]): Amount {
+  return Object.fromEntries(Object.entries(amount).filter(([name]) => names.includes(name)));
+}
+
+export function excessOver(capacity: Amount, amount: Amount): Amount {
+  const differences = Object.entries(amount).map(([name, value]) => {
+    return [name, value - (getOwn(capacity, name) ?? 0n)] as const;
+  });
+  return Object.fromEntries(differences.filter(([, difference]) => difference > 0n));
 }

@@ -1,134 +1,111 @@
-// No message holds the present time. One that did would be out of date, and so be written again,
-// at every look.
+// Messages avoid the present time. One that holds it is written again at every review.
 
 import { timestamp } from "@slipway/client";
-import { getOwn } from "@slipway/core";
-import type { Amount, Interval, Shortfall, Timeline } from "@slipway/rle-alloc";
+import type { Interval, Shortfall } from "@slipway/rle-alloc";
+import type { Refusal } from "../api/kinds.js";
 import { MAX_SPAN_YEARS } from "../api/limits.js";
-import { formatLike } from "./amounts.js";
+import { excessOver } from "./amounts.js";
 import type { Request } from "./request.js";
-import type { SlotFinder } from "./slot-finder.js";
-import type { Supply } from "./supply.js";
-import { MAX_SPAN_MS, remainder, SECOND } from "./times.js";
+import { breachBy, type Situation, shortfallsOf } from "./situation.js";
+import { shortOf } from "./supply.js";
+import { during, MAX_SPAN_MS, remainder, SECOND, since } from "./times.js";
 
 /** How many occurrences later a series may begin before the search for a start is given up. */
 const MAX_POSTPONEMENT = 100;
 
-/** `use` includes maintenance. */
-export type Situation = Readonly<{ supply: Supply; use: Timeline; slots: SlotFinder; now: number }>;
+/** In each of these, `until` is when the mere passing of time may change the answer. */
+type Explanation = Readonly<{ refusal: Refusal; until: number }>;
+type Obstacle = Refusal & Readonly<{ until: number }>;
+type Advice = Readonly<{ message: string; until: number }>;
 
-/** `until` is when the mere passing of time may change the answer. */
-export type Explanation = Readonly<{ message: string; until: number }>;
-
-/** Says what a request that does not fit is short of, and when it would fit. */
-export function explainShortage(request: Request, situation: Situation): Explanation {
-  const { supply, use, now } = situation;
-  const { demand, duration, notBefore, deadline, windows } = request;
-  const excess = excessOver(supply.capacity, demand);
+/** Says what stands in the way of a request, by how much, and when it would fit. */
+export function explainRefusal(request: Request, situation: Situation): Explanation {
+  const { supply } = situation;
+  const excess = excessOver(supply.capacity, request.demand);
   if (Object.keys(excess).length > 0) {
     const advice = "Ask for less, or enlarge the pool.";
     const message = `${shortOf(excess, supply)} even with the whole pool free. ${advice}`;
-    return { message, until: Infinity };
+    return { refusal: { reason: "InsufficientCapacity", message }, until: Infinity };
   }
 
+  const { windows, deadline } = request;
+  const obstacle = obstacleTo(request, situation);
+  const advice = adviseStart(request, situation);
+  const isLate = !windows && deadline < Infinity;
+  const sentences = [
+    obstacle.message,
+    ...(isLate ? [`No slot ends by the deadline, ${timestamp(deadline)}.`] : []),
+    advice.message,
+  ];
+  const until = Math.min(nextChange(request, obstacle, situation.now), advice.until);
+  return { refusal: { reason: obstacle.reason, message: sentences.join(" ") }, until };
+}
+
+function obstacleTo(request: Request, situation: Situation): Obstacle {
+  const { supply, freeSlots, now } = situation;
+  const { duration, notBefore, windows } = request;
+  const soonest = { start: notBefore, end: notBefore + duration };
+  const wanted = windows ?? [freeSlots.earliest(request) ?? soonest];
+  const breach = breachBy(request, wanted, situation);
+  if (breach) return { reason: "PolicyViolation", ...breach };
+
+  const shortfalls = shortfallsOf(request, wanted, situation);
+  const [first] = shortfalls as [Shortfall];
   // A slot that would open now moves with the clock, so only its first shortfall can be told.
   const isSliding = !windows && notBefore <= now;
-  const wanted = remainder(windows ?? [{ start: notBefore, end: notBefore + duration }], now);
-  const shortfalls = use.shortfalls(wanted, { demand, capacity: supply.capacity });
-  const [first] = shortfalls as [Shortfall];
   const isDown = ({ start, end }: Interval) => start <= first.start && first.start < end;
   const cause = supply.outages.some(isDown) ? ", during maintenance" : "";
   const when = isSliding ? since(first.start, now) : during(first, now);
   const others = !isSliding && shortfalls.length > 1 ? ", and later too" : "";
-  const start = earliestStart(request, wanted, situation);
-  const sentences = [
-    `${shortOf(first.missing, supply)} ${when}${cause}${others}.`,
-    ...(windows ? [] : [`No slot ends by the deadline, ${timestamp(deadline)}.`]),
-    start === undefined
-      ? `No start within ${MAX_POSTPONEMENT} occurrences and ${MAX_SPAN_YEARS} years would fit.`
-      : `The earliest start that would fit is ${timestamp(start)}.`,
-  ];
-  return { message: sentences.join(" "), until: nextChange(request, first, now) };
+  const message = `${shortOf(first.missing, supply)} ${when}${cause}${others}.`;
+  return { reason: "InsufficientCapacity", message, until: first.end };
 }
 
-/** Says how far the bookings exceed what the pool has at worst, from now on, and for how long. */
-export function explainOvercommit({ supply, use, now }: Situation): Explanation | undefined {
-  const stretches: Interval[] = [];
-  /** By resource: its largest excess, where that first occurs. */
-  const worst = new Map<string, { start: number; end: number; excess: bigint }>();
-  let until: number | undefined;
-  for (const { start, end, amount } of use.range({ start: now, end: Infinity }).intervals()) {
-    const excesses = Object.entries(excessOver(supply.capacity, amount));
-    if (excesses.length === 0) continue;
-    until ??= end;
-    const joined = stretches.at(-1)?.end === start ? stretches.pop() : undefined;
-    stretches.push({ start: joined?.start ?? start, end });
-    for (const [name, excess] of excesses) {
-      const known = worst.get(name);
-      if (!known || excess > known.excess) worst.set(name, { start, end, excess });
-      else if (excess === known.excess && known.end === start) known.end = end;
-    }
+function adviseStart(request: Request, situation: Situation): Advice {
+  const { rules, now } = situation;
+  const fit = earliestFit(request, { ...situation, rules: { ...rules, horizon: Infinity } });
+  if (!fit && request.schedule) {
+    const searched = `${MAX_POSTPONEMENT} occurrences and ${MAX_SPAN_YEARS} years`;
+    return { message: `No start within ${searched} would fit.`, until: Infinity };
   }
-  const [first, last] = [stretches[0], stretches.at(-1)];
-  if (!first || !last || until === undefined) return undefined;
-
-  const whole = during({ start: first.start, end: last.end }, now);
-  const peaks = [...worst].map(
-    ([name, peak]) => `${shortOf({ [name]: peak.excess }, supply)} ${during(peak, now)}`,
-  );
-  const times = stretches.length > 1 ? `${stretches.length} times ` : "";
-  const isEven = peaks.every((peak) => peak.endsWith(whole));
-  const extent = isEven ? "" : `, at worst. The pool is exceeded ${times}${whole}`;
-  const advice = "Nothing is evicted: delete or edit Reservations.";
-  return { message: `${peaks.sort().join(", and ")}${extent}. ${advice}`, until };
+  if (!fit || fit.end - fit.start > rules.horizon) {
+    return { message: "No start would fit, so ask for less.", until: Infinity };
+  }
+  const earliest = `The earliest start that would fit is ${timestamp(fit.start)}`;
+  const allowedAt = fit.end - rules.horizon;
+  if (allowedAt <= now) return { message: `${earliest}.`, until: Infinity };
+  const message = `${earliest}, which the pool's horizon allows from ${timestamp(allowedAt)}.`;
+  return { message, until: allowedAt };
 }
 
-/** From what was asked for on, and past any deadline. */
-function earliestStart(request: Request, wanted: Interval[], situation: Situation) {
-  const { supply, use, slots, now } = situation;
-  const { demand, duration, schedule, windows = [] } = request;
-  const notBefore = wanted[0]?.start ?? now;
-  if (!schedule) return slots.earliest({ demand, duration, notBefore })?.start;
-  const query = { demand, capacity: supply.capacity };
-  const horizon = schedule(0) + MAX_SPAN_MS;
-  for (let skipped = 1; skipped <= MAX_POSTPONEMENT && schedule(skipped) <= horizon; ) {
+/** From the first start to the last end, of what was asked for or later, and past any deadline. */
+function earliestFit(request: Request, situation: Situation): Interval | undefined {
+  const { rules, now } = situation;
+  const { demand, duration, schedule, windows } = request;
+  if (!schedule || !windows) {
+    const notBefore = windows ? (remainder(windows, now)[0]?.start ?? now) : request.notBefore;
+    return rules.slots.earliest({ demand, duration, notBefore });
+  }
+  const latest = schedule(0) + MAX_SPAN_MS;
+  for (let skipped = 0; skipped <= MAX_POSTPONEMENT && schedule(skipped) <= latest; ) {
     const series = windows.map((_, index) => {
       const start = schedule(skipped + index);
       return { start, end: start + duration };
     });
-    const last = use.shortfalls(series, query).at(-1);
-    if (!last) return schedule(skipped);
+    const last = shortfallsOf(request, series, situation).at(-1);
+    if (!last && !breachBy(request, series, situation)) {
+      return { start: schedule(skipped), end: schedule(skipped + series.length - 1) + duration };
+    }
     // A later series is just as short there, until it leaves out an occurrence that is open then.
-    skipped += series.findIndex(({ end }) => end > last.start) + 1;
+    skipped += last ? series.findIndex(({ end }) => end > last.start) + 1 : 1;
   }
   return undefined;
 }
 
-function nextChange(request: Request, first: Shortfall, now: number): number {
+function nextChange(request: Request, obstacle: Obstacle, now: number): number {
   const { windows, schedule, deadline, duration } = request;
   if (!windows) return deadline - duration + SECOND;
   // A series moves on as each occurrence passes, and a fixed window shrinks.
-  return schedule && schedule(0) >= now ? schedule(0) + SECOND : first.end;
-}
-
-function excessOver(capacity: Amount, amount: Amount): Amount {
-  const differences = Object.entries(amount).map(([name, value]) => {
-    return [name, value - (getOwn(capacity, name) ?? 0n)] as const;
-  });
-  return Object.fromEntries(differences.filter(([, difference]) => difference > 0n));
-}
-
-function shortOf(missing: Amount, { spec }: Supply): string {
-  const parts = Object.entries(missing).map(([name, amount]) => {
-    return `${name} is short by ${formatLike(amount, getOwn(spec.capacity, name))}`;
-  });
-  return parts.sort().join(" and ");
-}
-
-function since(start: number, now: number): string {
-  return start <= now ? "from now" : `from ${timestamp(start)}`;
-}
-
-function during({ start, end }: Interval, now: number): string {
-  return `${since(start, now)} to ${timestamp(end)}`;
+  if (schedule && schedule(0) >= now) return schedule(0) + SECOND;
+  return obstacle.until;
 }

@@ -1,4 +1,5 @@
 import { messageOf } from "@slipway/core";
+import { parseFieldAt } from "../../conventions/cron.js";
 import type { Repeat } from "../api/kinds.js";
 import { invalidSpec } from "../errors.js";
 import { SECOND } from "./times.js";
@@ -46,7 +47,7 @@ async function beginSeries(repeat: Repeat, from: number): Promise<Series> {
   const { CronExpressionParser } = await import("cron-parser");
   const options = { tz: checkedTimeZone(repeat), currentDate: new Date(from - RUN_UP_MS) };
   const cron = checkedCron(repeat);
-  const expression = blamingCron(cron, () => CronExpressionParser.parse(cron, options));
+  const expression = blamingCron(cron, () => CronExpressionParser.parse(spelledOut(cron), options));
   function next(): number {
     for (;;) {
       const start = blamingCron(cron, () => expression.next().getTime());
@@ -72,6 +73,29 @@ function checkedCron(repeat: Repeat): string {
   const isMacro = /^@(yearly|annually|monthly|weekly|daily|hourly)$/.test(cron);
   if (isMacro || (cron.split(/\s+/).length === CRON_FIELDS && !/\bH\b/i.test(cron))) return cron;
   throw badCron(cron, "Give minute, hour, day of month, month and day of week, as in 0 22 * * 1-5");
+}
+
+/**
+ * The library reads steps and stars otherwise than Kubernetes, so it gets plain lists of the values that
+ * Kubernetes means. What only the library knows, which is `L`, `#` and the weekday 7, is left as it is.
+ */
+function spelledOut(cron: string): string {
+  if (cron.startsWith("@")) return cron;
+  const fields = cron.split(/\s+/).map((field, position) => {
+    const parts = field.split(",").filter(Boolean);
+    const values = new Set(parts.flatMap((part) => valuesOf(part, position)));
+    return values.has("*") ? "*" : [...values].join(",") || field;
+  });
+  return fields.join(" ");
+}
+
+function valuesOf(part: string, position: number): string[] {
+  try {
+    const { allowed, isAny } = parseFieldAt(position, part);
+    return isAny ? ["*"] : [...allowed].map(String);
+  } catch {
+    return [part];
+  }
 }
 
 function blamingCron<Result>(cron: string, run: () => Result): Result {

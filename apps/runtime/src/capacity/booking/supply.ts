@@ -2,7 +2,7 @@ import { getOwn } from "@slipway/core";
 import { type Amount, type Interval, type Step, Timeline } from "@slipway/rle-alloc";
 import type { Entry, Maintenance, PoolSpec } from "../api/kinds.js";
 import { invalidSpec } from "../errors.js";
-import { readAmount } from "./amounts.js";
+import { formatLike, readAmount } from "./amounts.js";
 import { readTime, toInterval } from "./times.js";
 
 export type Outage = Interval & Readonly<{ amount: Amount }>;
@@ -33,11 +33,14 @@ export function amountOf(entry: Entry): Amount {
 }
 
 /** The sum of the bookings over time, in one sweep: adding each would cost all the steps it covers. */
-export function bookedUse(entries: Iterable<Entry>): Timeline {
+export function bookedUse(
+  entries: Iterable<Entry>,
+  windowsOf = (entry: Entry): Interval[] => entry.windows.map(toInterval),
+): Timeline {
   const edges: { at: number; sign: bigint; amount: Amount }[] = [];
   for (const entry of entries) {
     const amount = amountOf(entry);
-    for (const { start, end } of entry.windows.map(toInterval)) {
+    for (const { start, end } of windowsOf(entry)) {
       edges.push({ at: start, sign: 1n, amount }, { at: end, sign: -1n, amount });
     }
   }
@@ -53,17 +56,26 @@ export function bookedUse(entries: Iterable<Entry>): Timeline {
   return new Timeline(steps);
 }
 
+export function shortOf(missing: Amount, { spec }: Supply): string {
+  const parts = Object.entries(missing).map(([name, amount]) => {
+    return `${name} is short by ${formatLike(amount, getOwn(spec.capacity, name))}`;
+  });
+  return parts.sort().join(" and ");
+}
+
 function readOutage(maintenance: Maintenance, capacity: Amount, field: string): Outage {
   const start = readTime(maintenance.start, `${field}.start`);
   const end = readTime(maintenance.end, `${field}.end`);
   if (end <= start) throw invalidSpec(`${field}.end`, "must be after the start.");
   if (!maintenance.resources) return { start, end, amount: capacity };
   const amount = readAmount(maintenance.resources, `${field}.resources`);
-  const unknown = Object.keys(amount).find((name) => !Object.hasOwn(capacity, name));
-  if (unknown !== undefined) {
-    throw invalidSpec(`${field}.resources`, `${unknown} is not in spec.capacity.`);
-  }
+  checkResources(Object.keys(amount), capacity, `${field}.resources`);
   return { start, end, amount };
+}
+
+export function checkResources(names: readonly string[], capacity: Amount, field: string): void {
+  const unknown = names.find((name) => !Object.hasOwn(capacity, name));
+  if (unknown !== undefined) throw invalidSpec(field, `${unknown} is not in spec.capacity.`);
 }
 
 function atMost(amount: Amount, limits: Amount): Amount {

@@ -29,6 +29,7 @@ import { isSuperseded } from "../api/reservation.js";
 import { nextEdge } from "../api/windows.js";
 import type { Booker } from "../booker.js";
 import { type Decision, decide } from "../decide.js";
+import type { Census } from "../jobs/census.js";
 import { isSameBooking, overdueStatuses } from "../statuses.js";
 
 /** Enough to fill a commit, and few enough for a real cluster's fair share. */
@@ -47,6 +48,8 @@ export type PoolReconcilerOptions = Readonly<{
   booker: Booker;
   clock: Clock;
   signal: AbortSignal;
+  finishedAt: (reservation: Reservation) => number | undefined;
+  census: () => Census | undefined;
   onAnswer?: (reservation: Reservation) => void;
 }>;
 
@@ -65,13 +68,12 @@ export class PoolReconciler {
 
   /** Gives the time at which the pool next needs a look, if nothing else happens. */
   async reconcile(name: string): Promise<number> {
-    const { cluster, byPool, booker, clock, signal } = this.#options;
+    const { cluster, byPool, booker, clock, signal, finishedAt, census } = this.#options;
     const review = this.#reviews.get(name);
     this.#reviews.delete(name);
     const reservations = byPool.get(name);
     let pool: CapacityPool | undefined = await cluster.get(POOLS, name, { signal });
     const ledger = readLedger(pool);
-    const entries = ledger.size;
     const { isBehind, hasStrangers } = await this.#releaseOrphans(name, ledger, reservations);
     const now = clock.now();
     if (isBehind) return now + STRANGER_DELAY_MS;
@@ -81,8 +83,9 @@ export class PoolReconciler {
     if (overdue.length > 0) return Infinity;
 
     const isReviewed = review && review.version === pool?.metadata.resourceVersion;
-    const refusalsStand = isReviewed && now < review.until && ledger.size === entries;
-    const decision = await decide({ name, pool, ledger, reservations, now, refusalsStand }, booker);
+    const refusalsStand = isReviewed && now < review.until;
+    const view = { name, pool, ledger, reservations, now, refusalsStand };
+    const decision = await decide({ ...view, finishedAt, census: census() }, booker);
     if (pool && decision.poolStatus && !jsonEqual(pool.status ?? null, decision.poolStatus)) {
       pool = await this.#writeStatus(POOLS, pool, decision.poolStatus);
     }

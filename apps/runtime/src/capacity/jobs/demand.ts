@@ -1,9 +1,10 @@
 import type { KubeObject } from "@slipway/client";
-import { getOwn, type JsonValue } from "@slipway/core";
-import { valueAt } from "../conventions/value-at.js";
-import type { Quantities, Reservation } from "./api/kinds.js";
-import { formatLike, readAmount } from "./booking/amounts.js";
-import { SpecError } from "./errors.js";
+import { getOwn, type JsonValue, parseQuantity } from "@slipway/core";
+import type { Amount } from "@slipway/rle-alloc";
+import { valueAt } from "../../conventions/value-at.js";
+import type { Quantities, Reservation } from "../api/kinds.js";
+import { formatLike, readAmount } from "../booking/amounts.js";
+import { SpecError } from "../errors.js";
 
 type Resources = { requests?: Quantities; limits?: Quantities };
 type Container = { resources?: Resources; restartPolicy?: string };
@@ -18,12 +19,11 @@ export function excessOf(
   { metadata, spec }: Reservation,
   poolCapacity: Quantities = {},
 ): string | undefined {
-  const pod = (valueAt(job, "spec", "template", "spec") ?? {}) as PodSpec;
   const names = Object.keys({ ...poolCapacity, ...spec.resources }).sort();
   try {
     const excesses = names.flatMap((name) => {
-      const asked = podDemand(pod, name) * podsAtOnce(job);
-      if (asked <= (amountIn(spec.resources, name) ?? 0n)) return [];
+      const asked = getOwn(jobDemand(job, [name]), name) ?? 0n;
+      if (asked <= (getOwn(readAmount(spec.resources, "spec.resources"), name) ?? 0n)) return [];
       const held = getOwn(spec.resources, name);
       return [`${formatLike(asked, held)} ${name} against ${held ?? "none"}`];
     });
@@ -36,6 +36,20 @@ export function excessOf(
   }
 }
 
+/** What all the Pods that a Job may have at once ask for, of these resources. */
+export function jobDemand(job: KubeObject, names: readonly string[]): Amount {
+  return demandOf(valueAt(job, "spec", "template", "spec"), names, podsAtOnce(job));
+}
+
+export function podDemand(pod: KubeObject, names: readonly string[]): Amount {
+  return demandOf(pod.spec, names, 1n);
+}
+
+function demandOf(spec: unknown, names: readonly string[], count: bigint): Amount {
+  const amounts = names.map((name) => [name, count * requestOfPod(spec ?? {}, name)] as const);
+  return Object.fromEntries(amounts.filter(([, amount]) => amount > 0n));
+}
+
 function podsAtOnce(job: KubeObject): bigint {
   const count = (field: string): JsonValue | undefined => valueAt(job, "spec", field);
   const parallelism = Number(count("parallelism") ?? 1);
@@ -43,7 +57,7 @@ function podsAtOnce(job: KubeObject): bigint {
 }
 
 /** As the scheduler counts: sidecars run beside all that follows them, other init containers alone. */
-function podDemand(pod: PodSpec, name: string): bigint {
+function requestOfPod(pod: PodSpec, name: string): bigint {
   let running = 0n;
   let peak = 0n;
   for (const container of pod.initContainers ?? []) {
@@ -62,5 +76,5 @@ function requestOf({ resources }: Container, name: string): bigint {
 
 function amountIn(quantities: Quantities | undefined, name: string): bigint | undefined {
   const quantity = quantities && getOwn(quantities, name);
-  return quantity === undefined ? undefined : readAmount({ quantity }, name).quantity;
+  return quantity === undefined ? undefined : parseQuantity(String(quantity)).nano;
 }

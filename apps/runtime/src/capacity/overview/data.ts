@@ -1,5 +1,5 @@
 // What `slipway capacity` shows, as plain data. Times are RFC 3339, in UTC.
-import type { Phase, Window } from "./api/kinds.js";
+import type { Phase, UnguardedPods, Window } from "../api/kinds.js";
 
 /** `value` is in whole units, such as cores or bytes, for drawing. `text` is exact. */
 export type Measure = Readonly<{ value: number; text: string }>;
@@ -31,6 +31,26 @@ export type RefusalSummary = Readonly<{
   message: string;
 }>;
 
+/** One resource that a team's share limits. A limit that the share does not set is absent. */
+export type ShareUse = Readonly<{
+  resource: string;
+  now: Measure;
+  /** The most that is booked at one time, from now on. */
+  peak: Measure;
+  peakLimit?: Measure;
+  /** The highest over any stretch of the window that is not wholly past, rounded up. */
+  average?: Measure;
+  averageLimit?: Measure;
+}>;
+
+export type TeamSummary = Readonly<{
+  /** They count together. */
+  namespaces: readonly string[];
+  /** Of the averages, such as `7d`. */
+  window?: string;
+  resources: readonly ShareUse[];
+}>;
+
 export type PoolOverview = Readonly<{
   name: string;
   /** What is wrong with its spec. Then it has no resources to show. */
@@ -41,6 +61,10 @@ export type PoolOverview = Readonly<{
   maintenance: readonly Readonly<Window & { resources: readonly Share[] }>[];
   /** In order of their next windows. */
   bookings: readonly BookingSummary[];
+  /** Only a pool with shares has these. */
+  teams?: readonly TeamSummary[];
+  /** As the controller last saw them. */
+  unguardedPods?: UnguardedPods;
 }>;
 
 export type Overview = Readonly<{

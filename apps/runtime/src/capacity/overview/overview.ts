@@ -1,15 +1,15 @@
 import { nameOf, timestamp } from "@slipway/client";
 import { getOwn } from "@slipway/core";
 import type { Amount, Timeline } from "@slipway/rle-alloc";
-import type { CapacityPool, Entry, Quantities, Reservation } from "./api/kinds.js";
-import { type Ledger, readLedger } from "./api/ledger.js";
-import { oldestFirst } from "./api/reservation.js";
-import { openWindow } from "./api/windows.js";
-import type { Booker } from "./booker.js";
-import { formatLike, NANO } from "./booking/amounts.js";
-import { amountOf, bookedUse, readSupply, type Supply } from "./booking/supply.js";
-import { toWindow, wholeSeconds } from "./booking/times.js";
-import type { Decision } from "./decide.js";
+import type { CapacityPool, Entry, Quantities, Reservation } from "../api/kinds.js";
+import { type Ledger, readLedger } from "../api/ledger.js";
+import { oldestFirst } from "../api/reservation.js";
+import { openWindow } from "../api/windows.js";
+import type { Booker } from "../booker.js";
+import { amountOf, bookedUse, readSupply, type Supply } from "../booking/supply.js";
+import { toWindow, wholeSeconds } from "../booking/times.js";
+import type { Decision } from "../decide.js";
+import { foresee, type Snapshot } from "../snapshot.js";
 import type {
   BookingSummary,
   Measure,
@@ -18,8 +18,9 @@ import type {
   RefusalSummary,
   ResourceUse,
   Share,
-} from "./overview-data.js";
-import { foresee, type Snapshot } from "./snapshot.js";
+} from "./data.js";
+import { measureOf } from "./measure.js";
+import { describeTeams } from "./teams.js";
 
 export type OverviewOptions = Readonly<{
   booker: Booker;
@@ -65,6 +66,8 @@ function describePool(pool: CapacityPool, { ledger, result }: Decision, now: num
   const held = bookings.flatMap(({ resources }) => resources.map(({ resource }) => resource));
   const resources = [...new Set([...Object.keys(supply.capacity), ...held])].sort();
   const outages = supply.outages.filter(({ end }) => end > now).sort((a, b) => a.start - b.start);
+  const teams = describeTeams(supply, { ledger, past: result?.past, now });
+  const { unguardedPods } = pool.status ?? {};
   return {
     name,
     ...(result?.overcommit && { overcommitted: result.overcommit }),
@@ -73,6 +76,8 @@ function describePool(pool: CapacityPool, { ledger, result }: Decision, now: num
       return { ...toWindow(outage), resources: sharesOf(outage.amount, pool.spec.capacity) };
     }),
     bookings,
+    ...(teams.length > 0 && { teams }),
+    ...(unguardedPods && { unguardedPods }),
   };
 }
 
@@ -116,9 +121,4 @@ function sharesOf(amount: Amount, models: Quantities): Share[] {
     .map((resource) => {
       return { resource, ...measureOf(amount[resource] ?? 0n, getOwn(models, resource)) };
     });
-}
-
-function measureOf(nano: bigint, model: string | number | undefined): Measure {
-  const value = Number(nano / NANO) + Number(nano % NANO) / Number(NANO);
-  return { value, text: formatLike(nano, model) };
 }

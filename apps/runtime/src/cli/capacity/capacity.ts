@@ -2,7 +2,7 @@ import { messageOf } from "@slipway/core";
 import { POOLS } from "../../capacity/api/kinds.js";
 import { bookerOn } from "../../capacity/booker.js";
 import { readDuration } from "../../capacity/booking/times.js";
-import { overviewOf } from "../../capacity/overview.js";
+import { overviewOf } from "../../capacity/overview/overview.js";
 import { readSnapshot } from "../../capacity/snapshot.js";
 import { sharedPool } from "../../control-plane/shared-pool.js";
 import { notFound } from "../../conventions/api-errors.js";

@@ -5,7 +5,8 @@ import type {
   RefusalSummary,
   ResourceUse,
   Share,
-} from "../../capacity/overview-data.js";
+} from "../../capacity/overview/data.js";
+import { describeUnguarded, TEAM_COLUMNS, teamRows } from "../../capacity/overview/words.js";
 import { type colorsFor, formatColumns, printable } from "../terminal.js";
 import { LEGEND, TimeLine } from "./time-line.js";
 
@@ -31,14 +32,19 @@ export function formatOverview({ now, pools, refused }: Overview, layout: Layout
 
 function formatPool(pool: PoolOverview, now: number, layout: Layout): string {
   const { bold, dim, red } = layout.colors;
-  const { problem, overcommitted, resources, bookings } = pool;
+  const { problem, overcommitted, resources, bookings, teams, unguardedPods } = pool;
   const capacity = listShares(resources.map((it) => ({ resource: it.name, ...it.capacity })));
   const lines = [`${bold(printable(`Pool ${pool.name}`))}   ${oneLine(capacity)}`.trimEnd()];
   if (problem) lines.push(red(oneLine(`It takes no bookings. ${problem}`)));
   if (overcommitted) lines.push(red(oneLine(`Overcommitted: ${overcommitted}`)));
+  if (unguardedPods) lines.push(red(oneLine(describeUnguarded(unguardedPods))));
   if (bookings.length === 0) lines.push("Nothing is booked.");
   if (bookings.length + pool.maintenance.length > 0) {
     lines.push("", formatChart(pool, now, layout), dim(LEGEND), "", formatBookings(pool));
+  }
+  if (teams) {
+    const heading = TEAM_COLUMNS.map((column) => column.toUpperCase());
+    lines.push("", formatColumns([heading, ...teamRows(teams)]));
   }
   return lines.join("\n");
 }

@@ -1,6 +1,6 @@
 import { timestamp } from "@slipway/client";
 import type { Window } from "../../capacity/api/kinds.js";
-import type { ResourceUse } from "../../capacity/overview-data.js";
+import type { ResourceUse } from "../../capacity/overview/data.js";
 
 const LEVELS = "▁▂▃▄▅▆▇█";
 const EMPTY = "·";

@@ -113,7 +113,7 @@ function reservation(object: KubeObject): Readiness {
     return waiting("the capacity controller has not answered yet");
   }
   // The controller answers once: the request is unschedulable, or an edit left the old booking.
-  return ready.status === "False"
-    ? failed(ready.message ?? "it cannot be booked")
-    : readyCondition(object);
+  if (ready.status === "False") return failed(ready.message ?? "it cannot be booked");
+  // The message gives the window.
+  return ready.status === "True" ? { state: "ready", note: ready.message } : readyCondition(object);
 }

@@ -4,7 +4,7 @@ import { valueAt } from "../../conventions/value-at.js";
 export type Readiness = Readonly<
   | {
       state: "ready";
-      /** What was not waited for, since the spec rules it out. */
+      /** What else the user should know, such as what was not waited for since the spec rules it out. */
       note?: string;
     }
   | {

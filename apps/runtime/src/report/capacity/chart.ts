@@ -1,6 +1,6 @@
 import { scaleLinear, scaleUtc } from "d3-scale";
 import { html } from "hono/html";
-import type { Measure, ResourceUse } from "../../capacity/overview-data.js";
+import type { Measure, ResourceUse } from "../../capacity/overview/data.js";
 import { type Html, shortened } from "../page/page.js";
 import { type Hold, type Layer, type Span, stack } from "./holds.js";
 import { sharesText, spanText, timeText } from "./words.js";

@@ -1,5 +1,5 @@
 // Who holds how much of a resource, and when. Times are in epoch milliseconds.
-import type { PoolOverview, Share } from "../../capacity/overview-data.js";
+import type { PoolOverview, Share } from "../../capacity/overview/data.js";
 import { hueClass } from "../page/style.js";
 
 export type Span = Readonly<{ start: number; end: number }>;

@@ -1,4 +1,4 @@
-import type { Share } from "../../capacity/overview-data.js";
+import type { Share } from "../../capacity/overview/data.js";
 import type { Span } from "./holds.js";
 
 /** `2030-01-04 22:00`, in UTC, with seconds only if there are any. */
