@@ -270,10 +270,10 @@ describe("the capacity", () => {
     const urgent = {
       apiVersion,
       kind: "Reservation",
-      metadata: { name: "urgent", namespace: "ml" },
+      metadata: { name: "urgent", namespace: "vision" },
       spec: {
         pool: "gpus",
-        resources: { "nvidia.com/gpu": "8" },
+        resources: { "nvidia.com/gpu": "32" },
         duration: "4h",
         start: inDays(1),
       },
@@ -289,25 +289,28 @@ describe("the capacity", () => {
     const resources = await page.locator("figcaption b").allTextContents();
     expect(resources).toEqual(["cpu", "memory", "nvidia.com/gpu", "cpu"]);
     expect(await page.locator(".hold.outage").count()).toBe(1);
-    expect(await page.locator("#refused").innerText()).toMatch(/ml\/urgent.*gpu is short by/s);
+    expect(await page.locator("#refused").innerText()).toMatch(/vision\/urgent.*gpu is short by/s);
 
-    const gpus = page.locator("figure", { hasText: "of 8 nvidia.com/gpu" });
+    const gpus = page.locator("figure", { hasText: "of 64 nvidia.com/gpu" });
     const boxOf = (locator) =>
       locator.evaluate((shape) => [shape.getBBox().y, shape.getBBox().height]);
     const [limit] = await boxOf(gpus.locator(".limit"));
     const [floor] = await boxOf(gpus.locator(".floor"));
     const [, height] = await boxOf(gpus.locator(".hold", { hasText: "ml/training" }));
-    expect(height / (floor - limit)).toBeCloseTo(6 / 8);
+    expect(height / (floor - limit)).toBeCloseTo(48 / 64);
+    expect(await page.locator(".teams").innerText()).toMatch(
+      /ml\s.*48 of 48\s+17.15 of 24 over 7d/,
+    );
   });
 
   test("gives details on keyboard focus and on hover, until Escape", async () => {
     const page = await open("capacity.html");
     const tooltip = page.getByRole("tooltip");
     await page.keyboard.press("Tab");
-    expect(await tooltip.innerText()).toMatch(/^ml\/\S+: \d+ of 64 cpu\n.* UTC\nActive/);
+    expect(await tooltip.innerText()).toMatch(/^\S+: \d+ of 512 cpu\n.* UTC\nActive/);
 
-    await page.getByRole("img", { name: "ml/fine-tuning: 4 of 8" }).hover();
-    expect(await tooltip.innerText()).toContain("ml/fine-tuning: 4 of 8 nvidia.com/gpu");
+    await page.getByRole("img", { name: "vision/fine-tuning: 32 of 64" }).hover();
+    expect(await tooltip.innerText()).toContain("vision/fine-tuning: 32 of 64 nvidia.com/gpu");
     await page.keyboard.press("Escape");
     expect(await tooltip.isVisible()).toBe(false);
   });

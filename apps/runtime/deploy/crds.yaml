@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: capacitypools.slipway.dev
   annotations:
-    slipway.dev/crd-revision: '1'
+    slipway.dev/crd-revision: '2'
 spec:
   group: slipway.dev
   scope: Cluster
@@ -82,6 +82,65 @@ spec:
                         additionalProperties:
                           x-kubernetes-int-or-string: true
                   maxItems: 500
+                policy:
+                  description: Who may book how much, and what is enforced.
+                  type: object
+                  properties:
+                    maxDuration:
+                      description: The longest window, such as 3d.
+                      type: string
+                      minLength: 1
+                      maxLength: 64
+                    horizon:
+                      description: Nothing ends later than this from now, such as 90d.
+                      type: string
+                      minLength: 1
+                      maxLength: 64
+                    shares:
+                      description: The first that names a namespace, or "*", applies to it.
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - namespaces
+                        properties:
+                          namespaces:
+                            description: Those that are named count together. Under "*", each counts alone.
+                            type: array
+                            items:
+                              type: string
+                              maxLength: 63
+                              pattern: ^([*]|[a-z0-9]([-a-z0-9]*[a-z0-9])?)$
+                            minItems: 1
+                            maxItems: 100
+                          peak:
+                            description: The most that they may hold at one time.
+                            type: object
+                            minProperties: 1
+                            maxProperties: 32
+                            additionalProperties:
+                              x-kubernetes-int-or-string: true
+                          average:
+                            description: >-
+                              The most that they may hold on average, over any stretch of the
+                              window.
+                            type: object
+                            minProperties: 1
+                            maxProperties: 32
+                            additionalProperties:
+                              x-kubernetes-int-or-string: true
+                          window:
+                            description: The length of that stretch, such as 7d.
+                            type: string
+                            minLength: 1
+                            maxLength: 64
+                      maxItems: 200
+                    guard:
+                      description: A Job that asks for these runs only within its booking, or in unbooked room.
+                      type: array
+                      items:
+                        type: string
+                      maxItems: 32
             status:
               type: object
               properties:
@@ -89,6 +148,23 @@ spec:
                   type: integer
                 bookings:
                   type: integer
+                unguardedPods:
+                  description: The Pods that ask for guarded resources and belong to no Job.
+                  type: object
+                  properties:
+                    count:
+                      type: integer
+                    resources:
+                      description: What they ask for together.
+                      type: object
+                      minProperties: 1
+                      maxProperties: 32
+                      additionalProperties:
+                        x-kubernetes-int-or-string: true
+                    names:
+                      type: array
+                      items:
+                        type: string
                 conditions:
                   type: array
                   items:
@@ -123,7 +199,7 @@ kind: CustomResourceDefinition
 metadata:
   name: reservations.slipway.dev
   annotations:
-    slipway.dev/crd-revision: '1'
+    slipway.dev/crd-revision: '2'
 spec:
   group: slipway.dev
   scope: Namespaced
@@ -198,7 +274,7 @@ spec:
                   additionalProperties:
                     x-kubernetes-int-or-string: true
                 duration:
-                  description: The length of each window, such as 90m or 2h30m.
+                  description: The length of each window, such as 90m, 2h30m or 3d.
                   type: string
                   minLength: 1
                   maxLength: 64
@@ -260,6 +336,14 @@ spec:
                             items:
                               type: string
                   x-kubernetes-map-type: atomic
+                releaseWhenDone:
+                  description: Frees the rest of a window once the selected Jobs have finished.
+                  type: boolean
+                warnBefore:
+                  description: How long before a window closes its running Jobs get an Event.
+                  type: string
+                  minLength: 1
+                  maxLength: 64
             status:
               type: object
               properties:

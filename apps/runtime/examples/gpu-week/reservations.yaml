@@ -1,19 +1,14 @@
 # Nothing here names a date. All of it fits on any day: the two long runs cannot share the pool,
 # and either leaves room for the nightly evaluation.
-apiVersion: v1
-kind: Namespace
-metadata:
-  name: ml
----
 # Every weeknight at ten, Berlin time: all five nights, or none.
 apiVersion: slipway.dev/v1alpha1
 kind: Reservation
 metadata:
   name: nightly-eval
-  namespace: ml
+  namespace: speech
 spec:
   pool: gpus
-  resources: { nvidia.com/gpu: "2", cpu: "8", memory: 32Gi }
+  resources: { nvidia.com/gpu: "16", cpu: "64", memory: 256Gi }
   duration: 6h
   repeat: { cron: "0 22 * * 1-5", timeZone: Europe/Berlin, count: 5 }
   jobSelector:
@@ -27,21 +22,23 @@ metadata:
   namespace: ml
 spec:
   pool: gpus
-  resources: { nvidia.com/gpu: "6", cpu: "48", memory: 192Gi }
+  resources: { nvidia.com/gpu: "48", cpu: "384", memory: 1536Gi }
   duration: 60h
   jobSelector:
     matchLabels: { run: training }
+  warnBefore: 30m
 ---
 # Also as soon as possible, which is when the training ends. Its group makes it ask second.
 apiVersion: slipway.dev/v1alpha1
 kind: Reservation
 metadata:
   name: fine-tuning
-  namespace: ml
+  namespace: vision
   annotations: { slipway.dev/group: "1" }
 spec:
   pool: gpus
-  resources: { nvidia.com/gpu: "4", cpu: "16", memory: 64Gi }
+  resources: { nvidia.com/gpu: "32", cpu: "128", memory: 512Gi }
   duration: 36h
   jobSelector:
     matchLabels: { run: fine-tuning }
+  releaseWhenDone: true

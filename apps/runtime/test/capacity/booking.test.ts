@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { book as bookAll } from "../../dist/capacity/booking/book.js";
+import { nextOccurrence, parseCron } from "../../dist/conventions/cron.js";
 import { between, EPOCH, HOUR, hour, pool, reservation, startBooking } from "./support.ts";
 
 const gpus = (count) => ({ resources: { gpu: String(count) } });
@@ -97,7 +98,7 @@ describe("against a scan of every hour", () => {
   function answer(specs, { entries = [], maintenance = [] }) {
     const applicants = specs.map(([uid, spec]) => ({ uid, spec: reservation(uid, spec).spec }));
     const spec = { capacity: { gpu: 4, cpu: 4 }, maintenance };
-    return bookAll({ spec, entries, applicants, now: EPOCH });
+    return bookAll({ spec, entries, retired: [], applicants, now: EPOCH });
   }
 
   function fits(bookings) {
@@ -133,6 +134,44 @@ describe("against a scan of every hour", () => {
       expect(booked).toMatchObject(specs.map(([uid]) => expected.get(uid)));
     });
     await fc.assert(agrees, SEEDED);
+  });
+
+  test("a schedule that a CronJob takes has the same occurrences as there", async () => {
+    const field = (min, max) => {
+      const value = fc.integer({ min, max });
+      const range = fc.tuple(value, value).map((ends) => ends.sort((a, b) => a - b).join("-"));
+      const span = fc.oneof(fc.constantFrom("*", "?", `${min}-${max}`), value.map(String), range);
+      const part = fc.tuple(span, fc.constantFrom("", "", "/1", "/2", "/5"));
+      const parts = fc.array(
+        part.map((it) => it.join("")),
+        { minLength: 1, maxLength: 2 },
+      );
+      return parts.map((it) => it.join(","));
+    };
+    const fields = fc.tuple(field(0, 59), field(0, 23), field(1, 28), field(1, 12), field(0, 6));
+    const agrees = fc.asyncProperty(fields, fc.boolean(), async (given, isDaily) => {
+      const cron = (isDaily ? ["0", "0", ...given.slice(2)] : given).join(" ");
+      const spec = { resources: { gpu: 1 }, duration: "1m", repeat: { cron, count: 4 } };
+      const { booked } = await answer([["a", spec]], {});
+      let time = EPOCH - 1;
+      for (const { start } of booked[0].windows) {
+        time = nextOccurrence(parseCron(cron), time);
+        expect(Date.parse(start)).toBe(time);
+      }
+    });
+    await fc.assert(agrees, { ...SEEDED, numRuns: 300 });
+  });
+
+  test.each([
+    ["0 0 */1 * 1", [0, 7, 14]],
+    ["0 0 * * 1/2", [0, 2, 4, 7]],
+    ["0 0 * * 5-7", [4, 5, 6, 11]],
+    ["0 0 L * *", [24, 52]],
+    ["0 0 * * 1#2", [7, 35]],
+  ])("%s opens on the days %j after a Monday", async (cron, days) => {
+    const spec = { resources: { gpu: 1 }, repeat: { cron, count: days.length } };
+    const { booked } = await answer([["a", spec]], {});
+    expect(booked[0].windows.map(({ start }) => hourOf(start) / 24)).toEqual(days);
   });
 
   test("a refused series is told the first later start that fits", async () => {
@@ -176,7 +215,8 @@ test("bad input gets a condition that names the field, and harms no other bookin
     [gpus(0), "InvalidSpec", "must be above zero"],
     [{ resources: { tpu: 1 } }, "UnknownResource", "The pool gpus has no tpu. It has gpu."],
     [{ resources: { constructor: 1 } }, "UnknownResource", "has no constructor"],
-    [{ duration: "2d" }, "InvalidSpec", 'spec.duration: "2d" is not a duration.'],
+    [{ duration: "2w" }, "InvalidSpec", 'spec.duration: "2w" is not a duration.'],
+    [{ warnBefore: "soon" }, "InvalidSpec", 'spec.warnBefore: "soon" is not a duration.'],
     [{ duration: "-1h" }, "InvalidSpec", "is not a duration"],
     [{ duration: "0s" }, "InvalidSpec", "at least 1s"],
     [{ duration: "1500ms" }, "InvalidSpec", "whole number of seconds"],

@@ -1,7 +1,11 @@
-import { existsSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { nameOf } from "@slipway/client";
-import { CustomResourceDefinition } from "@slipway/client/kinds";
+import {
+  ClusterRoleBinding,
+  CustomResourceDefinition,
+  SubjectAccessReview,
+} from "@slipway/client/kinds";
 import { ManualClock } from "@slipway/core";
 import { dump } from "js-yaml";
 import { describe, expect, test } from "vitest";
@@ -51,6 +55,35 @@ describe("slipway capacity", () => {
       Refused, and tried again in this order
       default/big, of the pool gpus: gpu is short by 6 from 2030-01-07T01:00:00Z to 2030-01-07T03:00:00Z. The earliest start that would fit is 2030-01-07T08:00:00Z."
     `);
+  });
+
+  test("shows each team's use against its share, past use included", async () => {
+    const shares = [
+      { namespaces: ["default", "idle"], peak: { gpu: 6 }, average: { gpu: 3 }, window: "1d" },
+      { namespaces: ["*"], average: { memory: "1Ti" }, window: "3d" },
+    ];
+    const capacity = { gpu: 8, memory: "2Ti" };
+    const { cluster, book, put, remove, moveTo, idle } = await startBooking({
+      capacity,
+      policy: { shares },
+    });
+    await book("gone", { duration: "8h", resources: { gpu: 6 } });
+    await put(
+      reservation("large", { duration: "1d", resources: { memory: "2Ti" } }, "kube-public"),
+    );
+    await idle();
+    moveTo(4);
+    await remove("Reservation", "gone");
+    await book("open", { duration: "1h", resources: { gpu: 2 } });
+    await book("later", { start: hour(10), resources: { gpu: 5 } });
+    const now = EPOCH + 4 * HOUR;
+    const overview = await overviewOf(await readSnapshot(cluster), { booker, now });
+    const colors = { ...colorsFor({}), bold: String, dim: String };
+    expect(formatOverview(overview, { width: 90, colors }).split("\n").slice(-3)).toEqual([
+      "TEAM            RESOURCE   NOW   PEAK     AVERAGE",
+      "default, idle   gpu        2     5 of 6   1.5 of 3 over 1d",
+      "kube-public     memory     2Ti   2Ti      0.67Ti of 1Ti over 3d",
+    ]);
   });
 
   test("keeps a resource's name on one line, as text", async () => {
@@ -169,9 +202,9 @@ test.each([0, 22, 4 * 24 + 21.5, 5 * 24 + 12, 82 * 24])(
     }
     const { reservations } = await readSnapshot(cluster);
     expect(reservations.map(({ metadata, status }) => [metadata.name, status.window])).toEqual([
-      ["fine-tuning", between(hours + 60, hours + 96)],
-      ["nightly-eval", expect.anything()],
       ["training", between(hours, hours + 60)],
+      ["nightly-eval", expect.anything()],
+      ["fine-tuning", between(hours + 60, hours + 96)],
     ]);
   },
 );
@@ -181,6 +214,43 @@ test("deploy/crds.yaml is what the source defines; vitest -u writes it", async (
   const heading = "# Generated from src/capacity/api/crds.ts. Do not edit.\n";
   const file = join(RUNTIME, "deploy/crds.yaml");
   await expect(heading + documents.join("---\n")).toMatchFileSnapshot(file);
+});
+
+test("applying a Reservation prints its window", async () => {
+  const objects = [pool(), reservation("a", { start: "2090-01-01T00:00:00Z", duration: "1d" })];
+  const cwd = tempFolder();
+  writeFileSync(join(cwd, "all.yaml"), objects.map((it) => dump(it)).join("---\n"));
+  for (const _ of ["first", "again"]) {
+    const { code, stdout } = await slipway(["apply", "-f", "all.yaml"], { cwd });
+    expect([code, stdout]).toEqual([
+      0,
+      expect.stringContaining("Booked from 2090-01-01T00:00:00Z to 2090-01-02T00:00:00Z."),
+    ]);
+  }
+});
+
+test.each([
+  ["view", "list", "reservations", true],
+  ["view", "create", "reservations", false],
+  ["edit", "list", "reservations", true],
+  ["edit", "delete", "reservations", true],
+  ["admin", "create", "reservations", true],
+  ["edit", "update", "reservations/status", false],
+  ["edit", "list", "capacitypools", true],
+  ["edit", "patch", "capacitypools", false],
+])("with deploy/roles.yaml, that %s may %s %s is %s", async (role, verb, path, allowed) => {
+  const { cluster } = await startBooking(null);
+  const manifests = await readManifests([join(RUNTIME, "deploy/roles.yaml")], {});
+  await applyOrThrow(manifests, { cluster, pool: sharedPool(), timeoutMs: 60_000 });
+  await cluster.create(ClusterRoleBinding, {
+    metadata: { name: "ann" },
+    roleRef: { kind: "ClusterRole", name: role },
+    subjects: [{ kind: "User", name: "ann" }],
+  });
+  const [resource, subresource] = path.split("/");
+  const resourceAttributes = { group: "slipway.dev", verb, resource, subresource };
+  const review = { metadata: {}, spec: { user: "ann", resourceAttributes } };
+  expect((await cluster.create(SubjectAccessReview, review)).status.allowed).toBe(allowed);
 });
 
 test("deploy/ is accepted as a whole", async () => {

@@ -194,8 +194,9 @@ describe("a pool", () => {
   });
 
   test.each([
-    [{ version: 2, shards: ["kept"] }, "LEDGER_TOO_NEW"],
+    [{ version: 3, shards: ["kept"] }, "LEDGER_TOO_NEW"],
     [{ version: 1, entries: [{ uid: "x" }] }, "LEDGER_DAMAGED"],
+    [{ version: 2, entries: [], past: { ml: "?" } }, "LEDGER_DAMAGED"],
     [{ version: 1, entries: [zonedEntry] }, "LEDGER_DAMAGED"],
   ])("whose ledger is %j is left alone", async (ledger, code) => {
     const { cluster, put, get, idle, errors } = await startBooking();

@@ -14,6 +14,36 @@ export const POOL_SPEC = {
   maintenance: [{ start: hour(10, START), end: hour(12, START), resources: { gpu: 5 } }],
 };
 
+const SHARE = { peak: { gpu: 7 }, average: { gpu: 4 }, windowHours: 6 };
+
+export const SHARED_POOL_SPEC = {
+  ...POOL_SPEC,
+  policy: {
+    shares: [
+      {
+        namespaces: ["*"],
+        peak: SHARE.peak,
+        average: SHARE.average,
+        window: `${SHARE.windowHours}h`,
+      },
+    ],
+  },
+};
+
+/** The hours in which one team's bookings pass the peak, or that begin a stretch which passes the average. */
+export function hoursOverShare(bookings) {
+  const gpusAt = (time) =>
+    [...bookings].reduce((sum, { resources, windows }) => {
+      const open = windows.filter(({ start, end }) => start <= time && time < end);
+      return sum + open.length * resources.gpu;
+    }, 0);
+  const use = Array.from({ length: HOURS }, (_, index) => gpusAt(hour(index, START)));
+  return use.flatMap((gpus, index) => {
+    const sum = use.slice(index, index + SHARE.windowHours).reduce((a, b) => a + b);
+    return gpus > SHARE.peak.gpu || sum > SHARE.average.gpu * SHARE.windowHours ? [index] : [];
+  });
+}
+
 /** Gives whole numbers below a bound, from a Lehmer generator. */
 export function seeded(seed) {
   let state = seed;

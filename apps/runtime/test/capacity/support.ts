@@ -6,6 +6,7 @@ import { capacityControllers } from "../../dist/capacity/controller/controller.j
 import { runInBackground } from "../../dist/control-plane/background.js";
 import { openEmbedded } from "../../dist/control-plane/embedded.js";
 import { sharedPool } from "../../dist/control-plane/shared-pool.js";
+import { startControlPlane } from "../../dist/index.js";
 import { eventually } from "../support/cli.ts";
 
 export const HOUR = 3_600_000;
@@ -114,6 +115,36 @@ export async function startBooking(poolSpec, options = {}) {
       await new Promise((resolve) => setImmediate(resolve));
       await eventually(() => expect(embedded.backlog()).toBe(0));
     },
+  };
+}
+
+/** A control plane on virtual time, from `EPOCH` on, for the current test. */
+export async function startPool(poolSpec, options = {}) {
+  const plane = await startControlPlane({ virtualTime: new Date(EPOCH), ...options });
+  onTestFinished(() => plane.stop());
+  const hands = handsOn(plane.cluster);
+  /** Applies the objects one after another, each once the last has had its effect. */
+  async function put(...objects) {
+    for (const object of objects) {
+      await hands.put(object, { force: true });
+      await plane.settled();
+    }
+  }
+  await put(pool(poolSpec));
+  return {
+    ...hands,
+    plane,
+    cluster: plane.cluster,
+    put,
+    async book(name, spec, namespace = "default") {
+      await put(reservation(name, spec, namespace));
+      return summary(await plane.cluster.get(RESERVATIONS, { namespace, name }));
+    },
+    async remove(kind, name) {
+      await hands.remove(kind, name);
+      await plane.settled();
+    },
+    moveTo: (hours) => plane.advance(EPOCH + hours * HOUR - plane.clock.now()),
   };
 }
 

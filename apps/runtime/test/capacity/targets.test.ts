@@ -4,7 +4,8 @@ import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
-import { Namespace } from "@slipway/client/kinds";
+import { nameOf } from "@slipway/client";
+import { Namespace, Pod, ServiceAccount } from "@slipway/client/kinds";
 import { loadAll } from "js-yaml";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { installCrds } from "../../dist/capacity/api/install.js";
@@ -15,10 +16,12 @@ import { connect, startPlane } from "../support/plane.ts";
 import {
   Auditor,
   choicesOf,
+  hoursOverShare,
   overbookedHours,
   POOL_SPEC,
   randomSpec,
   runMortal,
+  SHARED_POOL_SPEC,
   seeded,
 } from "./race.ts";
 import { handsOn, job, pool, reservation } from "./support.ts";
@@ -78,6 +81,25 @@ function rightOf({ method, url, isWatch }) {
   return `${verbs[method]} ${group}/${plural}${subresource ?? ""}`;
 }
 
+/** A Pod of a Job, as it is once the scheduler has found too little of a resource. */
+async function createBlockedPod(cluster, { metadata, spec }, resource) {
+  const { namespace, name, uid } = metadata;
+  await cluster.apply(ServiceAccount, { metadata: { namespace, name } }, WRITE);
+  const ownerReferences = [{ apiVersion: "batch/v1", kind: "Job", name, uid, controller: true }];
+  const pod = await cluster.create(Pod, {
+    metadata: { namespace, name, ownerReferences },
+    spec: { ...spec.template.spec, serviceAccountName: name },
+  });
+  const message = `0/1 nodes are available: 1 Insufficient ${resource}.`;
+  const status = { conditions: [{ type: "PodScheduled", status: "False", message }] };
+  await cluster.patch(
+    Pod,
+    nameOf(pod),
+    { type: "merge", body: { status } },
+    { subresource: "status" },
+  );
+}
+
 describe.each(REAL ? ["embedded", "real"] : ["embedded"])("on the %s target", (target) => {
   test.each([1, 2])("two dying controllers never overbook or lose a booking (%i)", async (seed) => {
     const { cluster, name, put, remove, get } = await open(target);
@@ -132,6 +154,37 @@ describe.each(REAL ? ["embedded", "real"] : ["embedded"])("on the %s target", (t
     expect(history.some(({ object }) => object.status?.phase === "Unschedulable")).toBe(true);
   });
 
+  test("two dying controllers never pass a share", async () => {
+    const { cluster, name, put, remove } = await open(target);
+    const ledgers = await record(cluster, POOLS, { fieldSelector: `metadata.name=${name}` });
+    await put(pool(SHARED_POOL_SPEC, name));
+    const errors = [];
+    const lives = [3, 4].map((seed) => runMortal(cluster, seeded(seed), (it) => errors.push(it)));
+    onTestFinished(() => Promise.all(lives.map((life) => life.stop())));
+
+    const random = seeded(5);
+    const names = new Set();
+    const hasFought = () => lives.every(({ deaths, conflicts }) => deaths >= 3 && conflicts >= 2);
+    for (let step = 0; step < 80 || !hasFought(); step++) {
+      const chosen = `r-${random(20)}`;
+      if (random(4) === 0 && names.delete(chosen)) await remove("Reservation", chosen);
+      else if (names.add(chosen)) await put(reservation(chosen, randomSpec(random, name), name));
+      await delay(random(20));
+    }
+    for (const life of lives) life.calm();
+    await eventually(async () => {
+      const { items } = await cluster.list(RESERVATIONS, { namespace: name });
+      expect(
+        items.filter((it) => it.status?.observedGeneration !== it.metadata.generation),
+      ).toEqual([]);
+      expect(items.map(({ status }) => status.conditions[0].reason)).toContain("PolicyViolation");
+    });
+    const histories = ledgers.map(({ object }) => object.status?.ledger.entries ?? []);
+    expect(histories.flatMap(hoursOverShare)).toEqual([]);
+    expect(histories.at(-1).length).toBeGreaterThan(3);
+    expect(errors).toEqual([]);
+  });
+
   test("the controller needs each right in deploy/, no other, and stops on SIGTERM", async () => {
     const { cluster, name, kubeconfigFile, put, book, until, remove, warnings } =
       await open(target);
@@ -157,6 +210,22 @@ describe.each(REAL ? ["embedded", "real"] : ["embedded"])("on the %s target", (t
     await until("Job", "a", { spec: { suspend: true } });
     await until("CapacityPool", name, { status: { bookings: 0 } });
     await eventually(async () => expect(await warnings()).toHaveLength(1));
+
+    // The released role was enough until here.
+    expect(proxy.requests.map(rightOf).filter((it) => /pods|nodes/.test(it))).toEqual([]);
+    const gpu = "example.com/gpu";
+    await put(pool({ capacity: { [gpu]: 1 }, policy: { guard: [gpu] } }, name));
+    const containers = [{ name: "main", image: "example", resources: { limits: { [gpu]: 1 } } }];
+    await put(job("unbooked", { namespace: name, pod: { containers } }));
+    const booked = await put(job("b", { namespace: name, suspend: true, pod: { containers } }));
+    const jobSelector = { matchLabels: { run: "b" } };
+    await book("b", { pool: name, resources: { [gpu]: 1 }, jobSelector });
+    await until("Job", "unbooked", { spec: { suspend: true } });
+    await until("Job", "b", { spec: { suspend: false } });
+    await createBlockedPod(cluster, booked, gpu);
+    await eventually(() => expect(proxy.requests.map(rightOf)).toContain("list /nodes"));
+    await remove("Reservation", "b");
+    await until("Job", "unbooked", { spec: { suspend: false } });
 
     expect(metrics).toMatch(/^http:\/\/127\.0\.0\.1:/);
     const scraped = await (await fetch(metrics)).text();

@@ -37,6 +37,36 @@ test.for([true, false])(
   },
 );
 
+test("a reconcile that asks to return at once leaves the event loop free", async () => {
+  let isOver = false;
+  const eager = controller(Widget, { reconcile: () => (isOver ? {} : { requeueAfter: 0 }) });
+  const { cluster, settled } = await planeWith([eager]);
+  await cluster.create(Widget, named("w"));
+  await sleep(20);
+  isOver = true;
+  await settled();
+  expect((await cluster.get(Widget, "w")).status.observedGeneration).toBe(1);
+});
+
+test("a failure is cleared from an object that has no managed fields", async () => {
+  let isBroken = true;
+  function reconcile() {
+    if (isBroken) throw new Error("broken");
+  }
+  const { cluster, settled, advance } = await planeWith([controller(Widget, { reconcile })]);
+  await cluster.create(Widget, named("w"));
+  await settled();
+  await cluster.patch(Widget, "w", { type: "merge", body: { metadata: { managedFields: [{}] } } });
+  const { metadata, status } = await cluster.get(Widget, "w");
+  expect([metadata.managedFields, status.conditions[0].reason]).toEqual([
+    undefined,
+    "ReconcileError",
+  ]);
+  isBroken = false;
+  await advance("1m");
+  expect((await cluster.get(Widget, "w")).status.conditions).toBeUndefined();
+});
+
 test("controllers run under their generated role", async () => {
   const spy = controller(Widget, { reconcile: (_, { cluster }) => cluster.get(Secret, "theirs") });
   const plane = await planeWith([spy]);

@@ -2,7 +2,7 @@
 // with no controller. Both sides are the durable embedded target, called with no socket in between.
 import type { BenchLine, BenchOptions } from "../line.js";
 import { median } from "../measure.js";
-import { type Mix, requests } from "./requests.js";
+import { type Mix, requests, SHARES } from "./requests.js";
 import { runTrial, type Trial } from "./trial.js";
 
 const COUNT = 2000;
@@ -10,17 +10,19 @@ const WARM_UP_COUNT = 500;
 const ROUNDS = 3;
 
 const MIXES: readonly Mix[] = ["mixed", "earliest-fit"];
+const CASES = [undefined, SHARES].flatMap((policy) => MIXES.map((mix) => ({ mix, policy })));
 
 export async function* run({ wants }: BenchOptions): AsyncIterable<BenchLine> {
-  for (const mix of MIXES) {
-    const name = `${COUNT} ${mix} Reservations answered`;
+  for (const { mix, policy } of CASES) {
+    const name = `${COUNT} ${mix} Reservations answered${policy ? " under shares" : ""}`;
     if (!wants(name)) continue;
-    await runTrial(requests(mix, WARM_UP_COUNT), "answered");
+    const loadOf = (count: number) => ({ specs: requests(mix, count), policy });
+    await runTrial(loadOf(WARM_UP_COUNT), "answered");
     const stored: Trial[] = [];
     const answered: Trial[] = [];
     for (let round = 0; round < ROUNDS; round++) {
-      stored.push(await runTrial(requests(mix, COUNT), "stored"));
-      answered.push(await runTrial(requests(mix, COUNT), "answered"));
+      stored.push(await runTrial(loadOf(COUNT), "stored"));
+      answered.push(await runTrial(loadOf(COUNT), "answered"));
     }
     const typical = (trials: Trial[], field: keyof Trial) => median(trials.map((it) => it[field]));
     const [ours, peer] = [typical(answered, "elapsedMs"), typical(stored, "elapsedMs")];

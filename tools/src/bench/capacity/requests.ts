@@ -1,7 +1,24 @@
-import type { ReservationSpec } from "../../../../apps/runtime/dist/capacity/api/kinds.js";
+import type {
+  PolicySpec,
+  ReservationSpec,
+} from "../../../../apps/runtime/dist/capacity/api/kinds.js";
 
 export const POOL = "gpus";
 export const CAPACITY = { cpu: 512, "nvidia.com/gpu": 64 };
+
+export const TEAMS = ["default", "kube-public", "kube-system"];
+
+/** The three averages add up to less than the pool has, so that they, and not it, refuse the most. */
+export const SHARES: PolicySpec = {
+  shares: [
+    {
+      namespaces: ["*"],
+      peak: { "nvidia.com/gpu": 32 },
+      average: { "nvidia.com/gpu": 16 },
+      window: "7d",
+    },
+  ],
+};
 
 const HOUR = 3_600_000;
 const FIRST_HOUR = Date.parse("2090-01-02T00:00:00Z");

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import {
   POOLS,
+  type PolicySpec,
   RESERVATIONS,
   type Reservation,
   type ReservationSpec,
@@ -14,7 +15,7 @@ import {
 } from "../../../../apps/runtime/dist/control-plane/embedded.js";
 import { sharedPool } from "../../../../apps/runtime/dist/control-plane/shared-pool.js";
 import { openStore } from "../../../../apps/runtime/dist/store/state-folder.js";
-import { CAPACITY, POOL } from "./requests.js";
+import { CAPACITY, POOL, TEAMS } from "./requests.js";
 
 const CLIENTS = 32;
 const POLL_MS = 5;
@@ -22,6 +23,8 @@ const API_VERSION = "slipway.dev/v1alpha1";
 const WRITE = { fieldManager: "bench" };
 
 export type Goal = "stored" | "answered";
+
+export type Load = Readonly<{ specs: readonly ReservationSpec[]; policy?: PolicySpec }>;
 
 export type Trial = Readonly<{
   elapsedMs: number;
@@ -32,7 +35,7 @@ export type Trial = Readonly<{
 }>;
 
 /** Sends the requests to a new state folder. For `stored`, no capacity controller runs. */
-export async function runTrial(specs: readonly ReservationSpec[], goal: Goal): Promise<Trial> {
+export async function runTrial(load: Load, goal: Goal): Promise<Trial> {
   const folder = await mkdtemp(join(tmpdir(), "slipway-bench-"));
   const store = await openStore(folder);
   const embedded = await openEmbedded({
@@ -41,7 +44,7 @@ export async function runTrial(specs: readonly ReservationSpec[], goal: Goal): P
     mode: goal === "stored" ? "copy" : "plain",
   });
   try {
-    return await measure(embedded, specs, goal);
+    return await measure(embedded, load, goal);
   } finally {
     await embedded.close();
     await rm(folder, { recursive: true });
@@ -50,10 +53,13 @@ export async function runTrial(specs: readonly ReservationSpec[], goal: Goal): P
 
 async function measure(
   { cluster, engine }: Embedded,
-  specs: readonly ReservationSpec[],
+  { specs, policy }: Load,
   goal: Goal,
 ): Promise<Trial> {
-  const pool = { metadata: { name: POOL }, spec: { capacity: CAPACITY } };
+  const pool = {
+    metadata: { name: POOL },
+    spec: { capacity: CAPACITY, ...(policy && { policy }) },
+  };
   await cluster.apply(POOLS, { apiVersion: API_VERSION, kind: POOLS.kind, ...pool }, WRITE);
   let ledgerWrites = 0;
   // Only the controller changes a Reservation here, and its first change is the answer.
@@ -66,7 +72,7 @@ async function measure(
   const queue = specs.entries();
   async function send(): Promise<void> {
     for (const [index, spec] of queue) {
-      const metadata = { namespace: "default", name: `run-${index}` };
+      const metadata = { namespace: TEAMS[index % TEAMS.length], name: `run-${index}` };
       const object = { apiVersion: API_VERSION, kind: RESERVATIONS.kind, metadata, spec };
       await cluster.apply(RESERVATIONS, object, WRITE);
     }
@@ -77,7 +83,7 @@ async function measure(
   const elapsedMs = performance.now() - startedAt;
   const { user, system } = process.cpuUsage(cpuBefore);
 
-  const reservations = (await cluster.list(RESERVATIONS)).items as Reservation[];
+  const reservations = (await cluster.list(RESERVATIONS, { namespace: "" })).items as Reservation[];
   const booked = checkedBookings(reservations, goal);
   if (reservations.length !== specs.length) throw new Error("Some Reservations were not stored.");
   return { elapsedMs, cpuMs: (user + system) / 1000, booked, ledgerWrites };
@@ -87,7 +93,8 @@ async function measure(
 function checkedBookings(reservations: readonly Reservation[], goal: Goal): number {
   const booked = reservations.filter(({ status }) => status?.phase === "Booked");
   const short = reservations.filter(({ status }) => {
-    return status?.conditions[0]?.reason === "InsufficientCapacity";
+    const reason = status?.conditions[0]?.reason;
+    return reason === "InsufficientCapacity" || reason === "PolicyViolation";
   });
   if (booked.length + short.length !== (goal === "answered" ? reservations.length : 0)) {
     throw new Error("Some Reservations did not get the kind of answer that was expected.");

@@ -1,4 +1,5 @@
 import { isJsonObject, type JsonValue } from "@slipway/core";
+import { Timeline } from "@slipway/rle-alloc";
 import { valueAt } from "../../conventions/value-at.js";
 import { CapacityError } from "../errors.js";
 import type { CapacityPool, EncodedUse, Entry, PoolStatus } from "./kinds.js";
@@ -22,7 +23,7 @@ export function readLedger(pool: CapacityPool | undefined): Ledger {
   }
   const { version, entries, past = {} } = ledger;
   const isKnown = version === LEDGER_VERSION || version === VERSION_WITHOUT_POLICY;
-  if (!isKnown || !Array.isArray(entries) || !entries.every(isEntry) || !isJsonObject(past)) {
+  if (!isKnown || !Array.isArray(entries) || !entries.every(isEntry) || !isEncodedUse(past)) {
     const advice = "Restore its status, or create the pool anew to have everything booked again.";
     throw new CapacityError("LEDGER_DAMAGED", `${subject} is damaged. ${advice}`);
   }
@@ -56,6 +57,15 @@ function isEntry(entry: JsonValue): boolean {
     windows.length > 0 &&
     windows.every((window) => timeAt(window, "start") < timeAt(window, "end"))
   );
+}
+
+function isEncodedUse(past: EncodedUse): boolean {
+  try {
+    for (const text of Object.values(past)) Timeline.decode(text);
+    return isJsonObject(past);
+  } catch {
+    return false;
+  }
 }
 
 function timeAt(window: JsonValue, edge: string): number {

@@ -1,10 +1,8 @@
-import { messageOf } from "@slipway/core";
 import { type Interval, Timeline } from "@slipway/rle-alloc";
 import type { EncodedUse, Entry } from "../api/kinds.js";
 import { only } from "../booking/amounts.js";
 import { amountOf } from "../booking/supply.js";
 import { remainder, toInterval } from "../booking/times.js";
-import { CapacityError } from "../errors.js";
 import type { Policy } from "./policy.js";
 
 /** The windows with which an entry counts toward a share. What came before an edit is past use. */
@@ -18,7 +16,7 @@ export class PastUse {
 
   constructor(encoded: EncodedUse = {}) {
     for (const [namespace, text] of Object.entries(encoded)) {
-      this.#byNamespace.set(namespace, decode(text, namespace));
+      this.#byNamespace.set(namespace, Timeline.decode(text));
     }
   }
 
@@ -58,14 +56,4 @@ export class PastUse {
 /** A timeline of these resources alone. */
 export function narrowed(use: Timeline, names: readonly string[]): Timeline {
   return new Timeline(use.steps().map(({ at, amount }) => ({ at, amount: only(amount, names) })));
-}
-
-function decode(text: string, namespace: string): Timeline {
-  try {
-    return Timeline.decode(text);
-  } catch (cause) {
-    const field = `status.ledger.past.${namespace}`;
-    const message = `${field} cannot be read. Restore or remove it. ${messageOf(cause)}`;
-    throw new CapacityError("LEDGER_DAMAGED", message, { cause });
-  }
 }
