@@ -39,7 +39,7 @@ async function follow(cwd, namespace, adapt) {
         shown++;
         continue;
       }
-      const command = adapt(line.replace("--timeout 30s", "--timeout 8s"));
+      const command = adapt(line);
       if (!command) continue;
       const { code, stdout, stderr } = await shell(command, cwd);
       expect(code, `${command}\n${stdout}${stderr}`).toBe(
@@ -60,7 +60,10 @@ function render(command) {
   const defaults = load(readFileSync(join(CHART, "values.yaml"), "utf8"));
   const values = { ...defaults, ...Object.fromEntries(overrides) };
   const template = readFileSync(join(CHART, "templates/shop.yaml"), "utf8");
-  return template.replace(/{{ \.Values\.(\w+) }}/g, (_, key) => values[key]);
+  const text = template.replace(/{{ \.Values\.(\w+) }}/g, (_, key) => values[key]);
+  // The Deployment gives up by itself, whereas a --timeout would have to outlast a slow start.
+  const isBad = values.simulate === "image-error";
+  return isBad ? text.replace("  replicas:", "  progressDeadlineSeconds: 3\n$&") : text;
 }
 
 test.runIf(KUBECONFIG)(
@@ -70,7 +73,9 @@ test.runIf(KUBECONFIG)(
     const cwd = tempFolder();
     cpSync(CHART, join(cwd, "chart"), { recursive: true });
     const context = (await shell("kubectl config current-context", cwd)).stdout.trim();
-    await follow(cwd, unique(), (line) => line.replace("context prod", `context ${context}`));
+    await follow(cwd, unique(), (line) =>
+      line.replace("context prod", `context ${context}`).replace("--timeout 30s", "--timeout 8s"),
+    );
   },
 );
 
@@ -82,6 +87,6 @@ test("the same on the embedded cluster, without helm and kubectl", {
   expect((await slipway(["apply", "-f", "-", "--nodes", "2"], { cwd, input })).code).toBe(0);
   await follow(cwd, "shop", (line) => {
     if (line.startsWith("helm template")) writeFileSync(join(cwd, "shop.yaml"), render(line));
-    return line.startsWith("slipway") && line.replace(" --context prod", "");
+    return line.startsWith("slipway") && line.replace("--context prod", "--workers 0");
   });
 });
