@@ -50,11 +50,35 @@ test("--rollback-on-failure exits 1 with one document, and the other commands sh
   expect([comment.code, comment.stdout]).toEqual([1, expect.stringMatching(/^#.*<details/ms)]);
 });
 
+test("a rollback that meets a conflict says how to reach the same revision again", async () => {
+  const { run, apply } = inFolder();
+  await apply([app(1)], ...NAME);
+  await apply([app(2)], ...NAME);
+  await apply([app(3)], "--field-manager", "rival", "--on-conflict", "force");
+  const { code, stderr } = await run(["rollback", ...NAME]);
+  expect([code, stderr]).toEqual([1, expect.stringContaining("run it with --to 1.")]);
+});
+
+test("a rollback can be rehearsed", async () => {
+  const { json, apply } = inFolder();
+  const web = (pod) => o.deployment("web", { replicas: 1, pod });
+  await apply([web({ serviceAccountName: "absent" })], ...NAME);
+  await apply([web({})], ...NAME);
+  expect(await json(["rollback", ...NAME, "--dry-run", "--rehearse"])).toMatchObject({
+    code: 1,
+    to: 1,
+    objects: [{ outcome: "failed", message: expect.stringContaining('"absent" not found') }],
+  });
+});
+
 test.each([
   [2, "apply -f - --rollback-on-failure", "needs --name"],
   [2, "apply -f - --name app --rollback-on-failure --watch", "cannot be used with"],
   [2, "rollback --name app --to 0", "whole number"],
   [2, "rollback --name app -o html", "Add --dry-run"],
+  [2, "rollback --name app --rehearse", "Add --dry-run"],
+  [2, "rollback --name app --dry-run --rehearse --no-wait", "cannot be used with"],
+  [2, "rollback --name app --dry-run --summary -o json", "Drop it, or -o json"],
   [2, "history", "--name"],
   [1, "status --name app", "There is no rollout app in default"],
   [2, "get all web", "several kinds"],

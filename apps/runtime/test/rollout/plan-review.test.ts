@@ -87,11 +87,34 @@ test("a conflict hides neither what would be deleted nor the diffs of what it bl
     expect(text).toMatch(/Needs attention.*blocked, then deleted.*\/stale/s);
 });
 
+test.each([
+  [{ outcome: "kept", message: "it holds data" }],
+  [{ outcome: "blocked", intended: "kept", message: "it waits", notes: ["it holds data"] }],
+])("the short forms say why an object is kept: %j", (verdict) => {
+  const plan = planOf([plannedObject("a", verdict)]);
+  expect(formatSummary(plan, PLAIN)).toContain("ConfigMap shop/a (it holds data)");
+  expect(commentOn(plan)).toContain("kept** `ConfigMap shop/a`: `it holds data`");
+});
+
 test("a terminal shows all of a new object", async () => {
   const t = await openBare();
   const env = Array.from({ length: 300 }, (_, index) => ({ name: `V${index}`, value: "1" }));
   const plan = await t.plan([o.deployment("web", { container: { env } })]);
   expect(formatPlan(plan, PLAIN)).toContain("V299");
+  const crd = o.object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "jars.example.com", {
+    spec: {
+      group: "example.com",
+      scope: "Cluster",
+      names: { kind: "Jar", plural: "jars" },
+      versions: Array.from({ length: 9 }, (_, index) => ({
+        name: `v${index + 1}`,
+        served: true,
+        storage: index === 0,
+        schema: { openAPIV3Schema: { type: "object" } },
+      })),
+    },
+  });
+  expect(formatPlan(await t.plan([crd]), PLAIN)).toContain("name: v9");
 });
 
 test("the two sides of a diff never look alike, and a long line is shown where it differs", () => {

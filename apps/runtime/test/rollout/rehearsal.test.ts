@@ -1,3 +1,4 @@
+import { Pod } from "@slipway/client/kinds";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { openEmbedded } from "../../dist/control-plane/embedded.js";
 import { openRehearsal } from "../../dist/control-plane/rehearsal.js";
@@ -113,6 +114,76 @@ describe("against a cluster", () => {
     expect(outcomes(await t.rehearse([inPlace]))).toEqual({ web: "changed" });
   });
 
+  test("a rehearsed failure blocks what waits for it and the prune, but hides no other", async () => {
+    const t = await openCluster();
+    const options = { name: "app", prune: true };
+    await t.apply([o.configMap("old")], options);
+    const late = (object) => o.annotated(object, { "argocd.argoproj.io/sync-wave": "1" });
+    const input = [
+      web("64"),
+      o.configMap("beside"),
+      late(o.configMap("later")),
+      late(web("64", { name: "worker" })),
+      o.annotated(o.configMap("hook"), { "helm.sh/hook": "post-upgrade" }),
+    ];
+    const plan = await t.rehearse(input, options);
+    expect(outcomes(plan)).toEqual({
+      web: "failed",
+      beside: "created",
+      later: "blocked",
+      worker: "failed",
+      hook: "skipped",
+    });
+    const message = expect.stringMatching(/waits for Deployment .*web/);
+    expect(resultFor(plan, "later")).toMatchObject({ intended: "created", message });
+    expect(plan.unpruned).toMatchObject([{ name: "old", outcome: "blocked", intended: "deleted" }]);
+  });
+
+  test("each CronJob runs once by itself, and its failure holds nothing up", async () => {
+    const t = await openCluster();
+    const jobSpec = (cpu, more) => {
+      const pod = web(cpu, more).spec.template.spec;
+      return { template: { spec: { ...pod, restartPolicy: "Never" } } };
+    };
+    const cronJob = (name, spec, more) =>
+      o.object("batch/v1", "CronJob", name, {
+        spec: { schedule: "@yearly", jobTemplate: { spec }, ...more },
+      });
+    const underWay = jobSpec("20");
+    underWay.template.metadata = { annotations: { "slipway.dev/simulate-after": "1h" } };
+    await t.run(noLatest);
+    await t.apply([o.object("batch/v1", "Job", "first-29000000", { spec: underWay })]);
+    const pods = async () => (await t.cluster.list(Pod, { namespace: t.namespace })).items;
+    await expect
+      .poll(pods, { timeout: 20_000 })
+      .toMatchObject([{ spec: { nodeName: expect.any(String) } }]);
+    const plan = await t.rehearse([
+      cronJob("huge", jobSpec("64")),
+      cronJob("first", jobSpec("20")),
+      cronJob("second", jobSpec("20")),
+      cronJob("unpinned", jobSpec("1", { image: "task:latest" })),
+      cronJob("paused", jobSpec("64"), { suspend: true }),
+      o.inGroup(1, o.configMap("later")),
+    ]);
+    expect(outcomes(plan)).toEqual({
+      huge: "failed",
+      first: "created",
+      second: "created",
+      unpinned: "failed",
+      paused: "created",
+      later: "created",
+    });
+    expectFailure(plan, "huge", /its Jobs would never finish.*Insufficient cpu/);
+    expectFailure(plan, "unpinned", /pin the image/);
+    expect(plan.rehearsal.unchecked).toEqual([]);
+  });
+
+  test("a Job that another controller manages is unchecked", async () => {
+    const plan = await (await openCluster()).rehearse([o.job("remote")]);
+    expect(outcomes(plan)).toEqual({ remote: "created" });
+    expect(plan.rehearsal.unchecked).toEqual([expect.stringMatching(/example.com\/test makes/)]);
+  });
+
   test("what may not be read is unchecked, and raises no alarm", async () => {
     const t = await openCluster();
     await t.run([quota({ "requests.cpu": "128" }), o.object("v1", "ServiceAccount", "runner")]);
@@ -175,6 +246,16 @@ describe("without a cluster", () => {
     const plan = await rehearse("--base", [], [...inside, o.namespace("new"), ...noLatest]);
     expect(resultFor(plan, "single").outcome).toBe("created");
     expectFailure(plan, "web", /pin the image/);
+  });
+
+  test("a claim that a quota refuses is a failure, though no StorageClass is known", async () => {
+    const { metadata, spec } = o.claim("data");
+    const db = ofKind("StatefulSet", web("1", { name: "db" }), {
+      replicas: 2,
+      volumeClaimTemplates: [{ metadata, spec }],
+    });
+    const plan = await rehearse("--base", [], [quota({ persistentvolumeclaims: "1" }), db]);
+    expectFailure(plan, "db", /exceeded quota/);
   });
 
   test("a base is run first, so that an update has its surge", async () => {

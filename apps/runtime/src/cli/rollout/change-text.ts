@@ -18,7 +18,7 @@ function fitsInline(value: JsonValue | undefined): boolean {
 }
 
 /** One field's change, in at most `maxLines` lines below its path. */
-export function changeLines(change: Change, manager: string, maxLines: number, colors: Colors) {
+export function changeLines(change: Change, manager: string, colors: Colors, maxLines = Infinity) {
   const { path, before, after } = change;
   const others = change.owners.filter((owner) => owner !== manager);
   const owned = others.length > 0 ? colors.dim(inline(` (owned by ${others.join(", ")})`)) : "";

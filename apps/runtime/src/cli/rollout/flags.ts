@@ -33,6 +33,14 @@ export type RolloutFlags = TargetFlags &
 
 export type NamedFlags = RolloutFlags & Readonly<{ name: string }>;
 
+/** What `plan` and `rollback --dry-run` share. */
+export type ReviewFlags = Readonly<{ rehearse?: boolean; summary?: boolean; exitCode?: boolean }>;
+
+export function checkFormat({ summary, output }: RolloutFlags & ReviewFlags): void {
+  if (summary && (output === "json" || output === "html"))
+    throw new UsageError(`--summary shortens text and markdown. Drop it, or -o ${output}.`);
+}
+
 /** All of the input is read before the target is opened, so that bad input leaves no trace. */
 export async function readInput(flags: RolloutFlags, signal: AbortSignal): Promise<Manifest[]> {
   if (flags.prune && !flags.name) {

@@ -52,10 +52,12 @@ export function addHistoryCommands(program: Command): void {
   runs(status, async () => (await import("./status.js")).status);
 
   const to = new Option("--to <revision>", "default: the last success before the current one");
+  const rehearse = new Option("--rehearse", "with --dry-run, also run it in memory");
   const rollback = withDeletionOptions(withRecordOptions(program.command("rollback")))
     .description("apply an earlier revision and prune, as a new revision")
     .addOption(to.argParser(wholeNumber(1, Number.MAX_SAFE_INTEGER)))
     .option("--dry-run", "show its plan, and change nothing")
+    .addOption(rehearse.conflicts("wait"))
     .option("--summary", "with --dry-run, leave the diffs out")
     .option("--exit-code", "with --dry-run, exit with 3 if anything would change")
     .option("--message <text>", "store this with the new revision")

@@ -5,7 +5,7 @@ import { type Plan, type PlannedObject, reviewedObjects } from "../../rollout/pl
 import { changeLines } from "./change-text.js";
 import { tally } from "./format.js";
 import { codeElement, codeSpan, foldedDiff } from "./markdown.js";
-import { digestOf, nameInPlan, reasonsOf } from "./plan-summary.js";
+import { digestOf, nameInPlan, reasonsOf, whyKept } from "./plan-summary.js";
 
 /** GitHub's limit is in characters. Bytes are never fewer, however it counts those. */
 const MAX_BYTES = 65_536;
@@ -59,7 +59,7 @@ export function formatComment(plan: Plan, { target, hasDiffs }: CommentOptions):
   const warnings = budget.take(
     new Budget(MAX_WARNING_BYTES).take(plan.warnings.map((text) => `- ${codeSpan(text)}`)),
   );
-  const listed = budget.take(changes.map(itemOf));
+  const listed = budget.take(changes.map(changeItemOf));
 
   // The diff of a new object repeats its manifest, so those come last.
   const isNew = (it: PlannedObject) => Number((it.intended ?? it.outcome) === "created");
@@ -98,6 +98,11 @@ function itemOf(object: PlannedObject): string {
   return `- **${fateOf(object)}** ${codeSpan(nameInPlan(object))}`;
 }
 
+function changeItemOf(object: PlannedObject): string {
+  const why = whyKept(object);
+  return why ? `${itemOf(object)}: ${codeSpan(why)}` : itemOf(object);
+}
+
 function reasonListOf(object: PlannedObject): string {
   const reasons = reasonsOf(object);
   const items = reasons.slice(0, MAX_REASONS).map(codeSpan);
@@ -109,7 +114,7 @@ function diffOf(object: PlannedObject, manager: string): string {
   const lines = [
     // GitHub colours a line by its first character.
     ...object.changes
-      .flatMap((change) => changeLines(change, manager, Infinity, PLAIN))
+      .flatMap((change) => changeLines(change, manager, PLAIN))
       .map((line) => line.replace(/^( {4})([-+ ])/, "$2$1").replace(/^~/, "!")),
     ...object.handovers.map(
       ({ path, from, to }) => `# owner ${from.join(" and ")} → ${to.join(" and ")}: ${path}`,

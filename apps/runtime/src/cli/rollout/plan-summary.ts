@@ -11,8 +11,18 @@ export function digestOf(plan: Plan): Digest {
   const others = objects.filter((it) => !needsAttention(it));
   return {
     attention: attentionAmong(objects),
-    changes: others.filter((it) => isWritten(it) || (it.intended ?? it.outcome) === "kept"),
+    changes: others.filter((it) => isWritten(it) || isKept(it)),
   };
+}
+
+function isKept({ outcome, intended = outcome }: PlannedObject): boolean {
+  return intended === "kept";
+}
+
+/** It is users' text. The message of one that is blocked is about that, and its own is its first note. */
+export function whyKept(object: PlannedObject): string | undefined {
+  if (!isKept(object)) return undefined;
+  return object.intended ? object.notes[0] : object.message;
 }
 
 /** Why an object needs attention. It is users' text. */
@@ -44,7 +54,10 @@ export function tallyLine(plan: Plan, colors: Colors): string {
 
 export function formatSummary(plan: Plan, colors: Colors): string {
   const { attention, changes } = digestOf(plan);
-  const lines = changes.map((it) => `  ${fateOf(it).padEnd(9)} ${inline(nameInPlan(it))}`);
+  const lines = changes.map((object) => {
+    const why = whyKept(object);
+    return `  ${fateOf(object).padEnd(9)} ${inline(nameInPlan(object) + (why ? ` (${why})` : ""))}`;
+  });
   return [
     ...attentionBlock(attention, colors),
     ...(lines.length > 0 ? [[colors.bold("Changes"), ...lines].join("\n")] : []),

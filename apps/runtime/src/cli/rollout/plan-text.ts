@@ -6,7 +6,7 @@ import {
   type PlannedObject,
   reviewedObjects,
 } from "../../rollout/plan/plan-data.js";
-import { titleOf } from "../../rollout/report.js";
+import { someOf, titleOf } from "../../rollout/report.js";
 import { changeLines } from "./change-text.js";
 import {
   CONFLICT_ADVICE,
@@ -18,8 +18,6 @@ import {
 } from "./format.js";
 import { attentionBlock, tallyLine } from "./plan-summary.js";
 
-/** The schema of a new CRD can run to a megabyte, and a terminal cannot fold it. */
-const MAX_LINES_OF_NEW_CRD = 12;
 const MAX_NAMED = 3;
 
 /** A plan for a terminal: hooks, groups and the prune in their order, each object with its diff. */
@@ -69,16 +67,15 @@ function detailsOf(
   colors: Colors,
 ) {
   const { outcome, intended, message = "", conflicts = [] } = object;
-  const isNewCrd =
-    (intended ?? outcome) === "created" && object.kind === "CustomResourceDefinition";
-  const maxLines = isNewCrd ? MAX_LINES_OF_NEW_CRD : Infinity;
   const place = inline(placePrefix(object));
   return [
     ...(intended ? [colors.yellow(`once nothing blocks it: ${intended}`)] : []),
     ...(outcome === "failed" ? [colors.red(`! ${place}${inline(message)}`)] : []),
     ...conflicts.map((conflict) => colors.magenta(`! ${place}${describeConflict(conflict)}`)),
-    ...(after && isWritten(object) ? [colors.dim(inline(`after ${some(after)}`))] : []),
-    ...object.changes.flatMap((change) => changeLines(change, manager, maxLines, colors)),
+    ...(after && isWritten(object)
+      ? [colors.dim(inline(`after ${someOf(after, MAX_NAMED)}`))]
+      : []),
+    ...object.changes.flatMap((change) => changeLines(change, manager, colors)),
     ...handoverLines(object.handovers).map((line) => colors.cyan(inline(line))),
     ...object.notes.map((text) => colors.cyan(inline(`note: ${text}`))),
   ];
@@ -92,10 +89,5 @@ function handoverLines(handovers: readonly Handover[]): string[] {
     if (!paths.has(move)) paths.set(move, []);
     paths.get(move)?.push(path);
   }
-  return [...paths].map(([move, fields]) => `owner ${move}: ${some(fields)}`);
-}
-
-function some(names: readonly string[]): string {
-  const rest = names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : "";
-  return names.slice(0, MAX_NAMED).join(", ") + rest;
+  return [...paths].map(([move, fields]) => `owner ${move}: ${someOf(fields, MAX_NAMED)}`);
 }

@@ -11,18 +11,17 @@ import { EXIT, UsageError } from "../exit.js";
 import { interruptSignal } from "../interrupt.js";
 import { withTarget } from "../target.js";
 import { colorsFor, complain, note, print, printJson, warn } from "../terminal.js";
-import { type RolloutFlags, readInput, rolloutOptions } from "./flags.js";
+import {
+  checkFormat,
+  type ReviewFlags,
+  type RolloutFlags,
+  readInput,
+  rolloutOptions,
+} from "./flags.js";
 import { formatSummary } from "./plan-summary.js";
 import { formatPlan } from "./plan-text.js";
 
-type PlanFlags = RolloutFlags &
-  Readonly<{
-    live?: string;
-    base?: string[];
-    rehearse?: boolean;
-    summary?: boolean;
-    exitCode?: boolean;
-  }>;
+type PlanFlags = RolloutFlags & ReviewFlags & Readonly<{ live?: string; base?: string[] }>;
 
 type Planned = Readonly<{ result: Plan; target: string }>;
 
@@ -31,9 +30,7 @@ export async function plan(flags: PlanFlags): Promise<number> {
   if (offline?.paths.includes("-") && flags.filename?.includes("-")) {
     throw new UsageError(`Only one of -f and ${offline.flag} can read stdin.`);
   }
-  if (flags.summary && (flags.output === "json" || flags.output === "html")) {
-    throw new UsageError(`--summary shortens text and markdown. Drop it, or -o ${flags.output}.`);
-  }
+  checkFormat(flags);
   const signal = interruptSignal();
   return present(await makePlan(await readInput(flags, signal), flags, signal), flags);
 }

@@ -8,19 +8,21 @@ import { EXIT, UsageError } from "../exit.js";
 import { interruptSignal } from "../interrupt.js";
 import { type Target, withTarget } from "../target.js";
 import { complain, note, printJson } from "../terminal.js";
-import { type NamedFlags, rolloutOptions } from "./flags.js";
+import { checkFormat, type NamedFlags, type ReviewFlags, rolloutOptions } from "./flags.js";
 import { Reporter } from "./reporter.js";
 import { tellAloud } from "./tell.js";
 
 type RollbackFlags = NamedFlags &
-  Readonly<{ to?: number; wait: boolean; dryRun?: boolean; exitCode?: boolean; summary?: boolean }>;
+  ReviewFlags &
+  Readonly<{ to?: number; wait: boolean; dryRun?: boolean }>;
 
 export async function rollback(flags: RollbackFlags): Promise<number> {
-  const { name, to, dryRun, exitCode, summary, output = "json" } = flags;
-  if (!dryRun && (exitCode || summary || output !== "json"))
+  const { name, to, dryRun, exitCode, rehearse, summary, output = "json" } = flags;
+  if (!dryRun && (exitCode || rehearse || summary || output !== "json"))
     throw new UsageError(
-      "--exit-code, --summary, -o html and -o markdown are for a plan. Add --dry-run.",
+      "--exit-code, --rehearse, --summary, -o html and -o markdown are for a plan. Add --dry-run.",
     );
+  checkFormat(flags);
   const signal = interruptSignal();
   return withTarget(flags, dryRun ? "read" : "write", async (target) => {
     const wait = flags.wait ? "all" : "prerequisites";
@@ -45,8 +47,10 @@ async function perform({ to, manifests, options }: Rollback, { output }: Rollbac
     to,
     ...(await applyRollout(manifests, { ...options, onProgress: reporter.onProgress })),
   };
-  // By default, another rollback would count from the revision that this one has made.
-  return reporter.conclude(report, { retry: `Run it again with --to ${to} to go on from here.` });
+  const code = reporter.conclude(report, { retry: "" });
+  // By default, another rollback counts from the revision that this one has made, and so may undo it.
+  if (code !== EXIT.done) note(`To try again, run it with --to ${to}.`);
+  return code;
 }
 
 /** `apply --rollback-on-failure`. Its JSON is one document, with the second report under `rollback`. */

@@ -62,7 +62,7 @@ function objectLines(object: ObjectStatus, manager: string, colors: Colors): str
   const word = wordFor(object);
   const remark = ready === false && word !== "unready" ? `not ready; ${message}` : message;
   const details = [
-    ...changes.flatMap((change) => changeLines(change, manager, MAX_LINES_PER_FIELD, colors)),
+    ...changes.flatMap((change) => changeLines(change, manager, colors, MAX_LINES_PER_FIELD)),
     ...yielded.map((conflict) => colors.dim(describeConflict(conflict))),
   ];
   return [

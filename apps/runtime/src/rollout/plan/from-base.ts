@@ -1,6 +1,6 @@
 import type { Manifest } from "../../manifests/manifest.js";
 import { applyRollout } from "../apply.js";
-import { type Report, titleOf } from "../report.js";
+import { type Report, someOf, titleOf } from "../report.js";
 import { type PlanOptions, planRollout } from "./plan.js";
 import type { Plan, PlannedObject } from "./plan-data.js";
 import type { ScratchCluster } from "./scratch-cluster.js";
@@ -60,8 +60,7 @@ function leftBehind(applied: Report, plan: Plan): string[] {
   const planned = new Set(plan.objects.map(({ id }) => id));
   const titles = applied.objects.filter(({ id, hook }) => !hook && !planned.has(id)).map(titleOf);
   if (titles.length === 0) return [];
-  const rest = titles.length > MAX_NAMED ? ` and ${titles.length - MAX_NAMED} more` : "";
-  const list = titles.slice(0, MAX_NAMED).join(", ") + rest;
+  const list = someOf(titles, MAX_NAMED);
   return [`Only the base has ${list}. Without --name and --prune, an apply deletes nothing`];
 }
 

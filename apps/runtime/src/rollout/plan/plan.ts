@@ -13,9 +13,10 @@ import { isFailure, type ObjectResult, type Outcome, type Verdict } from "../rep
 import { type Run, withRun } from "../run.js";
 import { keyOfResult, type Plan, type PlannedObject } from "./plan-data.js";
 import { type Prediction, Predictor } from "./predictor.js";
+import type { Hindrance } from "./rehearsal/hindrance.js";
 import type { RehearsalOptions, Rehearsed } from "./rehearsal/rehearse.js";
 import type { ScratchCluster } from "./scratch-cluster.js";
-import { foreseeUnpruned } from "./unpruned.js";
+import { asUnpruned, foreseeUnpruned } from "./unpruned.js";
 import { warnOfLooseEnds } from "./warnings.js";
 
 /** An object of the input, unmasked, as the apply would leave it. */
@@ -50,7 +51,7 @@ type Findings = {
   predictor?: Predictor;
   notes?: ReadonlyMap<string, readonly Note[]>;
   unpruned?: PlannedObject[];
-  rehearsed?: Rehearsed;
+  rehearsed?: Rehearsed & Hindrance;
 };
 
 /** What `applyRollout` would do with the same arguments. It stores nothing on the target. */
@@ -68,16 +69,29 @@ export async function planRollout(
     explore(manifests, options, findings, run),
   );
 
-  const { intent, predictor, notes, unpruned = [], rehearsed } = findings;
+  const { intent, predictor, notes, rehearsed } = findings;
   const predictions = new Map(
     [...(predictor?.predictions ?? [])].map(([item, it]) => [keyOf(item), it]),
   );
   const failures = new Map([...(rehearsed?.failures ?? [])].map(([item, it]) => [keyOf(item), it]));
-  const objects = report.objects.map((result): PlannedObject => {
-    const key = keyOfResult(result);
-    const object = described(result, predictions.get(key), notes?.get(key) ?? []);
-    return withFailure(object, failures.get(key));
-  });
+  const culprits = new Map([...(rehearsed?.blocked ?? [])].map(([item, it]) => [keyOf(item), it]));
+  const isSpared = (result: ObjectResult) =>
+    rehearsed?.stopsPrune &&
+    !predictions.has(keyOfResult(result)) &&
+    (result.outcome === "deleted" || result.outcome === "kept");
+  const objects = report.objects
+    .filter((result) => !isSpared(result))
+    .map((result): PlannedObject => {
+      const key = keyOfResult(result);
+      // One that would fail in its own right stays failed, even if it waits for another.
+      const actual = failures.has(key) ? result : heldUpBy(culprits.get(key), result);
+      const object = described(actual, predictions.get(key), notes?.get(key) ?? []);
+      return withFailure(object, failures.get(key));
+    });
+  const unpruned = [
+    ...(findings.unpruned ?? []),
+    ...report.objects.filter(isSpared).map(asUnpruned),
+  ];
   const { fieldManager } = withDefaults(options);
   return {
     ...report,
@@ -111,6 +125,12 @@ function described(
   if (!verdict || !hadNoTurn(result)) return object;
   const { outcome: intended, message, ...details } = verdict;
   return { ...details, ...object, intended, notes: message ? [message, ...notes] : notes };
+}
+
+function heldUpBy(culprit: Item | undefined, result: ObjectResult): ObjectResult {
+  if (!culprit || isFailure(result) || hadNoTurn(result)) return result;
+  const outcome = result.hook ? "skipped" : "blocked";
+  return { ...result, outcome, message: `it waits for ${culprit.title}` };
 }
 
 /** With what a rehearsal has found against it. */
@@ -177,14 +197,16 @@ async function lookPastFailures(findings: Findings, run: Run): Promise<void> {
 
 async function rehearsalOf(findings: Findings, options: RehearsalOptions, run: Run) {
   const { rehearse } = await import("./rehearsal/rehearse.js");
+  const { hindranceOf } = await import("./rehearsal/hindrance.js");
+  const { agenda } = findings.intent as Intent;
   const script = {
-    stages: stagesOf((findings.intent as Intent).agenda),
+    stages: stagesOf(agenda),
     predictions: (findings.predictor as Predictor).predictions,
     fieldManager: run.settings.fieldManager,
   };
   const rehearsed = await rehearse(script, run, options);
   for (const gap of rehearsed.unchecked) run.journal.warn(`The rehearsal leaves unchecked ${gap}`);
-  return rehearsed;
+  return { ...rehearsed, ...hindranceOf(agenda, [...rehearsed.failures.keys()]) };
 }
 
 function stagesOf({ before, main, after }: Agenda): Stage[] {

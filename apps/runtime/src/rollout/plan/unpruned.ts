@@ -1,6 +1,7 @@
 import { Journal } from "../journal.js";
 import type { Item } from "../objects/member.js";
 import { type Pruning, prune } from "../removal/prune.js";
+import type { ObjectResult } from "../report.js";
 import type { Run } from "../run.js";
 import type { Converged } from "../write/step.js";
 import type { PlannedObject } from "./plan-data.js";
@@ -24,13 +25,18 @@ export async function foreseeUnpruned(
   return journal.results
     .filter(({ id }) => !reported.has(id))
     .sort((a, b) => a.id.localeCompare(b.id))
-    .map(({ outcome, message, ...result }) => ({
-      ...result,
-      outcome: "blocked",
-      intended: outcome,
-      message: "nothing is pruned while an object fails",
-      changes: [],
-      handovers: [],
-      notes: message ? [message] : [],
-    }));
+    .map(asUnpruned);
+}
+
+/** A result of a prune that does not take place. */
+export function asUnpruned({ outcome, message, ...result }: ObjectResult): PlannedObject {
+  return {
+    ...result,
+    outcome: "blocked",
+    intended: outcome,
+    message: "nothing is pruned while an object fails",
+    changes: [],
+    handovers: [],
+    notes: message ? [message] : [],
+  };
 }

@@ -8,7 +8,7 @@ import { annotationOf, REPLACE } from "../objects/annotations.js";
 import { LEFT_ALONE } from "../objects/foreign-secrets.js";
 import { keepMark } from "../objects/marks.js";
 import { type Item, placeOf, runsToCompletion } from "../objects/member.js";
-import type { Conflict, Verdict } from "../report.js";
+import { type Conflict, someOf, type Verdict } from "../report.js";
 import { reasonToSpareHook } from "../traits/sparing.js";
 import { traitsOf } from "../traits/traits.js";
 import { immutableFields, isImmutableChange } from "../walk/explain.js";
@@ -183,9 +183,7 @@ function warnOfUnstoredKeepMark({ item, context }: Step, live: KubeObject): void
 }
 
 function describeLeftover(item: Item, { owner, paths }: Leftover): string {
-  const more = paths.length - MAX_NAMED_LEFTOVERS;
-  const fields =
-    paths.slice(0, MAX_NAMED_LEFTOVERS).join(", ") + (more > 0 ? ` and ${more} more` : "");
+  const fields = someOf(paths, MAX_NAMED_LEFTOVERS);
   const fact = `${item.title} keeps what its manifest no longer has, since ${owner} owns it: ${fields}`;
   return `${placeOf(item)}: ${fact}. To remove it, add --adopt ${owner}`;
 }

@@ -3,6 +3,7 @@ import { conditionOf, type KubeObject } from "@slipway/client";
 import type { JsonObject } from "@slipway/core";
 import { valueAt } from "../../../conventions/value-at.js";
 import { listAt, textAt } from "../../objects/fields.js";
+import { cronJobOf } from "./cron-jobs.js";
 
 /**
  * Owns the Pods of workloads that are not copied. Without an owner that exists, they would be
@@ -28,12 +29,14 @@ export type Copy = Readonly<{
 type Subject = Readonly<{
   /** The rollout's own, as they are live. Only these have their controllers run. */
   workloads: readonly KubeObject[];
+  /** The rollout's own, as `namespace/name`. */
+  cronJobs: ReadonlySet<string>;
   namespaces: readonly string[];
   hasNodes: boolean;
 }>;
 
 export function copyOf(read: readonly KubeObject[], subject: Subject): Copy {
-  const { workloads, namespaces, hasNodes } = subject;
+  const { workloads, cronJobs, namespaces, hasNodes } = subject;
   const ofKind = (kind: string) => read.filter((it) => it.kind === kind);
   const uids = new Set(workloads.map(({ metadata }) => metadata.uid));
   const isOurs = (object: KubeObject) => uids.has(ownerOf(object)?.uid ?? "");
@@ -49,6 +52,8 @@ export function copyOf(read: readonly KubeObject[], subject: Subject): Copy {
     .filter((pod) => !hasEnded(pod) && !uids.has(pod.metadata.uid))
     // Without its ReplicaSet, a Deployment makes its Pods again, and they would count twice.
     .filter((pod) => isOurs(pod) || !deployments.has(deploymentOf(pod)))
+    // The run that is rehearsed takes the place of one that happens to be under way.
+    .filter((pod) => !cronJobs.has(cronJobOf(pod) ?? ""))
     .map((pod) => startable(isOurs(pod) ? pod : asBystander(pod), hasNodes));
 
   const isOfOtherClaim = (it: KubeObject) =>

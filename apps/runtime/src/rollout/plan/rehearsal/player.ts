@@ -1,7 +1,8 @@
-import { ApiError, hasReason, type KubeObject } from "@slipway/client";
+import { ApiError, hasReason, type KubeObject, type Resource } from "@slipway/client";
+import { Job } from "@slipway/client/kinds";
 import { isSecret } from "../../../conventions/secrets.js";
 import type { Stage } from "../../hooks/agenda.js";
-import { CLAIM, type Item } from "../../objects/member.js";
+import { CLAIM, type Item, memberOf } from "../../objects/member.js";
 import { isFailure } from "../../report.js";
 import { isBuiltin } from "../../target/schema-sources.js";
 import { runsPods } from "../../wait/diagnosis/findings.js";
@@ -9,6 +10,7 @@ import type { Converged } from "../../write/step.js";
 import { decidesAdmission, parameterKinds, type Source } from "../admission-objects.js";
 import type { RehearsalCluster } from "../scratch-cluster.js";
 import { ownerless } from "./copy.js";
+import { jobOf } from "./cron-jobs.js";
 import { causesOfFailure, type Workload } from "./outcome.js";
 
 /** These are written, so that quotas count them. Other kinds are stored as the plan foresees them. */
@@ -66,6 +68,29 @@ export class Player {
     }
   }
 
+  /** Runs one Job of a CronJob and clears it away, since two CronJobs need not run at the same time. */
+  async runOnce(cronJob: Item): Promise<void> {
+    const prediction = this.#accepted(cronJob);
+    const job = prediction && jobOf(prediction.after ?? prediction.config, this.#stage.now());
+    if (!job) return;
+    const { cluster } = this.#stage;
+    const { signal } = this.#target;
+    const run = { ...cronJob, ...memberOf(job, Job), resource: Job, hook: undefined };
+    try {
+      await cluster.apply(Job as Resource, job, {
+        fieldManager: this.#script.fieldManager,
+        signal,
+      });
+    } catch (error) {
+      if (!(error instanceof ApiError)) throw error;
+      this.causes.set(cronJob, error.message);
+      return;
+    }
+    const cause = (await causesOfFailure([run], this.#stage, signal)).get(run);
+    if (cause) this.causes.set(cronJob, cause);
+    await this.#remove(run);
+  }
+
   /** The item's prediction, unless it has failed already. */
   #accepted(item: Item): Converged | undefined {
     const prediction = this.#script.predictions.get(item);
@@ -104,16 +129,13 @@ export class Player {
     ]);
   }
 
-  async #write({ resource, ref, type }: Workload, { verdict, config, after }: Converged) {
+  async #write(workload: Workload, { verdict, config, after }: Converged) {
+    const { resource, ref, type } = workload;
     const { cluster } = this.#stage;
     const { signal } = this.#target;
     const options = { fieldManager: this.#script.fieldManager, signal };
     if (verdict.outcome === "created" || verdict.replaced) {
-      const earlier = await cluster.delete(resource, ref, { signal }).then(
-        () => true,
-        (error) => (hasReason(error, "NotFound") ? false : Promise.reject(error)),
-      );
-      if (earlier) await this.#stage.advance(0, signal);
+      await this.#remove(workload);
     } else if (after && type !== "Pod" && type !== CLAIM) {
       // The target's own answer shows what adoption removes, and what its webhooks add.
       const body = [{ op: "replace", path: "/spec", value: after.spec ?? {} }];
@@ -121,5 +143,17 @@ export class Player {
       return;
     }
     await cluster.apply(resource, ownerless(config), { ...options, force: true });
+  }
+
+  /** With its Pods, if it is there. */
+  async #remove({ resource, ref }: Workload): Promise<void> {
+    const { signal } = this.#target;
+    try {
+      await this.#stage.cluster.delete(resource, ref, { signal });
+    } catch (error) {
+      if (hasReason(error, "NotFound")) return;
+      throw error;
+    }
+    await this.#stage.advance(0, signal);
   }
 }

@@ -7,6 +7,7 @@ import type { Verdict } from "../../report.js";
 import type { Source } from "../admission-objects.js";
 import type { RehearsalCluster } from "../scratch-cluster.js";
 import { copyOf } from "./copy.js";
+import { isCronJob } from "./cron-jobs.js";
 import { isWorkload, Player, type Script } from "./player.js";
 import { type Reading, readTarget } from "./read-target.js";
 import { doubtAbout, gapsIn } from "./unchecked.js";
@@ -32,7 +33,7 @@ export async function rehearse(
   options: RehearsalOptions,
 ): Promise<Rehearsed> {
   const items = script.stages.flatMap((stage) => [...stage]);
-  const placed = items.filter((item) => isWorkload(item) || item.type === CLAIM);
+  const placed = items.filter((item) => isWorkload(item) || isCronJob(item) || item.type === CLAIM);
   if (placed.length === 0) return { failures: new Map(), unchecked: [] };
   const namespaces = [...new Set(placed.map(({ ref }) => ref.namespace))];
   const input = items.map(({ object }) => object);
@@ -42,13 +43,15 @@ export async function rehearse(
   const unknown = new Set([...reading.unread.keys(), ...(options.unknownKinds ?? [])]);
   if (!has(StorageClass.kind)) unknown.add(StorageClass.kind);
 
+  const cronJobs = items.filter(isCronJob);
   const stage = await options.open();
   const player = new Player(stage, script, target, [...reading.objects, ...input]);
   try {
     const workloads = items
       .filter(isWorkload)
       .flatMap((item) => script.predictions.get(item)?.before ?? []);
-    const copy = copyOf(reading.objects, { workloads, namespaces, hasNodes });
+    const names = new Set(cronJobs.map(({ ref }) => `${ref.namespace}/${ref.name}`));
+    const copy = copyOf(reading.objects, { workloads, cronJobs: names, namespaces, hasNodes });
     if (!unknown.has(StorageClass.kind)) await removeClasses(stage);
     for (const batch of [standInAccounts(items, reading), ...copy.batches]) await stage.seed(batch);
     await stage.start({ hasNodes });
@@ -56,6 +59,7 @@ export async function rehearse(
     // Only now is it known how much of their usage comes from objects that are not here.
     await stage.seed(copy.quotas);
     for (const graph of script.stages) await player.play(graph);
+    for (const item of cronJobs) await player.runOnce(item);
   } finally {
     await stage.close();
   }
@@ -64,8 +68,11 @@ export async function rehearse(
   const unchecked = gapsIn(reading, items, hasNodes);
   for (const [item, cause] of player.causes) {
     const doubt = doubtAbout(item, cause, unknown);
-    if (doubt) unchecked.push(`whether ${item.title} gets ready: ${doubt}`);
-    else failures.set(item, failure(item, [], `it would never be ready: ${cause}`));
+    const [hope, fate] = isCronJob(item)
+      ? ["runs its Jobs", "its Jobs would never finish"]
+      : ["gets ready", "it would never be ready"];
+    if (doubt) unchecked.push(`whether ${item.title} ${hope}: ${doubt}`);
+    else failures.set(item, failure(item, [], `${fate}: ${cause}`));
   }
   return { failures, unchecked };
 }

@@ -4,9 +4,12 @@ import { valueAt } from "../../../conventions/value-at.js";
 import { listAt, textAt } from "../../objects/fields.js";
 import type { Item } from "../../objects/member.js";
 import { templateOf } from "../../objects/pod-template.js";
+import { someOf } from "../../report.js";
+import { isCronJob } from "./cron-jobs.js";
 import { judgesPods, type Reading } from "./read-target.js";
 
-const OF_STORAGE = /persistent ?volume|volume node affinity/i;
+/** A claim that a quota or a policy refuses is refused whatever storage there is. */
+const OF_STORAGE = /^(?!.*(forbidden|denied)).*(persistent ?volume|volume node affinity)/is;
 
 /** By kind: the causes of a failure that lacking its objects would bring about. */
 const SYMPTOMS: Readonly<Record<string, RegExp>> = {
@@ -21,18 +24,19 @@ const SYMPTOMS: Readonly<Record<string, RegExp>> = {
 /** Fields of a Pod's spec that leave it waiting for a program which does not run in a rehearsal. */
 const OUTSIDE_HELP = ["readinessGates", "schedulingGates", "resourceClaims"];
 
+const JOB_CONTROLLER = "kubernetes.io/job-controller";
 const MAX_NAMED = 10;
 
-function listed(names: readonly string[]): string {
-  const rest = names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : "";
-  return names.slice(0, MAX_NAMED).join(", ") + rest;
-}
+const listed = (names: readonly string[]): string => someOf(names, MAX_NAMED);
 
 /** Why a failure with this cause may be the rehearsal's own doing, if it may. */
 export function doubtAbout(item: Item, cause: string, unknown: ReadonlySet<string>) {
   const kind = [...unknown].find((it) => SYMPTOMS[it]?.test(cause));
   if (kind) return `it depends on the target's ${kind} objects, which are not known`;
   if (/forbidden|denied/i.test(cause)) return undefined;
+  const job = isCronJob(item) ? valueAt(item.object, "spec", "jobTemplate") : item.object;
+  const manager = textAt(job, "spec", "managedBy") || JOB_CONTROLLER;
+  if (manager !== JOB_CONTROLLER) return `${manager} makes its Pods`;
   const pod = valueAt(templateOf(item), "spec");
   const scheduler = textAt(pod, "schedulerName") || "default-scheduler";
   if (scheduler !== "default-scheduler") return `the scheduler ${scheduler} places its Pods`;
@@ -48,7 +52,7 @@ export function gapsIn(reading: Reading, items: readonly Item[], hasNodes: boole
   const webhooks = new Set(
     configurations.filter(judgesPods).map(({ metadata }) => `${metadata.name}`),
   );
-  const later = items.filter((it) => templateOf(it) && !makesPodsAtOnce(it.object));
+  const later = items.filter((it) => templateOf(it) && !hasController(it.object));
   return [
     ...(hasNodes ? [] : ["whether Pods find a Node, since no Nodes are known"]),
     ...unreadKinds(reading),
@@ -68,6 +72,6 @@ function unreadKinds({ unread }: Reading): string[] {
   return [...kindsByReason].map(([why, kinds]) => `what ${why}: ${kinds.join(", ")}`).sort();
 }
 
-function makesPodsAtOnce({ apiVersion, kind }: KubeObject): boolean {
-  return ["v1", "apps/v1", "batch/v1"].includes(apiVersion) && kind !== "CronJob";
+function hasController({ apiVersion }: KubeObject): boolean {
+  return ["v1", "apps/v1", "batch/v1"].includes(apiVersion);
 }
