@@ -50,7 +50,7 @@ function toolbar(entries: readonly Entry[]): Html {
     ${tallies}
     <output id="shown" class="muted">${counted(entries.length, "object")}</output>
     <input id="search" type="search" aria-label="Filter" autocomplete="off" hidden
-      placeholder="Filter by kind/name, field or owner ( / )">
+      placeholder="Filter: kind/name, field, owner ( / )">
   </div>`;
 }
 

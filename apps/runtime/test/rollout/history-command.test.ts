@@ -48,6 +48,7 @@ test("--rollback-on-failure exits 1 with one document, and the other commands sh
   expect(planned).toMatchObject({ code: 3, to: 1, objects: [{ changes: [{ before: "9" }] }] });
   const comment = await run(["rollback", ...NAME, "--dry-run", "-o", "markdown"]);
   expect([comment.code, comment.stdout]).toEqual([1, expect.stringMatching(/^#.*<details/ms)]);
+  expect(comment.stdout).toMatch(/^Target: .*going back to revision \d/m);
 });
 
 test("a rollback that meets a conflict says how to reach the same revision again", async () => {

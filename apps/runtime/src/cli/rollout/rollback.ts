@@ -37,7 +37,8 @@ async function foresee({ to, manifests, options }: Rollback, flags: RollbackFlag
   note(`This is the plan of a rollback to revision ${to}. Nothing is changed.`);
   const aids = await planningAids(manifests, flags);
   const result = { to, ...(await planRollout(manifests, { ...options, ...aids })) };
-  return present({ result, target: target.description }, flags);
+  // A page or a comment is read without the note.
+  return present({ result, target: `${target.description}, going back to revision ${to}` }, flags);
 }
 
 async function perform({ to, manifests, options }: Rollback, { output }: RollbackFlags) {

@@ -1,4 +1,5 @@
 export const CAPACITY_STYLE = /* css */ `
+h3 { margin-top: 16px; }
 figure { margin: 12px 0; }
 figcaption .muted { margin-left: 6px; }
 .definitions { position: absolute; width: 0; height: 0; fill: var(--muted); }
