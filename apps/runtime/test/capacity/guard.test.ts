@@ -47,6 +47,19 @@ async function start(spec = GUARDED, options = { simulate: false }) {
   };
 }
 
+const SIDES = ["left", "right"];
+
+/** Two Nodes of four GPUs each, whose Pods run for good. */
+async function startOnNodes() {
+  const hands = await start(GUARDED, { nodes: 0, pods: () => "ready" });
+  const allocatable = { [GPU]: 4, cpu: 8, memory: "8Gi", pods: 10 };
+  for (const side of SIDES) {
+    const metadata = { name: side, labels: { side } };
+    await hands.cluster.create(Node, { metadata, status: { capacity: allocatable, allocatable } });
+  }
+  return hands;
+}
+
 describe("a guard", () => {
   test("lets a booking's Jobs take turns within its amount, oldest first", async () => {
     const { put, book, moveTo, running, finish, events } = await start();
@@ -91,6 +104,23 @@ describe("a guard", () => {
     const { metadata } = await get("Job", "mid");
     expect(metadata.managedFields.map(({ manager }) => manager)).toEqual(["test"]);
     expect(metadata.annotations).toBeUndefined();
+  });
+
+  test("takes room back as a series' window opens while the last is still open", async () => {
+    const { put, book, moveTo, running } = await start();
+    await book("a", booking(4, { duration: "90m", repeat: { cron: "0 * * * *", count: 2 } }));
+    await put(gpuJob("unbooked", 4), booked("one", 4), booked("two", 4));
+    expect(await running()).toBe("one unbooked");
+    await moveTo(1);
+    expect(await running()).toBe("one two");
+  });
+
+  test("counts only the Pods that a Job has left to run", async () => {
+    const { put, patch, running } = await start();
+    await put(gpuJob("wide", 2, { parallelism: 4, completions: 4 }), gpuJob("next", 6));
+    expect(await running()).toBe("wide");
+    await patch("wide", { status: { succeeded: 3 } }, { subresource: "status" });
+    expect(await running()).toBe("next wide");
   });
 
   test("takes room back for a maintenance", async () => {
@@ -156,15 +186,32 @@ describe("a guard", () => {
     ]);
   });
 
+  test("suspends no Job for a Pod that gets no Node", async () => {
+    const { put, cluster, plane, events } = await startOnNodes();
+    await put(gpuJob("a", 4));
+    await cluster.create(Pod, { metadata: { name: "huge" }, spec: { containers: asking(8) } });
+    await plane.settled();
+    expect(await events()).toEqual([]);
+  });
+
+  test("clears a Node even of a Job that has booked something else", async () => {
+    const { put, book, events } = await startOnNodes();
+    await put(pool({ capacity: { cpu: 1 } }, "cpus"));
+    const jobSelector = { matchLabels: { run: "sly" } };
+    await book("cpu", { pool: "cpus", resources: { cpu: 1 }, jobSelector });
+    for (const side of SIDES) {
+      const pod = { containers: asking(1), nodeSelector: { side } };
+      await put(job(`on-${side}`, { pod, labels: { run: "sly" }, suspend: true }));
+    }
+    await book("a", booking(4));
+    await put(booked("whole", 4));
+    expect(await events()).toEqual(["on-right NoUnbookedRoom"]);
+  });
+
   test("clears a Node for a booked Pod, where the free room is spread over several", async () => {
-    const options = { nodes: 0, pods: () => "ready" };
-    const { put, cluster, book, running, events } = await start(GUARDED, options);
-    const allocatable = { [GPU]: 4, cpu: 8, memory: "8Gi", pods: 10 };
-    for (const name of ["left", "right"]) {
-      const metadata = { name, labels: { side: name } };
-      await cluster.create(Node, { metadata, status: { capacity: allocatable, allocatable } });
-      const pod = { containers: asking(1), nodeSelector: { side: name } };
-      await put(job(`on-${name}`, { pod }));
+    const { put, cluster, book, running, events } = await startOnNodes();
+    for (const side of SIDES) {
+      await put(job(`on-${side}`, { pod: { containers: asking(1), nodeSelector: { side } } }));
     }
     await book("a", booking(4));
     await put(booked("whole", 4));
@@ -208,6 +255,16 @@ describe("releaseWhenDone", () => {
     await remove("Job", "one");
     await remove("Job", "two");
     expect((await statusOf("a")).phase).toBe("Finished");
+  });
+
+  test("takes no account of the Jobs of an earlier selector", async () => {
+    const { put, book, moveTo, finish, statusOf } = await start();
+    await book("a", releasing());
+    await put(booked("one", 4), booked("two", 4));
+    await moveTo(1);
+    await finish("one");
+    await book("a", releasing({ jobSelector: { matchLabels: { run: "to-come" } } }));
+    expect((await statusOf("a")).phase).toBe("Active");
   });
 
   test("keeps the later windows of a series, which no earlier Job frees", async () => {

@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { RESERVATIONS } from "../../dist/capacity/api/kinds.js";
 import { between, EPOCH, HOUR, hour, pool, startPool } from "./support.ts";
 
@@ -115,6 +115,73 @@ describe("an average", () => {
     await moveTo(13);
     expect((await statusOf("a")).windows).toEqual([between(12, 18)]);
   });
+});
+
+describe("a refusal under an average is looked at again only when it may change", () => {
+  /** Counts the timers that fire on the way. */
+  async function wakesUntil({ plane, moveTo }, hours) {
+    const now = vi.spyOn(plane.clock, "now");
+    await moveTo(hours);
+    return new Set(now.mock.results.map(({ value }) => value)).size;
+  }
+
+  test("for a team that a tighter policy has left over its share", async () => {
+    const hands = await startPool(sharing({ average: { gpu: 8 }, window: "1h" }));
+    await hands.book("a", gpus(8, "1h"));
+    await hands.moveTo(1);
+    await hands.put(pool(sharing({ average: { gpu: 6 }, window: "1h" })));
+    await hands.book("b", gpus(1, "2h", { start: hour(1) }));
+    expect(await wakesUntil(hands, 1.5)).toBeLessThan(10);
+    expect((await hands.statusOf("b")).windows).toEqual([between(1.25, 3)]);
+  });
+
+  test("for an extension, whose earlier booking is used up meanwhile", async () => {
+    const hands = await startPool(AVERAGE);
+    await hands.book("a", gpus(8, "6h"));
+    await hands.moveTo(1);
+    expect((await hands.book("a", gpus(8, "6h5s"))).reason).toBe("PolicyViolation");
+    expect(await wakesUntil(hands, 1.25)).toBeLessThan(10);
+  });
+});
+
+test("a refused series is told the first start at which it would be booked", async () => {
+  const upTo = (max) => fc.integer({ min: 1, max });
+  const load = fc.record({ gpu: upTo(4), hours: upTo(5), at: fc.nat(40) });
+  const series = fc.record({ gpu: upTo(3), hours: upTo(3), count: upTo(6) });
+  const agrees = fc.asyncProperty(fc.array(load, { minLength: 4 }), series, async (loads, it) => {
+    const share = { peak: { gpu: 4 }, average: { gpu: 2 }, window: "10h" };
+    const { book, remove } = await startPool(sharing(share));
+    for (const [index, { gpu, hours, at }] of loads.entries()) {
+      await book(`load-${index}`, gpus(gpu, `${hours}h`, { notBefore: hour(at) }));
+    }
+    const repeat = { cron: "0 */6 * * *", count: it.count };
+    const advised = new Set();
+    let booked;
+    for (let from = 0; from < 150; from += 6) {
+      const spec = gpus(it.gpu, `${it.hours}h`, { repeat, notBefore: hour(from) });
+      const { windows, message } = await book("series", spec);
+      booked = windows?.[0].start;
+      if (booked) break;
+      advised.add(/would fit is (\S+)\./.exec(message)?.[1]);
+      await remove("Reservation", "series");
+    }
+    expect([...advised].filter((time) => time !== booked)).toEqual([]);
+  });
+  await fc.assert(agrees, { seed: 1, numRuns: 10 });
+});
+
+test("a team that is over a tightened policy may give some back, but take no more", async () => {
+  const { book, put, moveTo } = await startPool();
+  await book("a", gpus(6, "10d"));
+  const shares = [{ namespaces: ["*"], peak: { gpu: 2 }, average: { gpu: 1 }, window: "1d" }];
+  await put(pool({ policy: { maxDuration: "1d", horizon: "2d", shares } }));
+  await moveTo(1);
+  expect(await book("a", gpus(4, "5d"))).toMatchObject({
+    ready: "True",
+    windows: [between(0, 120)],
+  });
+  expect((await book("a", gpus(5, "4d"))).reason).toBe("PolicyViolation");
+  expect((await book("a", gpus(3, "6d"))).reason).toBe("PolicyViolation");
 });
 
 test("a policy that comes later, or is tightened, evicts nothing", async () => {

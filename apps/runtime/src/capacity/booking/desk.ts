@@ -109,7 +109,11 @@ export class Desk {
     this.#rules.set(account, rules);
     const hasBegun = held?.windows.some(({ start }) => Date.parse(start) < now);
     const countedFrom = hasBegun && policy.shares.length > 0 ? now : -Infinity;
-    return { supply, use: this.use, freeSlots: this.#freeSlots, rules, countedFrom, now };
+    const replaces = held && {
+      demand: amountOf(held),
+      windows: remainder(held.windows.map(toInterval), now),
+    };
+    return { supply, use: this.use, freeSlots: this.#freeSlots, rules, countedFrom, replaces, now };
   }
 
   #rulesFor(account: Account | undefined): Rules {

@@ -47,7 +47,7 @@ function obstacleTo(request: Request, situation: Situation): Obstacle {
   const soonest = { start: notBefore, end: notBefore + duration };
   const wanted = windows ?? [freeSlots.earliest(request) ?? soonest];
   const breach = breachBy(request, wanted, situation);
-  if (breach) return { reason: "PolicyViolation", ...breach };
+  if (breach) return { reason: "PolicyViolation", message: breach.message, until: breach.until() };
 
   const shortfalls = shortfallsOf(request, wanted, situation);
   const [first] = shortfalls as [Shortfall];
@@ -92,12 +92,15 @@ function earliestFit(request: Request, situation: Situation): Interval | undefin
       const start = schedule(skipped + index);
       return { start, end: start + duration };
     });
-    const last = shortfallsOf(request, series, situation).at(-1);
-    if (!last && !breachBy(request, series, situation)) {
+    const blockedFrom =
+      shortfallsOf(request, series, situation).at(-1)?.start ??
+      breachBy(request, series, situation)?.from;
+    if (blockedFrom === Infinity) return undefined;
+    if (blockedFrom === undefined) {
       return { start: schedule(skipped), end: schedule(skipped + series.length - 1) + duration };
     }
-    // A later series is just as short there, until it leaves out an occurrence that is open then.
-    skipped += last ? series.findIndex(({ end }) => end > last.start) + 1 : 1;
+    // A later series does no better there, until it leaves out an occurrence that plays a part.
+    skipped += series.findIndex(({ end }) => end > blockedFrom) + 1;
   }
   return undefined;
 }

@@ -1,5 +1,6 @@
 import type { Interval, Shortfall, Timeline } from "@slipway/rle-alloc";
-import { type Breach, horizonBreach, type Limit } from "../policy/limits.js";
+import { type Breach, horizonBreach, type Limit, type Load } from "../policy/limits.js";
+import { excessOver } from "./amounts.js";
 import type { Request } from "./request.js";
 import type { SlotFinder } from "./slot-finder.js";
 import type { Supply } from "./supply.js";
@@ -18,6 +19,8 @@ export type Situation = Readonly<{
   rules: Rules;
   /** Before this time, the team's account has the booking that the request would replace. */
   countedFrom: number;
+  /** What is left of that booking. */
+  replaces: Load | undefined;
   now: number;
 }>;
 
@@ -33,12 +36,23 @@ export function shortfallsOf(
 export function breachBy(
   { demand, duration }: Request,
   windows: readonly Interval[],
-  { rules, countedFrom, now }: Situation,
+  { rules, countedFrom, replaces, now }: Situation,
 ): Breach | undefined {
-  const proposal = { demand, duration, windows: remainder(windows, countedFrom) };
+  // A team that a tighter policy has left over its share must still be able to give some back.
+  if (replaces && isWithin({ demand, windows: remainder(windows, now) }, replaces))
+    return undefined;
+  const proposal = { demand, duration, replaces, windows: remainder(windows, countedFrom) };
   for (const limit of rules.limits) {
     const breach = limit.breachBy(proposal);
     if (breach) return breach;
   }
   return horizonBreach(proposal, rules.horizon, now);
+}
+
+function isWithin(inner: Load, outer: Load): boolean {
+  if (Object.keys(excessOver(outer.demand, inner.demand)).length > 0) return false;
+  return inner.windows.every(({ start, end }, index) => {
+    const held = outer.windows[index];
+    return held !== undefined && held.start <= start && end <= held.end;
+  });
 }

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { type KubeObject, keyOf, nameOf, type ObjectName } from "@slipway/client";
 import { Job } from "@slipway/client/kinds";
 import type { SetupContext } from "@slipway/controller";
@@ -15,13 +16,16 @@ export class Completions {
   /** `onProgress` hears each Reservation that may have one Job fewer to wait for. */
   constructor(context: SetupContext, onProgress: (reservation: Reservation) => void) {
     this.#context = context;
+    // This must be heard before the index, which notes the ends of the Jobs that are selected now.
+    context.cache(RESERVATIONS).subscribe(({ key, previous, current }) => {
+      const isSame = previous?.metadata.uid === current?.metadata.uid;
+      const selectsSame = isDeepStrictEqual(previous?.spec.jobSelector, current?.spec.jobSelector);
+      if (!isSame || !selectsSame) this.#lastEnds.delete(key);
+    });
     this.#index.follow(context.cache, (job, dropped) => {
       for (const reservation of [...dropped, ...this.#noteEnd(job)]) {
         if (reservation.spec.releaseWhenDone) onProgress(reservation);
       }
-    });
-    context.cache(RESERVATIONS).subscribe(({ key, current }) => {
-      if (!current) this.#lastEnds.delete(key);
     });
   }
 

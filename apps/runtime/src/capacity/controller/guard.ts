@@ -22,6 +22,9 @@ export const GUARD_KEY = "guard";
 
 const CALLS_AT_ONCE = 16;
 
+/** By each Job that could not be written: the error. */
+type Failures = Map<KubeObject, unknown>;
+
 export type GuardOptions = Pick<SetupContext, "cache" | "clock" | "enqueue"> &
   Readonly<{ index: JobIndex; writer: JobWriter; pods: PodWatcher; nodes: NodeReader }>;
 
@@ -67,11 +70,20 @@ export class Guard {
     const verdicts = await this.#makeWay(allot(claims, room, unguarded));
 
     // Room is given up before it is given. But a Job that cannot be written must not hold up the rest.
-    const failures = await this.#enforce(verdicts.filter(({ mayRun }) => !mayRun));
-    if (!failures.some((error) => hasReason(error, "Conflict"))) {
-      failures.push(...(await this.#enforce(verdicts.filter(({ mayRun }) => mayRun))));
-    }
-    if (failures.length > 0) throw failures[0];
+    const failures: Failures = new Map();
+    await this.#enforce(
+      verdicts.filter(({ mayRun }) => !mayRun),
+      failures,
+    );
+    const isStale = [...failures.values()].some((error) => hasReason(error, "Conflict"));
+    if (!isStale)
+      await this.#enforce(
+        verdicts.filter(({ mayRun }) => mayRun),
+        failures,
+      );
+    // Only now, since thousands of Events would keep a booked Job waiting.
+    await this.#explain(verdicts.filter(({ claim }) => !failures.has(claim.job)));
+    if (failures.size > 0) throw [...failures.values()][0];
     return room.until;
   }
 
@@ -106,18 +118,28 @@ export class Guard {
     return { job, demand, reservations, open, arrival };
   }
 
-  async #enforce(verdicts: readonly Verdict[]): Promise<unknown[]> {
-    const { writer } = this.#options;
-    const failures: unknown[] = [];
-    async function enforce({ claim: { job, reservations }, ...verdict }: Verdict): Promise<void> {
+  async #enforce(verdicts: readonly Verdict[], failures: Failures): Promise<void> {
+    const orders = verdicts.flatMap((verdict) => {
+      const { job, reservations } = verdict.claim;
       const order = orderFor(job, reservations, verdict);
-      if (order) await writer.carryOut(job, order);
+      return order ? [{ job, order }] : [];
+    });
+    const { writer } = this.#options;
+    await inParallel(
+      orders,
+      ({ job, order }) =>
+        writer.carryOut(job, order).catch((error) => void failures.set(job, error)),
+      CALLS_AT_ONCE,
+    );
+  }
+
+  async #explain(verdicts: readonly Verdict[]): Promise<void> {
+    const { writer } = this.#options;
+    async function explain({ claim: { job }, warning }: Verdict): Promise<void> {
       // Suspending a Job raises its generation, and each time that it has to wait gets one Event.
       const generation = (job.metadata.generation ?? 0) + Number(isRunning(job));
-      if (verdict.warning) await writer.warnOnce(job, verdict.warning, String(generation));
+      if (warning) await writer.warnOnce(job, warning, String(generation));
     }
-    const attempt = (verdict: Verdict) => enforce(verdict).catch((it) => void failures.push(it));
-    await inParallel(verdicts, attempt, CALLS_AT_ONCE);
-    return failures;
+    await inParallel(verdicts, explain, CALLS_AT_ONCE);
   }
 }

@@ -19,8 +19,14 @@ export type Claim = Readonly<{
   arrival: number;
 }>;
 
-/** `warning` says why it may not run, unless that is only because no window is open. */
-export type Verdict = Readonly<{ claim: Claim; mayRun: boolean; warning?: Warning }>;
+export type Verdict = Readonly<{
+  claim: Claim;
+  mayRun: boolean;
+  /** It may run, and needs no unbooked room for that. */
+  isBooked?: boolean;
+  /** Why it may not run, unless that is only because no window is open. */
+  warning?: Warning;
+}>;
 
 /** What is left of a booking, or of the unbooked room. */
 type Purse = Map<string, bigint>;
@@ -46,11 +52,12 @@ export function allot(
       return open.flatMap(({ metadata }) => bookings.get(metadata.uid) ?? []);
     }
     // Where it cannot be told how much is free, all stays as it is.
-    if (!unguarded || room.unknown.has(name)) return isRunning(job) ? undefined : [];
-    return [unbooked];
+    if (room.unknown.has(name)) return isRunning(job) ? undefined : [];
+    // Pods that are yet to be counted can only leave less, so room is taken back but not given.
+    return unguarded || isRunning(job) ? [unbooked] : [];
   }
 
-  return claims.toSorted(byPrecedence).map((claim): Verdict => {
+  return inPrecedence(claims).map((claim): Verdict => {
     if (claim.reservations.length > 0 && claim.open.length === 0) return { claim, mayRun: false };
     const draws = Object.entries(claim.demand).flatMap(([name, amount]) => {
       const purses = pursesFor(claim, name);
@@ -59,7 +66,8 @@ export function allot(
     const short = draws.find(({ name, amount, purses }) => amount > leftIn(purses, name));
     if (!short) {
       for (const { name, amount, purses } of draws) draw(purses, name, amount);
-      return { claim, mayRun: true };
+      const isBorrowing = draws.some(({ purses }) => purses.includes(unbooked));
+      return { claim, mayRun: true, isBooked: claim.open.length > 0 && !isBorrowing };
     }
     // Nothing is known to be short yet, so there is nothing to tell.
     if (short.purses.length === 0) return { claim, mayRun: false };
@@ -69,21 +77,24 @@ export function allot(
   });
 }
 
-function byPrecedence(a: Claim, b: Claim): number {
-  const order = Number(isAdmitted(b)) - Number(isAdmitted(a)) || createdAt(a) - createdAt(b);
-  if (order !== 0) return order;
-  // Two controllers may have seen other arrivals, and must still choose the same Job to resume.
-  if (isAdmitted(a)) return a.arrival - b.arrival;
-  return keyOf(nameOf(a.job)) < keyOf(nameOf(b.job)) ? -1 : 1;
+function inPrecedence(claims: readonly Claim[]): Claim[] {
+  const ranked = claims.map((claim) => {
+    const createdAt = Date.parse(claim.job.metadata.creationTimestamp ?? "");
+    return { claim, waits: !isAdmitted(claim), createdAt, key: keyOf(nameOf(claim.job)) };
+  });
+  ranked.sort((a, b) => {
+    const order = Number(a.waits) - Number(b.waits) || a.createdAt - b.createdAt;
+    if (order !== 0) return order;
+    // Two controllers may have seen other arrivals, and must still choose the same Job to resume.
+    if (a.waits) return a.key < b.key ? -1 : 1;
+    return a.claim.arrival - b.claim.arrival;
+  });
+  return ranked.map(({ claim }) => claim);
 }
 
 /** A booked Job cannot jump the queue by being created or resumed unsuspended. */
 function isAdmitted({ job, reservations }: Claim): boolean {
   return isRunning(job) && (reservations.length === 0 || ownsSuspend(job));
-}
-
-function createdAt({ job }: Claim): number {
-  return Date.parse(job.metadata.creationTimestamp ?? "");
 }
 
 function leftIn(purses: readonly Purse[], name: string): bigint {

@@ -46,10 +46,14 @@ function stateOf(pod: KubeObject, node: string | undefined, names: string[]): Gu
   return names.some((name) => message.includes(`Insufficient ${name}`)) ? "short" : "refused";
 }
 
-/** What each Pod holds outside any Job, or is about to. One that the scheduler has turned down holds nothing. */
+/**
+ * What each Pod holds outside any Job. One with no Node holds nothing, and may never get one, so no Job's
+ * Pods are ended for it. Only while no Pod at all has a Node, as with no scheduler, do new ones count.
+ */
 export function unguardedIn({ pods }: Census): Map<string, Amount> {
-  const holders = [...pods].filter(([, { job, state }]) => {
-    return job === undefined && state !== "short" && state !== "refused";
+  const isAnyPlaced = [...pods.values()].some(({ node }) => node);
+  const holders = [...pods].filter(([, { job, node, state }]) => {
+    return job === undefined && (isAnyPlaced ? node : state === "new");
   });
   return new Map(holders.map(([key, { demand }]) => [key, demand]));
 }

@@ -22,7 +22,7 @@ export function excessOf(
   const names = Object.keys({ ...poolCapacity, ...spec.resources }).sort();
   try {
     const excesses = names.flatMap((name) => {
-      const asked = getOwn(jobDemand(job, [name]), name) ?? 0n;
+      const asked = podsAtOnce(job, 0) * requestOfPod(templateOf(job) ?? {}, name);
       if (asked <= (getOwn(readAmount(spec.resources, "spec.resources"), name) ?? 0n)) return [];
       const held = getOwn(spec.resources, name);
       return [`${formatLike(asked, held)} ${name} against ${held ?? "none"}`];
@@ -36,9 +36,10 @@ export function excessOf(
   }
 }
 
-/** What all the Pods that a Job may have at once ask for, of these resources. */
+/** What all the Pods that a Job may still have at once ask for, of these resources. */
 export function jobDemand(job: KubeObject, names: readonly string[]): Amount {
-  return demandOf(valueAt(job, "spec", "template", "spec"), names, podsAtOnce(job));
+  const succeeded = Number(valueAt(job, "status", "succeeded") ?? 0);
+  return demandOf(templateOf(job), names, podsAtOnce(job, succeeded));
 }
 
 export function podDemand(pod: KubeObject, names: readonly string[]): Amount {
@@ -50,10 +51,17 @@ function demandOf(spec: unknown, names: readonly string[], count: bigint): Amoun
   return Object.fromEntries(amounts.filter(([, amount]) => amount > 0n));
 }
 
-function podsAtOnce(job: KubeObject): bigint {
+function templateOf(job: KubeObject): PodSpec | undefined {
+  return valueAt(job, "spec", "template", "spec") as PodSpec | undefined;
+}
+
+/** At least one is left, or a Job would pass from the guard to the gate in the moment before it ends. */
+function podsAtOnce(job: KubeObject, succeeded: number): bigint {
   const count = (field: string): JsonValue | undefined => valueAt(job, "spec", field);
   const parallelism = Number(count("parallelism") ?? 1);
-  return BigInt(Math.min(parallelism, Number(count("completions") ?? parallelism)));
+  const completions = Number(count("completions") ?? Infinity);
+  const left = Math.min(completions, Math.max(1, completions - succeeded));
+  return BigInt(Math.min(parallelism, left));
 }
 
 /** As the scheduler counts: sidecars run beside all that follows them, other init containers alone. */

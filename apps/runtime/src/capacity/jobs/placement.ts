@@ -12,7 +12,7 @@ export type Nodes = ReadonlyMap<string, Amount>;
 
 /** The Pods of booked Jobs for which the scheduler has found no Node with enough of a guarded resource. */
 export function blockedPods(verdicts: readonly Verdict[], pods: readonly GuardedPod[]) {
-  const booked = new Set(verdicts.filter((it) => it.mayRun && isBooked(it)).map(uidOf));
+  const booked = new Set(verdicts.filter((it) => it.isBooked).map(uidOf));
   return pods.filter(({ job, state }) => state === "short" && booked.has(job));
 }
 
@@ -26,7 +26,7 @@ export function makeWay(
   const staying = pods.filter(({ job, state }) => state === "placed" && (!job || running.has(job)));
   const floor = new Floor(nodes, staying);
   // The verdicts are in order of precedence.
-  const newestFirst = verdicts.filter((it) => it.mayRun && !isBooked(it)).reverse();
+  const newestFirst = verdicts.filter((it) => it.mayRun && !it.isBooked).reverse();
   const ages = new Map(newestFirst.map((verdict, age) => [uidOf(verdict), age]));
   const placed = blockedPods(verdicts, pods).filter(({ demand }) => floor.place(demand, ages));
   if (placed.length === 0) return verdicts;
@@ -102,10 +102,6 @@ class Floor {
 
 /** By the uid of each Job that may go: 0 for the newest. */
 type Ages = ReadonlyMap<string | undefined, number>;
-
-function isBooked({ claim }: Verdict): boolean {
-  return claim.reservations.length > 0;
-}
 
 function uidOf({ claim }: Verdict): string | undefined {
   return claim.job.metadata.uid;

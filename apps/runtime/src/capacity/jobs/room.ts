@@ -68,7 +68,9 @@ export function roomIn(pools: Iterable<CapacityPool>, now: number): Room {
         booked.set(entry.uid, { ...booked.get(entry.uid), ...only(amount, guarded) });
         count(-1n, amount);
       }
-      until = Math.min(until, nextEdge(entry.windows, time));
+      // Where windows overlap, the next to open does so before the open one closes.
+      const unopened = entry.windows.filter(({ start }) => start > time);
+      until = Math.min(until, nextEdge(entry.windows, time), nextEdge(unopened, time));
     }
   }
   return { booked, unbooked, unknown, metered, unmetered, until };

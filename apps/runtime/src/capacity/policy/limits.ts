@@ -4,15 +4,27 @@ import { getOwn } from "@slipway/core";
 import type { Amount, Interval } from "@slipway/rle-alloc";
 import { formatAbout, formatLike, only } from "../booking/amounts.js";
 import type { Find } from "../booking/slot-finder.js";
-import { during, formatDuration, nextWholeSecond, remainder } from "../booking/times.js";
+import { during, formatDuration, remainder, SECOND, wholeSeconds } from "../booking/times.js";
 import type { Account } from "./accounts.js";
 import type { Policy } from "./policy.js";
 
-/** A booking that is being considered. `windows` are those that would count toward a share. */
-export type Proposal = Readonly<{ demand: Amount; duration: number; windows: readonly Interval[] }>;
+/** An amount that is held in each of some windows. */
+export type Load = Readonly<{ demand: Amount; windows: readonly Interval[] }>;
 
-/** `until` is the soonest that the rest of the same windows could be allowed, in epoch ms. */
-export type Breach = Readonly<{ message: string; until: number }>;
+/**
+ * A booking that is being considered. `windows` are those that would count toward a share.
+ * `replaces` is what is left of the booking that stands while an edit is refused.
+ */
+export type Proposal = Load & Readonly<{ duration: number; replaces?: Load }>;
+
+/** Times are in epoch ms. */
+export type Breach = Readonly<{
+  message: string;
+  /** The windows that end by this time play no part in it. Infinite if no other time would do better. */
+  from: number;
+  /** The soonest that the rest of the same windows could be allowed. It may take a search. */
+  until(): number;
+}>;
 
 export type Limit = Readonly<{ breachBy(proposal: Proposal): Breach | undefined; earliest: Find }>;
 
@@ -26,13 +38,17 @@ export function limitsOf(policy: Policy, account: Account | undefined, now: numb
   ];
 }
 
-export function horizonBreach({ windows }: Proposal, horizon: number, now: number) {
+export function horizonBreach(
+  { windows }: Proposal,
+  horizon: number,
+  now: number,
+): Breach | undefined {
   const end = windows.at(-1)?.end ?? now;
   if (end <= now + horizon) return undefined;
   const excess = formatDuration(end - now - horizon);
   const limit = `the pool's horizon of ${formatDuration(horizon)}`;
   const message = `It would end at ${timestamp(end)}, which passes ${limit} by ${excess}.`;
-  return { message, until: end - horizon };
+  return { message, from: Infinity, until: () => end - horizon };
 }
 
 function durationLimit(longest: number): Limit {
@@ -41,7 +57,7 @@ function durationLimit(longest: number): Limit {
       if (duration <= longest) return undefined;
       const limit = `the pool's maxDuration of ${formatDuration(longest)}`;
       const message = `Its duration passes ${limit} by ${formatDuration(duration - longest)}.`;
-      return { message, until: Infinity };
+      return { message, from: Infinity, until: () => Infinity };
     },
     earliest: ({ duration, notBefore: start }) =>
       duration <= longest ? { start, end: start + duration } : undefined,
@@ -53,48 +69,81 @@ function peakLimit({ namespaces, share, use }: Account, now: number): Limit {
   const query = (demand: Amount) => ({ demand: only(demand, names), capacity: share.peak });
   return {
     breachBy({ demand, windows }) {
-      const [first] = use.shortfalls(remainder(windows, now), query(demand));
-      if (!first) return undefined;
+      const shortfalls = use.shortfalls(remainder(windows, now), query(demand));
+      const [first, last] = [shortfalls[0], shortfalls.at(-1)];
+      if (!first || !last) return undefined;
       const excesses = Object.entries(first.missing).map(([name, excess]) => {
         const limit = getOwn(share.spec.peak ?? {}, name);
         return `its peak of ${limit} ${name} by ${formatLike(excess, limit)}`;
       });
       const message = `${passing(namespaces, excesses)} ${during(first, now)}.`;
-      return { message, until: first.end };
+      return { message, from: last.start, until: () => first.end };
     },
     earliest: (search) => use.earliestSlot({ ...search, ...query(search.demand) }),
   };
 }
 
-function averageLimit({ namespaces, share, use }: Account, now: number): Limit {
+function averageLimit(account: Account, now: number): Limit {
+  const { namespaces, share, use } = account;
   const { average, window: period } = share;
-  const names = Object.keys(average).sort();
   return {
     breachBy(proposal) {
-      const demand = only(proposal.demand, names);
-      const { windows } = proposal;
-      for (const window of windows) use.add(window, demand);
-      const busiest = use.busiest(windows, period);
-      for (const window of windows) use.remove(window, demand);
-
-      for (const [name, asked] of Object.entries(demand)) {
-        const stretch = getOwn(busiest, name);
-        const excess = (stretch?.sum ?? 0n) - (getOwn(average, name) ?? 0n) * BigInt(period);
-        if (!stretch || asked === 0n || excess <= 0n) continue;
-        const limit = getOwn(share.spec.average ?? {}, name);
-        const amount = formatAbout(excess, BigInt(period), limit);
-        const passed = `its average of ${limit} ${name} over ${formatDuration(period)} by ${amount}`;
-        const when = `from ${timestamp(stretch.start)} to ${timestamp(stretch.end)}`;
-        // A window that is left waiting loses its start, and with it this much of its weight.
-        const [{ start, end }] = windows as [Interval];
-        const relief = Math.max(start, stretch.start) + Number(excess / asked);
-        const until = nextWholeSecond(Math.max(now + 1, Math.min(relief, stretch.end, end)));
-        return { message: `${passing(namespaces, [passed])}, ${when}.`, until };
-      }
-      return undefined;
+      const overrun = overrunBy(proposal, account);
+      if (!overrun) return undefined;
+      const { name, stretch, excess } = overrun;
+      const limit = getOwn(share.spec.average ?? {}, name);
+      const amount = formatAbout(excess, BigInt(period), limit);
+      const passed = `its average of ${limit} ${name} over ${formatDuration(period)} by ${amount}`;
+      const when = `from ${timestamp(stretch.start)} to ${timestamp(stretch.end)}`;
+      const message = `${passing(namespaces, [passed])}, ${when}.`;
+      return { message, from: stretch.start, until: () => reliefOf(proposal, account, now) };
     },
     earliest: (search) => use.earliestWithinAverage({ ...search, average, period }),
   };
+}
+
+/** The busiest stretch of the first resource whose average a load would pass. `excess` is amount × ms. */
+function overrunBy(load: Load, account: Account) {
+  const { average, window: period } = account.share;
+  const busiest = withLoad(account, load, () => account.use.busiest(load.windows, period));
+  for (const name of Object.keys(average).sort()) {
+    const stretch = getOwn(load.demand, name) ? getOwn(busiest, name) : undefined;
+    const excess = (stretch?.sum ?? 0n) - (getOwn(average, name) ?? 0n) * BigInt(period);
+    if (stretch && excess > 0n) return { name, stretch, excess };
+  }
+  return undefined;
+}
+
+/**
+ * A window that is left waiting loses its start, while the booking that it would replace is used up.
+ * This bisects the first window for the second from which its rest is within the average, or else its end.
+ */
+function reliefOf({ demand, windows, replaces }: Proposal, account: Account, now: number): number {
+  const [{ start, end }] = windows as [Interval];
+  if (start > now) return start;
+  function overrunsAt(time: number): boolean {
+    const begun = replaces?.windows.filter((it) => it.start < time) ?? [];
+    const spent = begun.map((it) => ({ start: it.start, end: Math.min(it.end, time) }));
+    const look = () => overrunBy({ demand, windows: remainder(windows, time) }, account);
+    return (
+      withLoad(account, { demand: replaces?.demand ?? {}, windows: spent }, look) !== undefined
+    );
+  }
+  let [refusedAt, allowedAt] = [now, end];
+  while (allowedAt - refusedAt > SECOND) {
+    const middle = wholeSeconds((refusedAt + allowedAt) / 2);
+    if (overrunsAt(middle)) refusedAt = middle;
+    else allowedAt = middle;
+  }
+  return allowedAt;
+}
+
+function withLoad<Result>({ use, resources }: Account, load: Load, look: () => Result): Result {
+  const amount = only(load.demand, resources);
+  for (const window of load.windows) use.add(window, amount);
+  const result = look();
+  for (const window of load.windows) use.remove(window, amount);
+  return result;
 }
 
 function passing(namespaces: readonly string[], excesses: readonly string[]): string {
