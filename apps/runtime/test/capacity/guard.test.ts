@@ -1,7 +1,19 @@
 import { conditionOf } from "@slipway/client";
 import { Job, Node, Pod } from "@slipway/client/kinds";
-import { describe, expect, test } from "vitest";
-import { between, hour, job, pool, startPool } from "./support.ts";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { eventually } from "../support/cli.ts";
+import { startPlane } from "../support/plane.ts";
+import { seeded } from "./race.ts";
+import {
+  between,
+  handsOn,
+  hour,
+  job,
+  pool,
+  reservation,
+  startController,
+  startPool,
+} from "./support.ts";
 
 const GPU = "example.com/gpu";
 const GUARDED = { capacity: { [GPU]: 8, cpu: 8 }, policy: { guard: [GPU] } };
@@ -144,6 +156,69 @@ describe("a guard", () => {
     expect(await running()).toBe("");
     await patch("orphan", { spec: { suspend: false } });
     expect(await running()).toBe("orphan");
+  });
+
+  test("does not resume a waiting Job whose annotation is removed", async () => {
+    const { put, patch, finish, running } = await start();
+    await put(gpuJob("a", 8), gpuJob("b", 8));
+    await patch("b", { metadata: { annotations: { "slipway.dev/waits-for-room": null } } });
+    await finish("a");
+    expect(await running()).toBe("");
+  });
+
+  test("takes room back for a booking even while the list of Pods does not come", async () => {
+    const { cluster } = await startPlane({ mode: "copy" });
+    const { put, until } = handsOn(cluster);
+    await put(pool(GUARDED));
+    await put(gpuJob("unbooked", 8));
+    await put(reservation("a", booking(8)));
+    const stalling = {};
+    for (const name of ["get", "list", "watch", "apply", "create", "replace"]) {
+      stalling[name] = (kind, ...rest) =>
+        kind.kind === "Pod" ? new Promise(() => {}) : cluster[name](kind, ...rest);
+    }
+    const controller = startController({ cluster: stalling });
+    onTestFinished(() => controller.stop());
+    await until("Job", "unbooked", { spec: { suspend: true } });
+  });
+
+  test("fills the room and no more beside a second controller, whose restart moves no Job", async () => {
+    const { put, book, moveTo, finish, cluster, plane } = await start();
+    const random = seeded(1);
+    const jobs = async () => (await cluster.list(Job)).items;
+    const gpusOf = ({ spec }) => Number(spec.template.spec.containers[0].resources.limits[GPU]);
+    let second;
+    onTestFinished(() => second.stop());
+    async function rest() {
+      await second.ready;
+      await eventually(async () => {
+        const before = await jobs();
+        await plane.settled();
+        expect([second.backlog(), await jobs()]).toEqual([0, before]);
+      });
+    }
+    await book("a", booking(5, { duration: "1h", repeat: { cron: "0 */2 * * *", count: 6 } }));
+    for (let step = 0; step < 12; step++) {
+      const before = await jobs();
+      await second?.stop();
+      second = startController({ cluster, clock: plane.clock });
+      await rest();
+      expect(await jobs()).toEqual(before);
+
+      await put(gpuJob(`free-${99 - step}`, 1 + random(4)), booked(`b-${step}`, 1 + random(4)));
+      await moveTo(step);
+      await rest();
+      const live = (await jobs()).filter(({ status }) => !status?.completionTime);
+      const held = step % 2 === 0 ? 5 : 0;
+      for (const [prefix, room] of Object.entries({ "b-": held, free: 8 - held })) {
+        const group = live.filter(({ metadata }) => metadata.name.startsWith(prefix));
+        const left = group.reduce((sum, it) => sum - (it.spec.suspend ? 0 : gpusOf(it)), room);
+        expect(left).toBeGreaterThanOrEqual(0);
+        expect(group.filter((it) => it.spec.suspend && gpusOf(it) <= left)).toEqual([]);
+      }
+      await finish(live.find(({ spec }) => !spec.suspend).metadata.name);
+      await rest();
+    }
   });
 
   test("is not passed by way of a pool that lacks the resource", async () => {
