@@ -21,6 +21,7 @@ import type { BookingResult } from "./booking/book.js";
 import type { Applicant } from "./booking/desk.js";
 import type { Census } from "./jobs/census.js";
 import { releasedEarly } from "./jobs/release.js";
+import { isSameButForClock } from "./policy/limits.js";
 import { poolStatus } from "./pool-status.js";
 import { type Holding, recordedHolding, recordedRefusal, reservationStatus } from "./statuses.js";
 
@@ -76,7 +77,10 @@ export async function decide(view: PoolView, booker: Booker): Promise<Decision> 
     ledger.set(entry.uid, entry);
     refusals.delete(entry.uid);
   }
-  for (const [uid, refusal] of result?.refused ?? []) refusals.set(uid, refusal);
+  for (const [uid, refusal] of result?.refused ?? []) {
+    const recorded = refusals.get(uid);
+    if (!recorded || !isSameButForClock(recorded, refusal)) refusals.set(uid, refusal);
+  }
 
   const statuses = new Map<Reservation, ReservationStatus>();
   for (const reservation of reservations) {

@@ -1,4 +1,4 @@
-import { conditionOf } from "@slipway/client";
+import { ApiError, conditionOf } from "@slipway/client";
 import { Job, Node, Pod } from "@slipway/client/kinds";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { eventually } from "../support/cli.ts";
@@ -70,6 +70,18 @@ async function startOnNodes() {
     await hands.cluster.create(Node, { metadata, status: { capacity: allocatable, allocatable } });
   }
   return hands;
+}
+
+/** A controller for the current test, whose requests for Pods get `answer`. */
+function startWithoutPods(cluster, answer) {
+  const partial = {};
+  for (const name of ["get", "list", "watch", "apply", "create", "replace"]) {
+    partial[name] = (kind, ...rest) =>
+      kind.kind === "Pod" ? answer() : cluster[name](kind, ...rest);
+  }
+  const controller = startController({ cluster: partial });
+  onTestFinished(() => controller.stop());
+  return controller;
 }
 
 describe("a guard", () => {
@@ -172,14 +184,28 @@ describe("a guard", () => {
     await put(pool(GUARDED));
     await put(gpuJob("unbooked", 8));
     await put(reservation("a", booking(8)));
-    const stalling = {};
-    for (const name of ["get", "list", "watch", "apply", "create", "replace"]) {
-      stalling[name] = (kind, ...rest) =>
-        kind.kind === "Pod" ? new Promise(() => {}) : cluster[name](kind, ...rest);
-    }
-    const controller = startController({ cluster: stalling });
-    onTestFinished(() => controller.stop());
+    startWithoutPods(cluster, () => new Promise(() => {}));
     await until("Job", "unbooked", { spec: { suspend: true } });
+  });
+
+  test("says that it may not list Pods, but lets a controller that may have the last word", async () => {
+    const { cluster } = await startPlane({ mode: "copy" });
+    const { put, get, until, book } = handsOn(cluster);
+    await put(pool(GUARDED));
+    const reaches = (reason) => {
+      const conditions = expect.arrayContaining([expect.objectContaining({ reason })]);
+      return until("CapacityPool", "gpus", { status: { conditions } });
+    };
+    const forbidden = new ApiError({ code: 403, reason: "Forbidden", message: "No Pods." });
+    const blind = startWithoutPods(cluster, () => Promise.reject(forbidden));
+    await reaches("PodsUnreadable");
+    const sighted = startController({ cluster });
+    onTestFinished(() => sighted.stop());
+    await reaches("OnlyJobs");
+    await sighted.stop();
+    await book("a", booking(1));
+    await blind.stop();
+    expect(conditionOf(await get("CapacityPool", "gpus"), "Guarded").reason).toBe("OnlyJobs");
   });
 
   test("fills the room and no more beside a second controller, whose restart moves no Job", async () => {

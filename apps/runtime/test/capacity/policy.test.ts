@@ -33,6 +33,8 @@ test("nothing ends past the horizon, and a request is booked once it no longer w
   await moveTo(3);
   expect((await statusOf("earliest")).windows).toEqual([between(48, 51)]);
   expect((await statusOf("fixed")).phase).toBe("Unschedulable");
+  // It was tried again meanwhile, but a smaller excess alone is not worth a write.
+  expect((await statusOf("fixed")).message).toMatch("by 6h");
   await moveTo(6);
   expect((await statusOf("fixed")).windows).toEqual([between(52, 54)]);
 });

@@ -61,6 +61,8 @@ type Update = readonly [Reservation, ReservationStatus];
 export class PoolReconciler {
   readonly #options: PoolReconcilerOptions;
   readonly #reviews = new Map<string, Review>();
+  /** By pool: the uid and generation at which its status was told that we cannot list Pods. */
+  readonly #toldUnreadable = new Map<string, string>();
 
   constructor(options: PoolReconcilerOptions) {
     this.#options = options;
@@ -85,10 +87,19 @@ export class PoolReconciler {
     const isReviewed = review && review.version === pool?.metadata.resourceVersion;
     const refusalsStand = isReviewed && now < review.until;
     const view = { name, pool, ledger, reservations, now, refusalsStand };
-    const decision = await decide({ ...view, finishedAt, census: census() }, booker);
+    // Said only once, or we would write in turn with a controller that has the right.
+    const edition = `${pool?.metadata.uid} ${pool?.metadata.generation}`;
+    const pods = census();
+    const isUnreadable = pods?.problem !== undefined;
+    const isTold = isUnreadable && this.#toldUnreadable.get(name) === edition;
+    const decision = await decide(
+      { ...view, finishedAt, census: isTold ? undefined : pods },
+      booker,
+    );
     if (pool && decision.poolStatus && !jsonEqual(pool.status ?? null, decision.poolStatus)) {
       pool = await this.#writeStatus(POOLS, pool, decision.poolStatus);
     }
+    if (pool && isUnreadable) this.#toldUnreadable.set(name, edition);
     await this.#publish(decision);
 
     const until = reviewTime(decision, review, now);

@@ -2,6 +2,7 @@
 import { timestamp } from "@slipway/client";
 import { getOwn } from "@slipway/core";
 import type { Amount, Interval } from "@slipway/rle-alloc";
+import type { Refusal } from "../api/kinds.js";
 import { formatAbout, formatLike, only } from "../booking/amounts.js";
 import type { Find } from "../booking/slot-finder.js";
 import { during, formatDuration, remainder, SECOND, wholeSeconds } from "../booking/times.js";
@@ -49,6 +50,12 @@ export function horizonBreach(
   const limit = `the pool's horizon of ${formatDuration(horizon)}`;
   const message = `It would end at ${timestamp(end)}, which passes ${limit} by ${excess}.`;
   return { message, from: Infinity, until: () => end - horizon };
+}
+
+/** Whether two refusals differ only in how far the horizon is passed, which falls with every second. */
+export function isSameButForClock(a: Refusal, b: Refusal): boolean {
+  const gistOf = ({ message }: Refusal) => message.replace(/(horizon of \w+) by \w+/, "$1");
+  return a.reason === b.reason && gistOf(a) === gistOf(b);
 }
 
 function durationLimit(longest: number): Limit {
