@@ -1,3 +1,5 @@
+import { checkMilliseconds, checkOptions, checkTimer } from "./arguments.js";
+
 /** Time as a dependency, so that tests can move it by hand. */
 export interface Clock {
   /** Milliseconds since the epoch. */
@@ -13,6 +15,7 @@ const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 export const systemClock: Clock = {
   now: () => Date.now(),
   setTimer(delayMs, callback) {
+    checkTimer(delayMs, callback);
     let timeout: ReturnType<typeof setTimeout>;
     const wait = (remainingMs: number): void => {
       if (remainingMs <= MAX_TIMEOUT_MS) timeout = setTimeout(callback, remainingMs);
@@ -26,9 +29,12 @@ export const systemClock: Clock = {
 /** Resolves after `delayMs` on the clock, or rejects with the signal's reason. */
 export function sleep(
   delayMs: number,
-  { clock = systemClock, signal }: { clock?: Clock; signal?: AbortSignal } = {},
+  options: { clock?: Clock; signal?: AbortSignal } = {},
 ): Promise<void> {
   return new Promise((resolve, reject) => {
+    checkMilliseconds("delayMs", delayMs);
+    checkOptions(options, { clock: "clock", signal: "signal" });
+    const { clock = systemClock, signal } = options;
     signal?.throwIfAborted();
     const onAbort = (): void => {
       cancel();

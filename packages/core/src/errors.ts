@@ -9,6 +9,20 @@ export class SlipwayError<Code extends string = string> extends Error {
   }
 }
 
+/** The error that goes with each code. Each package that is imported adds its own. */
+export interface ErrorsByCode {
+  INVALID_ARGUMENT: SlipwayError<"INVALID_ARGUMENT">;
+  INVALID_QUANTITY: SlipwayError<"INVALID_QUANTITY">;
+}
+
+/** Whether this was thrown with that code. It narrows to the error's class, and a misspelt code does not compile. */
+export function hasCode<Code extends keyof ErrorsByCode>(
+  error: unknown,
+  code: Code,
+): error is ErrorsByCode[Code] {
+  return error instanceof SlipwayError && error.code === code;
+}
+
 /** The text of whatever was thrown. */
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);

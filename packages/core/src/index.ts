@@ -1,7 +1,8 @@
+export { checkIterable, checkOptions, describeType, invalidArgument } from "./arguments.js";
 export { backoffMs } from "./backoff.js";
 export { type Clock, sleep, systemClock } from "./clock.js";
 export { parseDuration } from "./duration.js";
-export { messageOf, SlipwayError } from "./errors.js";
+export { type ErrorsByCode, hasCode, messageOf, SlipwayError } from "./errors.js";
 export {
   getOwn,
   isJsonObject,

@@ -3,8 +3,9 @@ export type JsonValue = null | boolean | number | string | JsonValue[] | JsonObj
 
 export type JsonObject = { [key: string]: JsonValue };
 
+/** False for a list, a `Date`, a `Map` and the like, in any realm. It does not look inside. */
 export function isJsonObject(value: unknown): value is JsonObject {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
+  return typeof value === "object" && Object.prototype.toString.call(value) === "[object Object]";
 }
 
 /** Reads an own property, so that `constructor` and `__proto__` are keys like any other. */
@@ -40,6 +41,8 @@ function listsEqual(a: JsonValue[], b: JsonValue[]): boolean {
 
 function objectsEqual(a: JsonObject, b: JsonObject): boolean {
   const keys = Object.keys(a);
+  // Two dates or two maps have no keys to tell them apart by.
+  if (keys.length === 0) return isJsonObject(a) && isJsonObject(b) && Object.keys(b).length === 0;
   for (const key of keys) {
     if (!jsonEqual(a[key], getOwn(b, key))) return false;
   }

@@ -1,3 +1,4 @@
+import { checkMilliseconds, checkTimer } from "./arguments.js";
 import type { Clock } from "./clock.js";
 
 type Timer = Readonly<{ dueAt: number; callback: () => void }>;
@@ -8,6 +9,7 @@ export class ManualClock implements Clock {
   readonly #timers = new Set<Timer>();
 
   constructor(now = 0) {
+    checkMilliseconds("now", now);
     this.#now = now;
   }
 
@@ -16,20 +18,40 @@ export class ManualClock implements Clock {
   }
 
   setTimer(delayMs: number, callback: () => void): () => void {
+    checkTimer(delayMs, callback);
     const timer = { dueAt: this.#now + Math.max(0, delayMs), callback };
     this.#timers.add(timer);
     return () => void this.#timers.delete(timer);
   }
 
-  /** Moves time forward. Timers fire in order, each seeing the time at which it was due. */
+  /**
+   * Moves time forward. Timers fire in order, each seeing the time at which it was due.
+   * No promise goes on meanwhile, so for code that awaits its timers use `advanceAsync`.
+   */
   advance(elapsedMs: number): void {
+    checkMilliseconds("elapsedMs", elapsedMs);
     const end = this.#now + elapsedMs;
-    for (let timer = this.#firstDueBy(end); timer; timer = this.#firstDueBy(end)) {
-      this.#timers.delete(timer);
-      this.#now = timer.dueAt;
-      timer.callback();
-    }
+    while (this.#fireFirstDueBy(end));
     this.#now = end;
+  }
+
+  /** Like `advance`, but lets promises run before and after each timer, so that they can set the next. */
+  async advanceAsync(elapsedMs: number): Promise<void> {
+    checkMilliseconds("elapsedMs", elapsedMs);
+    const end = this.#now + elapsedMs;
+    do await nextTurn();
+    while (this.#fireFirstDueBy(end));
+    // Another call may have gone further meanwhile.
+    this.#now = Math.max(this.#now, end);
+  }
+
+  #fireFirstDueBy(time: number): boolean {
+    const timer = this.#firstDueBy(time);
+    if (!timer) return false;
+    this.#timers.delete(timer);
+    this.#now = timer.dueAt;
+    timer.callback();
+    return true;
   }
 
   #firstDueBy(time: number): Timer | undefined {
@@ -39,4 +61,16 @@ export class ManualClock implements Clock {
     }
     return first;
   }
+}
+
+/** Waits until no promise can go on. A message does so in browsers too, and under fake timers. */
+function nextTurn(): Promise<void> {
+  return new Promise((resolve) => {
+    const { port1, port2 } = new MessageChannel();
+    port1.onmessage = () => {
+      port1.close();
+      resolve();
+    };
+    port2.postMessage(undefined);
+  });
 }

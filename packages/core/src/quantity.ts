@@ -1,9 +1,10 @@
+import { describeType, invalidArgument } from "./arguments.js";
 import { SlipwayError } from "./errors.js";
 
 /** The family of suffix that a quantity is written with: `Ki`, `k` or `e3`. */
 export type QuantityFormat = "BinarySI" | "DecimalSI" | "DecimalExponent";
 
-/** A Kubernetes quantity, such as `500m` or `1.5Gi`. Compare two of them by `nano`. */
+/** A Kubernetes quantity, such as `500m` or `1.5Gi`. It prints as `canonical`. Compare two by `nano`. */
 export type Quantity = Readonly<{
   /** The value × 10^9. Finer digits are rounded away from zero, as Kubernetes does. */
   nano: bigint;
@@ -17,6 +18,8 @@ export type Quantity = Readonly<{
 /** Both limits are far above real use. They keep the arithmetic on any input instant. */
 const MAX_LENGTH = 256;
 const MAX_EXPONENT = 308;
+
+const FORMATS: readonly QuantityFormat[] = ["BinarySI", "DecimalSI", "DecimalExponent"];
 
 const NANOS_PER_UNIT = 10n ** 9n;
 const NANOS_PER_MILLI = 10n ** 6n;
@@ -33,7 +36,16 @@ const QUANTITY = /^([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?([KMGTPE]i|[eE][+-]?\d+|[num
 type Scale = Readonly<{ format: QuantityFormat; twos: number; tens: number }>;
 
 /** Reads a quantity exactly. As in Kubernetes, a binary one is capped at 2^63 - 1. */
-export function parseQuantity(text: string): Quantity {
+export function parseQuantity(quantity: string | number): Quantity {
+  if (
+    typeof quantity !== "string" &&
+    typeof quantity !== "number" &&
+    typeof quantity !== "bigint"
+  ) {
+    const message = `A quantity must be a string or a number, got ${describeType(quantity)}.`;
+    throw new SlipwayError("INVALID_QUANTITY", message);
+  }
+  const text = String(quantity);
   if (text.length > MAX_LENGTH) {
     throw invalid(`${text.slice(0, 20)}...`, `it is longer than ${MAX_LENGTH} characters`);
   }
@@ -51,12 +63,26 @@ export function parseQuantity(text: string): Quantity {
     if (size > 0n && size < NANOS_PER_UNIT) format = "DecimalSI";
   }
   const signed = (amount: bigint): bigint => (sign === "-" ? -amount : amount);
-  return {
+  const parsed = {
     nano: signed(size),
     milli: signed(divideRoundingUp(size, NANOS_PER_MILLI)),
     format,
     canonical: formatQuantity({ nano: signed(size) }, format),
   };
+  // Not enumerable, so that a quantity still copies and compares as plain data.
+  Object.defineProperty(parsed, "toString", { value: printQuantity });
+  return Object.defineProperty(parsed, Symbol.toPrimitive, { value: toPrimitive });
+}
+
+/** As text, `2Mi > 1Gi` would be true. */
+function toPrimitive(this: Quantity, hint: string): string {
+  if (hint !== "number") return this.canonical;
+  const message = `${this.canonical} is not a number. Compare and add quantities by their nano.`;
+  throw new SlipwayError("INVALID_QUANTITY", message);
+}
+
+function printQuantity(this: Quantity): string {
+  return this.canonical;
 }
 
 /** Writes an amount in normal form, without rounding. `BinarySI` applies only to whole values. */
@@ -64,7 +90,10 @@ export function formatQuantity(
   amount: Readonly<{ nano: bigint } | { milli: bigint }>,
   format: QuantityFormat = "DecimalSI",
 ): string {
-  const nano = "nano" in amount ? amount.nano : amount.milli * NANOS_PER_MILLI;
+  const nano = nanosOf(amount);
+  if (!FORMATS.includes(format)) {
+    throw invalidArgument("format", `one of ${FORMATS.join(", ")}`, format);
+  }
   if (nano === 0n) return "0";
   if (nano < 0n) return `-${formatQuantity({ nano: -nano }, format)}`;
 
@@ -79,6 +108,12 @@ export function formatQuantity(
   }
   const { rest, power } = factorOut(nano, 1000n, DECIMAL_SUFFIXES.length - 1);
   return `${rest}${DECIMAL_SUFFIXES[power]}`;
+}
+
+function nanosOf(amount: Readonly<{ nano?: bigint; milli?: bigint }>): bigint {
+  if (typeof amount?.nano === "bigint") return amount.nano;
+  if (typeof amount?.milli === "bigint") return amount.milli * NANOS_PER_MILLI;
+  throw invalidArgument("amount", "{ nano } or { milli } with a bigint", amount);
 }
 
 function scaleOf(suffix: string, text: string): Scale {
