@@ -1,3 +1,4 @@
+import { checkOptions } from "@slipway/core";
 import { checkRange } from "./options.js";
 
 export type BackoffOptions = Readonly<{
@@ -15,12 +16,9 @@ export type BackoffOptions = Readonly<{
 const MAX_DOUBLINGS = 1023;
 
 /** Returns the function that gives the delay, in ms, after a number of earlier failures. */
-export function createBackoff({
-  baseMs = 5,
-  maxMs = 1_000_000,
-  jitter = 0.1,
-  random = Math.random,
-}: BackoffOptions = {}): (earlierFailures: number) => number {
+export function createBackoff(options: BackoffOptions = {}): (earlierFailures: number) => number {
+  checkOptions(options, { random: "function" });
+  const { baseMs = 5, maxMs = 1_000_000, jitter = 0.1, random = Math.random } = options;
   checkRange("backoff.baseMs", baseMs, 0);
   checkRange("backoff.maxMs", maxMs, 0);
   checkRange("backoff.jitter", jitter, 0, 1);

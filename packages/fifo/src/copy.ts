@@ -25,7 +25,10 @@ class PlainCopier {
 
     // Spreading makes every key an own one, so assigning to `__proto__` below is safe.
     const copy: Record<string, unknown> = { ...value };
-    for (const key in copy) copy[key] = this.copy(copy[key]);
+    for (const key in copy) {
+      const item = copy[key];
+      if (typeof item === "object" || typeof item === "function") copy[key] = this.copy(item);
+    }
     return copy;
   }
 

@@ -1,6 +1,15 @@
+import { checkOptions } from "@slipway/core";
 import { type Linked, LinkedList } from "./linked-list.js";
 
 export type WaitOptions = Readonly<{ signal?: AbortSignal }>;
+
+/** Throws if the options are malformed, or their signal has aborted. */
+export function liveSignal(options: WaitOptions | undefined): AbortSignal | undefined {
+  if (options === undefined) return undefined;
+  checkOptions(options, { signal: "signal" });
+  options?.signal?.throwIfAborted();
+  return options?.signal;
+}
 
 /** Starts whatever may end a wait early, such as a timer. Returns a function that stops it. */
 type Limit<T> = (giveUp: (value: T) => void) => () => void;
