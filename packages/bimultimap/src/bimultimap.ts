@@ -1,18 +1,20 @@
-import { checkKey, type Key } from "./key.js";
+import { checkOptions } from "@slipway/core";
+import { type Key, keyOf, type Named, ownLabels } from "./key.js";
 import { bagSize } from "./matching/bag.js";
 import { itemsOf, link, type MatchChanges } from "./matching/group.js";
 import { type LabelGroup, LabelTable } from "./matching/label-table.js";
 import { type SelectorGroup, SelectorTable } from "./matching/selector-table.js";
 import { Side } from "./matching/side.js";
+import { checkLabels, checkSelector } from "./selector/checks.js";
 import type { Labels, Selector } from "./selector/selector.js";
 
 type Namespace<L, S> = Readonly<{ labels: LabelTable<L, S>; selectors: SelectorTable<S, L> }>;
 
 /**
  * A two-way index between labelled items (pods) and selecting items (services, watches).
- * An item is any object with a `namespace` and a `name`; reads give back the one last put.
+ * An item has a `namespace` and a `name`, or is a Kubernetes object. Reads give back the one last put.
  */
-export class BiMultimap<Labelled extends Key = Key, Selecting extends Key = Key> {
+export class BiMultimap<Labelled extends Named = Key, Selecting extends Named = Key> {
   readonly #namespaces = new Map<string, Namespace<Labelled, Selecting>>();
   readonly #spanning = new SelectorTable<Selecting, Labelled>();
 
@@ -39,18 +41,23 @@ export class BiMultimap<Labelled extends Key = Key, Selecting extends Key = Key>
     return this.#selecting.size;
   }
 
-  /** Inserts or replaces a labelled item, and says what that did to the selectors matching it. */
+  /**
+   * Inserts or replaces a labelled item, and says what that did to the selectors matching it.
+   * A Kubernetes object has its own labels, unless others are given.
+   */
   put(item: Labelled, labels?: Labels | null): MatchChanges<Selecting> {
-    checkKey(item);
-    const namespace = this.#namespace(item.namespace);
-    const group = namespace.labels.intern(labels ?? {});
+    const key = keyOf(item);
+    const source = (labels === undefined ? ownLabels(item) : labels) ?? {};
+    checkLabels(source);
+    const namespace = this.#namespace(key.namespace);
+    const group = namespace.labels.intern(source);
     if (bagSize(group.members) === 0) {
       for (const table of [namespace.selectors, this.#spanning]) {
         if (table.isEmpty) continue;
         for (const match of table.matching(group)) link(group, match);
       }
     }
-    return this.#labelled.put(item, group);
+    return this.#labelled.put(key, item, group);
   }
 
   /**
@@ -60,67 +67,72 @@ export class BiMultimap<Labelled extends Key = Key, Selecting extends Key = Key>
   putSelector(
     item: Selecting,
     selector: Selector,
-    { allNamespaces = false }: { allNamespaces?: boolean } = {},
+    options: { allNamespaces?: boolean } = {},
   ): MatchChanges<Labelled> {
-    checkKey(item);
-    const table = allNamespaces ? this.#spanning : this.#namespace(item.namespace).selectors;
+    const key = keyOf(item);
+    checkSelector(selector);
+    checkOptions(options, { allNamespaces: "boolean" });
+    const { allNamespaces } = options;
+    const table = allNamespaces ? this.#spanning : this.#namespace(key.namespace).selectors;
     const group = table.intern(selector);
     if (bagSize(group.members) === 0) {
-      const matches = this.#matching(group.selector, allNamespaces ? undefined : item.namespace);
+      const matches = this.#matching(group.selector, allNamespaces ? undefined : key.namespace);
       for (const match of matches) link(group, match);
     }
-    return this.#selecting.put(item, group);
+    return this.#selecting.put(key, item, group);
   }
 
   /** Removes a labelled item, if it is there. Returns the selecting items that matched it. */
-  delete(key: Key): Selecting[] {
+  delete(key: Named): Selecting[] {
     return this.#labelled.delete(key);
   }
 
   /** Removes a selecting item, if it is there. Returns the labelled items that it matched. */
-  deleteSelector(key: Key): Labelled[] {
+  deleteSelector(key: Named): Labelled[] {
     return this.#selecting.delete(key);
   }
 
   /** Removes every other labelled item, in all namespaces. Returns the pairs that vanished. */
-  keepOnly(keys: Iterable<Key>): [Labelled, Selecting][] {
+  keepOnly(keys: Iterable<Named>): [Labelled, Selecting][] {
     return this.#labelled.keepOnly(keys);
   }
 
   /** Removes every other selecting item, in all namespaces. Returns the pairs that vanished. */
-  keepOnlySelectors(keys: Iterable<Key>): [Selecting, Labelled][] {
+  keepOnlySelectors(keys: Iterable<Named>): [Selecting, Labelled][] {
     return this.#selecting.keepOnly(keys);
   }
 
-  has(key: Key): boolean {
+  has(key: Named): boolean {
     return this.#labelled.get(key) !== undefined;
   }
 
-  hasSelector(key: Key): boolean {
+  hasSelector(key: Named): boolean {
     return this.#selecting.get(key) !== undefined;
   }
 
-  get(key: Key): Labelled | undefined {
+  get(key: Named): Labelled | undefined {
     return this.#labelled.get(key)?.item;
   }
 
-  getSelector(key: Key): Selecting | undefined {
+  getSelector(key: Named): Selecting | undefined {
     return this.#selecting.get(key)?.item;
   }
 
   /** What a selecting key matches, or undefined if the key is unknown. Takes O(result). */
-  select(key: Key): Labelled[] | undefined {
+  select(key: Named): Labelled[] | undefined {
     return this.#selecting.matchesOf(key);
   }
 
   /** What selects a labelled key, or undefined if the key is unknown. Takes O(result). */
-  reverseSelect(key: Key): Selecting[] | undefined {
+  reverseSelect(key: Named): Selecting[] | undefined {
     return this.#labelled.matchesOf(key);
   }
 
   /** What a selector matches now, in one namespace or else in all. Stores nothing. */
-  query(selector: Selector, { namespace }: { namespace?: string } = {}): Labelled[] {
-    return itemsOf(this.#matching(selector, namespace));
+  query(selector: Selector, options: { namespace?: string } = {}): Labelled[] {
+    checkSelector(selector);
+    checkOptions(options, { namespace: "string" });
+    return itemsOf(this.#matching(selector, options.namespace));
   }
 
   /** The labelled items. */

@@ -1,5 +1,5 @@
 export { BiMultimap } from "./bimultimap.js";
-export { formatKey, type Key, parseKey } from "./key.js";
+export { formatKey, type Key, type Named, parseKey, type WithMetadata } from "./key.js";
 export type { MatchChanges } from "./matching/group.js";
 export { InvalidSelectorError, SelectorSyntaxError } from "./selector/errors.js";
 export { labelKeyProblems, labelValueProblems } from "./selector/label-syntax.js";
@@ -14,4 +14,8 @@ export {
   type Requirement,
   type Selector,
 } from "./selector/selector.js";
-export { fromLabelSelector, type LabelSelector } from "./selector/structured.js";
+export {
+  fromLabelSelector,
+  fromServiceSelector,
+  type LabelSelector,
+} from "./selector/structured.js";

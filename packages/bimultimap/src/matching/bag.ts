@@ -28,6 +28,11 @@ export function bagWithout<T>(bag: Bag<T>, item: T): Bag<T> {
   return bag;
 }
 
+/** Whether the bag is an item that stands for itself. */
+export function isLone<T>(bag: Bag<T>): bag is T {
+  return !Array.isArray(bag) && !(bag instanceof Set);
+}
+
 export function bagHas<T>(bag: Bag<T>, item: T): boolean {
   if (Array.isArray(bag)) return bag.includes(item);
   return bag instanceof Set ? bag.has(item) : bag === item;

@@ -1,4 +1,4 @@
-import { type Bag, bagHas, bagWith, bagWithout, EMPTY_BAG, forEachIn } from "./bag.js";
+import { type Bag, bagHas, bagWith, bagWithout, EMPTY_BAG, forEachIn, isLone } from "./bag.js";
 
 /**
  * Items with equal labels, or with equal selectors. Matches are kept between groups, in both
@@ -36,6 +36,8 @@ export function unlinkAll<Own, Other>(group: Group<Own, Other>): void {
 }
 
 export function itemsOf<Item, Other>(groups: Bag<Group<Item, Other>>): Item[] {
+  // A pod mostly has one selector. An array that is grown to hold it takes room for seventeen.
+  if (isLone(groups) && isLone(groups.members)) return [groups.members.item];
   const items: Item[] = [];
   const push = (member: Member<Item>): void => void items.push(member.item);
   forEachIn(groups, (group) => forEachIn(group.members, push));

@@ -1,3 +1,4 @@
+import { checkSelector } from "../selector/checks.js";
 import {
   createRequirement,
   type Operator,
@@ -39,7 +40,7 @@ export class SelectorTable<S, L> {
   /** The group for this selector. A new one has no members yet. */
   intern(source: Selector): SelectorGroup<S, L> {
     const requirements = source.requirements.map(({ key, op, values }) =>
-      createRequirement(key, NORMAL_OPERATORS[op] ?? op, values),
+      createRequirement(key, NORMAL_OPERATORS[op] ?? op, values ?? []),
     );
     const texts = new Set(
       requirements.map(({ key, op, values }) => JSON.stringify([key, op, values])),
@@ -49,6 +50,7 @@ export class SelectorTable<S, L> {
     if (known) return known;
 
     const selector = { ...source, requirements };
+    checkSelector(selector); // This indexes the copies of long lists.
     const anchors = this.#chooseAnchors(selector);
     const group = {
       table: this,

@@ -1,4 +1,5 @@
-import type { Key } from "../key.js";
+import { checkIterable } from "@slipway/core";
+import { type Key, keyOf, type Named } from "../key.js";
 import { bagSize, bagWith, bagWithout } from "./bag.js";
 import {
   changesBetween,
@@ -14,7 +15,7 @@ interface Entry<Item, G> extends Member<Item> {
 }
 
 /** The keys of one side of the index, each a member of one group. */
-export class Side<Own extends Key, Other, G extends Group<Own, Other>> {
+export class Side<Own, Other, G extends Group<Own, Other>> {
   readonly #namespaces = new Map<string, Map<string, Entry<Own, G>>>();
   readonly #onGroupEmptied: (group: G, namespace: string) => void;
   size = 0;
@@ -23,26 +24,27 @@ export class Side<Own extends Key, Other, G extends Group<Own, Other>> {
     this.#onGroupEmptied = onGroupEmptied;
   }
 
-  get({ namespace, name }: Key): Readonly<Entry<Own, G>> | undefined {
+  get(key: Named): Readonly<Entry<Own, G>> | undefined {
+    const { namespace, name } = keyOf(key);
     return this.#namespaces.get(namespace)?.get(name);
   }
 
-  matchesOf(key: Key): Other[] | undefined {
+  matchesOf(key: Named): Other[] | undefined {
     const entry = this.get(key);
     return entry && itemsOf(entry.group.matches);
   }
 
-  put(item: Own, group: G): MatchChanges<Other> {
-    let entries = this.#namespaces.get(item.namespace);
+  put({ namespace, name }: Key, item: Own, group: G): MatchChanges<Other> {
+    let entries = this.#namespaces.get(namespace);
     if (!entries) {
       entries = new Map();
-      this.#namespaces.set(item.namespace, entries);
+      this.#namespaces.set(namespace, entries);
     }
-    const entry = entries.get(item.name);
+    const entry = entries.get(name);
     const changes = changesBetween(entry?.group, group);
     if (!entry) {
       const created = { item, group };
-      entries.set(item.name, created);
+      entries.set(name, created);
       group.members = bagWith(group.members, created);
       this.size++;
       return changes;
@@ -50,14 +52,15 @@ export class Side<Own extends Key, Other, G extends Group<Own, Other>> {
     entry.item = item;
     if (entry.group !== group) {
       group.members = bagWith(group.members, entry);
-      this.#leaveGroup(entry, item.namespace);
+      this.#leaveGroup(entry, namespace);
       entry.group = group;
     }
     return changes;
   }
 
   /** Returns what the key matched. */
-  delete({ namespace, name }: Key): Other[] {
+  delete(key: Named): Other[] {
+    const { namespace, name } = keyOf(key);
     const entries = this.#namespaces.get(namespace);
     const entry = entries?.get(name);
     if (!entries || !entry) return [];
@@ -70,7 +73,8 @@ export class Side<Own extends Key, Other, G extends Group<Own, Other>> {
   }
 
   /** Returns the pairs that vanished. */
-  keepOnly(keys: Iterable<Key>): [Own, Other][] {
+  keepOnly(keys: Iterable<Named>): [Own, Other][] {
+    checkIterable("keys", keys);
     const kept = new Set(Array.from(keys, (key) => this.get(key)));
     const vanished: [Own, Other][] = [];
     for (const [namespace, entries] of this.#namespaces) {

@@ -1,4 +1,12 @@
-import { SlipwayError } from "@slipway/core";
+import { describeType, isJsonObject, SlipwayError } from "@slipway/core";
+
+declare module "@slipway/core" {
+  interface ErrorsByCode {
+    INVALID_KEY: SlipwayError<"INVALID_KEY">;
+    INVALID_SELECTOR: InvalidSelectorError;
+    SELECTOR_SYNTAX: SelectorSyntaxError;
+  }
+}
 
 /** Selector text that does not follow the grammar. */
 export class SelectorSyntaxError extends SlipwayError<"SELECTOR_SYNTAX"> {
@@ -28,5 +36,8 @@ export class InvalidSelectorError extends SlipwayError<"INVALID_SELECTOR"> {
 }
 
 export function invalidValue(value: unknown, problems: readonly string[]): string {
-  return `Invalid value: ${JSON.stringify(value)}: ${problems.join("; ")}`;
+  const isContainer = typeof value === "object" && value !== null;
+  const isJson = !isContainer || Array.isArray(value) || isJsonObject(value);
+  const shown = isJson && typeof value !== "bigint" ? JSON.stringify(value) : describeType(value);
+  return `Invalid value: ${shown}: ${problems.join("; ")}`;
 }

@@ -5,6 +5,8 @@ const MAX_PREFIX_LENGTH = 253;
 /** Longer text is refused for its length alone: matching it could exhaust the stack. */
 const MAX_MATCHED_LENGTH = 10_000;
 
+const NOT_TEXT = "must be a string";
+
 type Syntax = Readonly<{ pattern: RegExp; rule: string }>;
 
 function syntax(source: string, rule: string, examples: readonly string[]): Syntax {
@@ -34,18 +36,20 @@ const PREFIX = syntax(
 
 /** What Kubernetes would say against a label key. Empty if the key is valid. */
 export function labelKeyProblems(key: string): string[] {
-  const [first = "", second, third] = key.split("/", 3);
+  if (typeof key !== "string") return [NOT_TEXT];
+  if (!key.includes("/")) return nameProblems(key);
+  const [first = "", second = "", third] = key.split("/", 3);
   if (third !== undefined) {
     return [
       `a qualified name ${NAME.rule} with an optional DNS subdomain prefix and '/' (e.g. 'example.com/MyName')`,
     ];
   }
-  if (second === undefined) return nameProblems(first);
   return [...prefixProblems(first), ...nameProblems(second)];
 }
 
 /** What Kubernetes would say against a label value. Empty if the value is valid. */
 export function labelValueProblems(value: string): string[] {
+  if (typeof value !== "string") return [NOT_TEXT];
   return problems(value, VALUE, MAX_NAME_LENGTH);
 }
 

@@ -1,3 +1,4 @@
+import { invalidArgument } from "@slipway/core";
 import { invalidValue, SelectorSyntaxError } from "./errors.js";
 import { labelKeyProblems, labelValueProblems } from "./label-syntax.js";
 import {
@@ -12,7 +13,8 @@ import {
 /** The end of the text is a token too, with an empty `text`. */
 type Token = Readonly<{ text: string; position: number; isWord: boolean }>;
 
-const TOKEN = /[=!]=?|[(),<>]|([^ \t\r\n=!(),<>]+)/g;
+const SPACES = " \t\r\n";
+const WORD = /[^ \t\r\n=!(),<>]+/y;
 const END = "";
 
 const BINARY_OPERATORS = new Map<string, Operator>([
@@ -26,19 +28,17 @@ const BINARY_OPERATORS = new Map<string, Operator>([
 ]);
 
 class Tokens {
-  readonly #matches: Iterator<RegExpExecArray, undefined>;
-  readonly #end: Token;
+  readonly #text: string;
   next: Token;
 
   constructor(text: string) {
-    this.#matches = text.matchAll(TOKEN);
-    this.#end = { text: END, position: text.length, isWord: false };
-    this.next = this.#read();
+    this.#text = text;
+    this.next = this.#readFrom(0);
   }
 
   take(): Token {
     const token = this.next;
-    this.next = this.#read();
+    this.next = this.#readFrom(token.position + token.text.length);
     return token;
   }
 
@@ -52,15 +52,23 @@ class Tokens {
     return this.next.text === "," || this.next.text === END;
   }
 
-  #read(): Token {
-    const match = this.#matches.next().value;
-    if (!match) return this.#end;
-    return { text: match[0], position: match.index, isWord: match[1] !== undefined };
+  #readFrom(start: number): Token {
+    const text = this.#text;
+    let position = start;
+    while (position < text.length && SPACES.includes(text.charAt(position))) position++;
+    if (position === text.length) return { text: END, position, isWord: false };
+    WORD.lastIndex = position;
+    if (WORD.test(text))
+      return { text: text.slice(position, WORD.lastIndex), position, isWord: true };
+    const sign = text.charAt(position);
+    const isPair = (sign === "=" || sign === "!") && text.startsWith("=", position + 1);
+    return { text: isPair ? `${sign}=` : sign, position, isWord: false };
   }
 }
 
 /** Reads a selector as `kubectl -l` takes it. Blank text selects everything. */
 export function parseSelector(text: string): Selector {
+  if (typeof text !== "string") throw invalidArgument("A selector to parse", "a string", text);
   const tokens = new Tokens(text);
   const requirements: Requirement[] = [];
   if (tokens.next.text === END) return createSelector(requirements);

@@ -1,4 +1,5 @@
 import { getOwn } from "@slipway/core";
+import { checkLabels, checkSelector, isListed } from "./checks.js";
 
 export type Labels = Readonly<Record<string, string>>;
 
@@ -22,21 +23,30 @@ export function createRequirement(
   op: Operator,
   values: readonly string[],
 ): Requirement {
-  return { key, op, values: [...new Set(values)].sort() };
+  return { key, op, values: isAscending(values) ? [...values] : [...new Set(values)].sort() };
+}
+
+/** Looking costs far less than sorting, and most lists are written in order. */
+function isAscending(texts: readonly string[]): boolean {
+  return texts.every((text, at) => at === 0 || (texts[at - 1] as string) < text);
 }
 
 /** The sort is stable: requirements on one key keep their written order. */
 export function createSelector(requirements: readonly Requirement[]): Selector {
+  if (isAscending(requirements.map(({ key }) => key))) return { requirements };
   return {
     requirements: requirements.toSorted((a, b) => Number(a.key > b.key) - Number(a.key < b.key)),
   };
 }
 
 export function matchesSelector(selector: Selector, labels?: Labels | null): boolean {
+  checkSelector(selector);
+  checkLabels(labels);
   if (selector.matchesNothing) return false;
-  return selector.requirements.every((requirement) =>
-    holds(requirement, labels ? getOwn(labels, requirement.key) : undefined),
-  );
+  return selector.requirements.every((requirement) => {
+    const value = labels ? getOwn(labels, requirement.key) : undefined;
+    return holds(requirement, value === null ? "" : value);
+  });
 }
 
 /** Whether a requirement accepts the value under its key, which is undefined for an absent label. */
@@ -64,18 +74,6 @@ export function holds({ op, values }: Requirement, value: string | undefined): b
   }
 }
 
-/** A binary search, so that a long list tested against as many objects is not quadratic. */
-function isListed(sorted: readonly string[], value: string): boolean {
-  let low = 0;
-  let high = sorted.length - 1;
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if ((sorted[middle] as string) < value) low = middle + 1;
-    else high = middle;
-  }
-  return sorted[low] === value;
-}
-
 export function parseInt64(text: string): bigint | undefined {
   if (!/^[+-]?0*\d{1,19}$/.test(text)) return undefined;
   const value = BigInt(text);
@@ -87,6 +85,7 @@ export function parseInt64(text: string): bigint | undefined {
  * an empty string would select everything.
  */
 export function formatSelector(selector: Selector): string {
+  checkSelector(selector);
   if (selector.matchesNothing) return "<nothing>";
   return selector.requirements.map(formatRequirement).join(",");
 }

@@ -40,14 +40,24 @@ export function fromLabelSelector(selector: LabelSelector | null | undefined): S
   const labels = Object.entries(asObject(fields.matchLabels ?? {}, "matchLabels"));
   const expressions = asList(fields.matchExpressions ?? [], "matchExpressions");
   return createSelector([
-    ...labels.map(([key, value]) => fromLabel(key, value)),
+    ...labels.map(([key, value]) => fromLabel(key, value, "matchLabels")),
     ...expressions.map((expression, at) => fromExpression(expression, `matchExpressions[${at}]`)),
   ]);
 }
 
-function fromLabel(key: string, value: unknown): Requirement {
-  return createRequirement(asText(key, "matchLabels", labelKeyProblems), "=", [
-    asText(value, `matchLabels[${key}]`, labelValueProblems),
+/**
+ * Reads the bare map of a Service's `spec.selector`. A Service that has none, or an empty one,
+ * selects no Pods: its endpoints are kept by hand.
+ */
+export function fromServiceSelector(selector: Labels | null | undefined): Selector {
+  const labels = Object.entries(asObject(selector ?? {}, "selector"));
+  if (labels.length === 0) return NOTHING;
+  return createSelector(labels.map(([key, value]) => fromLabel(key, value, "selector")));
+}
+
+function fromLabel(key: string, value: unknown, field: string): Requirement {
+  return createRequirement(asText(key, field, labelKeyProblems), "=", [
+    asText(value, `${field}[${key}]`, labelValueProblems),
   ]);
 }
 

@@ -1,5 +1,5 @@
 // Keeps the EndpointSlices and Endpoints of each Service that has a selector.
-import { fromLabelSelector, parseKey } from "@slipway/bimultimap";
+import { fromServiceSelector, parseKey } from "@slipway/bimultimap";
 import type { Stored } from "@slipway/client";
 import { type Endpoint, EndpointSlice, Endpoints, Node, Pod, Service } from "@slipway/client/kinds";
 import type { Controller } from "@slipway/controller";
@@ -82,7 +82,7 @@ function endpointOf(
 
 function selectorOf({ spec: { selector, type } }: LiveService) {
   if (!selector || type === "ExternalName") return undefined;
-  return fromLabelSelector({ matchLabels: selector });
+  return fromServiceSelector(selector);
 }
 
 export function serviceController(): Controller {
