@@ -1,15 +1,9 @@
+import type { Link } from "./links.js";
 import { drawMermaid } from "./mermaid.js";
+import { type RunOptions, runSchedule, type Task } from "./run.js";
 import { Schedule } from "./schedule.js";
 import { type GraphEdge, type GraphOptions, Structure } from "./structure.js";
 import { prerequisitesFirst } from "./traversal.js";
-import {
-  type Direction,
-  DOWNSTREAM,
-  type Group,
-  type Link,
-  UPSTREAM,
-  type Vertex,
-} from "./vertex.js";
 
 /** Keys ordered by groups and by single edges. It is immutable, and is known to have no cycle. */
 export class DependencyGraph<Key> {
@@ -20,51 +14,49 @@ export class DependencyGraph<Key> {
   }
 
   get size(): number {
-    return this.#structure.vertices.size;
+    return this.#structure.keys.length;
   }
 
   has(key: Key): boolean {
-    return this.#structure.vertices.has(key);
+    return this.#structure.has(key);
   }
 
   groupOf(key: Key): number {
-    return this.#structure.vertex(key).group.number;
+    return this.#structure.groupOf(this.#structure.vertex(key)).number;
   }
 
   /** The groups that have keys, first to last. */
   groups(): { group: number; keys: Key[] }[] {
     return this.#structure.groups.map(({ number, members }) => ({
       group: number,
-      keys: members.map(({ key }) => key),
+      keys: this.#structure.keysOf(members),
     }));
   }
 
   /** The single edges that are in force. */
   edges(): Required<GraphEdge<Key>>[] {
-    return this.#structure.links.map(toEdge);
+    return this.#structure.linksInForce().map((link) => this.#toEdge(link));
   }
 
   /** The preferred edges that gave way. */
   droppedEdges(): Required<GraphEdge<Key>>[] {
-    return Array.from(this.#structure.dropped, toEdge);
+    return Array.from(this.#structure.dropped, (link) => this.#toEdge(link));
   }
 
   /** What the key waits for directly, by group or by edge. */
   prerequisitesOf(key: Key): Key[] {
-    const vertex = this.#structure.vertex(key);
-    return neighbours(vertex, vertex.group.previous, UPSTREAM);
+    return this.#neighbours(key, "previous", "upstream");
   }
 
   /** What waits directly for the key, by group or by edge. */
   dependentsOf(key: Key): Key[] {
-    const vertex = this.#structure.vertex(key);
-    return neighbours(vertex, vertex.group.next, DOWNSTREAM);
+    return this.#neighbours(key, "next", "downstream");
   }
 
   /** Every key, after all that it waits for, and otherwise as near as may be to the order given. */
   order(): Key[] {
     const byGroup = this.#structure.groups.flatMap(({ members }) => members);
-    return prerequisitesFirst(byGroup, { vertexCount: this.size }).map(({ key }) => key);
+    return this.#structure.keysOf(prerequisitesFirst(byGroup, this.#structure.network.upstream));
   }
 
   [Symbol.iterator](): IterableIterator<Key> {
@@ -73,12 +65,12 @@ export class DependencyGraph<Key> {
 
   /** The order for teardown. Read `ready` as "gone": every edge waits for it. */
   reversed(): DependencyGraph<Key> {
-    const { vertices, links, isDescending, describe } = this.#structure;
+    const { keys, isDescending, describe } = this.#structure;
     return new DependencyGraph({
-      nodes: Array.from(vertices.values(), ({ key, group }) => ({ key, group: group.number })),
-      edges: links.map(({ dependent, prerequisite }) => ({
-        dependent: prerequisite.key,
-        prerequisite: dependent.key,
+      nodes: keys.map((key) => ({ key, group: this.groupOf(key) })),
+      edges: this.edges().map(({ dependent, prerequisite }) => ({
+        dependent: prerequisite,
+        prerequisite: dependent,
       })),
       groupOrder: isDescending ? "ascending" : "descending",
       describe,
@@ -90,21 +82,33 @@ export class DependencyGraph<Key> {
     return new Schedule(this.#structure);
   }
 
+  /**
+   * Runs a task for each key as soon as it may start, and gives what each returned. A failure stops
+   * only what waits for it. The run then ends with a `TasksFailedError`.
+   */
+  run<Result>(task: Task<Key, Result>, options?: RunOptions): Promise<Map<Key, Result>> {
+    return runSchedule(this.schedule(), this.#structure.describe, task, options);
+  }
+
   /** A Mermaid flowchart, with arrows from what goes first to what waits for it. */
   toMermaid(): string {
     return drawMermaid(this.#structure);
   }
-}
 
-function toEdge<Key>(link: Link<Key>): Required<GraphEdge<Key>> {
-  return { ...link, dependent: link.dependent.key, prerequisite: link.prerequisite.key };
-}
+  #toEdge(link: Link): Required<GraphEdge<Key>> {
+    const { table } = this.#structure;
+    return {
+      dependent: this.#structure.keyOf(table.dependent(link)),
+      prerequisite: this.#structure.keyOf(table.prerequisite(link)),
+      until: table.until(link),
+      preferred: table.isPreferred(link),
+    };
+  }
 
-function neighbours<Key>(
-  vertex: Vertex<Key>,
-  adjacent: Group<Key> | undefined,
-  direction: Direction,
-): Key[] {
-  const linked = vertex[direction.links].map((link) => link[direction.end]);
-  return Array.from(new Set([...(adjacent?.members ?? []), ...linked]), ({ key }) => key);
+  #neighbours(key: Key, side: "previous" | "next", direction: "upstream" | "downstream"): Key[] {
+    const vertex = this.#structure.vertex(key);
+    const byGroup = this.#structure.groupOf(vertex)[side]?.members ?? [];
+    const linked = this.#structure.network[direction].targetsOf(vertex);
+    return this.#structure.keysOf(new Set([...byGroup, ...linked]));
+  }
 }

@@ -1,4 +1,4 @@
-export { DependencyCycleError } from "./errors.js";
+export { DependencyCycleError, TasksFailedError } from "./errors.js";
 export { DependencyGraph } from "./graph.js";
 export {
   type GroupKind,
@@ -10,6 +10,7 @@ export {
   ResourceTreeBuilder,
   type ResourceTreeDump,
 } from "./resource-tree.js";
+export type { RunOptions, Task, TaskContext } from "./run.js";
 export type { Blocker, Schedule, Status } from "./schedule.js";
 export type { GraphEdge, GraphNode, GraphOptions } from "./structure.js";
 export type { Milestone } from "./vertex.js";

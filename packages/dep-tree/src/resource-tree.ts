@@ -1,3 +1,4 @@
+import { checkOptions, invalidArgument, isJsonObject } from "@slipway/core";
 import { DependencyGraph } from "./graph.js";
 import type { Schedule } from "./schedule.js";
 
@@ -41,12 +42,14 @@ export class ResourceTreeBuilder<R extends Resource = Resource> {
   readonly #compare: (a: R, b: R) => number;
 
   /** Of two resources with one ref, the greater by `compare` wins; on a tie, the later. */
-  constructor({ compare = compareManifests }: { compare?: (a: R, b: R) => number } = {}) {
-    this.#compare = compare;
+  constructor(options: { compare?: (a: R, b: R) => number } = {}) {
+    checkOptions(options, { compare: "function" });
+    this.#compare = options.compare ?? compareManifests;
   }
 
   add(resource: R): this {
-    const id = refId(resource.ref);
+    const id = refId(resource?.ref);
+    checkOptions<Resource>(resource, { manifest: "string" });
     const rival = this.#resources.get(id);
     if (rival && this.#compare(resource, rival) < 0) return this;
     this.#resources.delete(id);
@@ -99,11 +102,13 @@ export class ResourceTree<R extends Resource = Resource> {
   updateState(
     manifestRef: ManifestRef,
     state: ResourceState,
-    {
-      enqueue,
-      ownerDeleting = false,
-    }: { enqueue: (ref: ResourceRef) => void; ownerDeleting?: boolean },
+    options: { enqueue: (ref: ResourceRef) => void; ownerDeleting?: boolean },
   ): void {
+    checkState(state);
+    checkOptions(options, { ownerDeleting: "boolean" });
+    if (typeof options?.enqueue !== "function")
+      throw invalidArgument("enqueue", "a function", options?.enqueue);
+    const { enqueue, ownerDeleting = false } = options;
     const resource = this.#byManifest.get(manifestId(manifestRef));
     if (!resource) return;
     // In a status read from JSON, an absent time is often null.
@@ -137,6 +142,15 @@ export class ResourceTree<R extends Resource = Resource> {
   }
 }
 
+function checkState(state: ResourceState): void {
+  if (!isJsonObject(state)) throw invalidArgument("state", "an object", state);
+  checkOptions<ResourceState>(state, { reconciled: "boolean", deleted: "boolean" });
+  // A status has its times as text, which compares as well. A Date would be news each time.
+  const readyAt = state.readyAt ?? 0;
+  if (Number.isFinite(readyAt) || typeof readyAt === "string") return;
+  throw invalidArgument("readyAt", "a time in epoch milliseconds", readyAt);
+}
+
 function isNews(previous: Report, next: Report): boolean {
   return (
     previous.reconciled !== next.reconciled ||
@@ -151,17 +165,33 @@ function compareManifests({ manifest: a = "" }: Resource, { manifest: b = "" }: 
 }
 
 function describeResource({ ref }: Resource): string {
-  return `(${ref.group}.${ref.kind})/${ref.namespace}/${ref.name}`;
+  return `(${ref.group ?? ""}.${ref.kind})/${ref.namespace ?? ""}/${ref.name}`;
 }
 
-function refId({ group, kind, namespace, name }: ResourceRef): string {
-  return JSON.stringify([group, kind, namespace, name]);
+// An absent group or namespace is the empty one, as in Kubernetes' own objects.
+
+function refId(ref: ResourceRef): string {
+  return idOf("A ref's group, kind, namespace and name", [
+    ref?.group ?? "",
+    ref?.kind,
+    ref?.namespace ?? "",
+    ref?.name,
+  ]);
 }
 
 function kindId({ group, kind }: GroupKind): string {
-  return JSON.stringify([group, kind]);
+  return idOf("The group and kind that a CRD defines", [group ?? "", kind]);
 }
 
-function manifestId({ source, index }: ManifestRef): string {
-  return `${index}:${source}`;
+function idOf(name: string, parts: readonly string[]): string {
+  for (const part of parts) {
+    if (typeof part !== "string") throw invalidArgument(name, "strings", part);
+  }
+  return JSON.stringify(parts);
+}
+
+function manifestId(ref: ManifestRef): string {
+  if (typeof ref?.source === "string" && typeof ref.index === "number")
+    return `${ref.index}:${ref.source}`;
+  throw invalidArgument("manifestRef", "{ source, index }", ref);
 }

@@ -1,3 +1,4 @@
+import { END } from "./links.js";
 import type { Structure } from "./structure.js";
 import type { Group, Milestone, Vertex } from "./vertex.js";
 
@@ -15,36 +16,40 @@ export type Blocker<Key> = Readonly<{
   status: Status;
 }>;
 
-interface Progress<Key> {
-  status: Status;
-  /** Unmet edges, plus one while the previous group is not all ready. */
-  pending: number;
-  /** Stays true after a failure: dependents that waited only for this have gone ahead. */
-  wasApplied: boolean;
-  /** The failure that blocked it. */
-  cause: Vertex<Key> | undefined;
-}
-
 /** One run through a graph: report progress, and learn what may start. A whole run is O(n + e). */
 export class Schedule<Key> {
   readonly #structure: Structure<Key>;
-  readonly #progress: Progress<Key>[] = [];
+  readonly #statuses: Status[];
+  /** By vertex: unmet edges, plus one while the previous group is not all ready. */
+  readonly #pending: Int32Array;
+  /** By vertex. It stays set after a failure: dependents that waited only for this have gone ahead. */
+  readonly #wasApplied: Uint8Array;
+  /** For each blocked vertex, the failure behind it. */
+  readonly #causes = new Map<Vertex, Key>();
   /** How many members of each group are not ready, by rank. */
   readonly #unready: number[];
   /** Groups that will never be all ready. */
-  readonly #doomed = new Set<Group<Key>>();
+  readonly #doomed = new Set<Group>();
   #unsettled: number;
 
   /** Use `DependencyGraph.schedule`. */
   constructor(structure: Structure<Key>) {
+    const {
+      keys,
+      groups,
+      network: { upstream },
+    } = structure;
     this.#structure = structure;
-    this.#unsettled = structure.vertices.size;
-    this.#unready = structure.groups.map(({ members }) => members.length);
-    for (const { prerequisites, group } of structure.vertices.values()) {
-      const pending = prerequisites.length + (group.previous ? 1 : 0);
-      const status = pending === 0 ? "startable" : "waiting";
-      this.#progress.push({ status, pending, wasApplied: false, cause: undefined });
-    }
+    this.#unsettled = keys.length;
+    this.#unready = groups.map(({ members }) => members.length);
+    this.#wasApplied = new Uint8Array(keys.length);
+    this.#pending = new Int32Array(keys.length);
+    this.#statuses = keys.map((_, vertex) => {
+      let pending = structure.groupOf(vertex).previous ? 1 : 0;
+      for (let link = upstream.first(vertex); link !== END; link = upstream.next(link)) pending++;
+      this.#pending[vertex] = pending;
+      return pending === 0 ? "startable" : "waiting";
+    });
   }
 
   /** Whether every key is ready, failed or blocked. */
@@ -53,25 +58,24 @@ export class Schedule<Key> {
   }
 
   status(key: Key): Status {
-    return this.#of(this.#structure.vertex(key)).status;
+    return this.#statusOf(this.#structure.vertex(key));
   }
 
   /** Whether the key has nothing left to wait for, whatever was reported of the key itself. */
   isReleased(key: Key): boolean {
-    return this.#of(this.#structure.vertex(key)).pending === 0;
+    return this.#pending[this.#structure.vertex(key)] === 0;
   }
 
   /** The keys that may start and have no report yet. It scans them all: call it once, to begin. */
   startable(): Key[] {
-    const vertices = [...this.#structure.vertices.values()];
-    return vertices.filter((each) => this.#of(each).status === "startable").map(({ key }) => key);
+    return this.#structure.keys.filter((_, vertex) => this.#statuses[vertex] === "startable");
   }
 
   /** Returns the keys that this releases. Over a whole run, each is returned once at most. */
   markApplied(key: Key): Key[] {
     const vertex = this.#structure.vertex(key);
     const released: Key[] = [];
-    if (!isFinal(this.#of(vertex))) this.#apply(vertex, released);
+    if (!this.#isFinal(vertex)) this.#apply(vertex, released);
     return released;
   }
 
@@ -79,96 +83,114 @@ export class Schedule<Key> {
   markReady(key: Key): Key[] {
     const vertex = this.#structure.vertex(key);
     const released: Key[] = [];
-    if (isFinal(this.#of(vertex))) return released;
+    if (this.#isFinal(vertex)) return released;
     this.#apply(vertex, released);
     this.#settle(vertex, "ready");
-    for (const link of vertex.dependents) {
-      if (link.until === "ready") this.#meetOne(link.dependent, released);
-    }
-    const unready = (this.#unready[vertex.group.rank] ?? 0) - 1;
-    this.#unready[vertex.group.rank] = unready;
+    this.#meetLinks(vertex, "ready", released);
+    const { rank, next } = this.#structure.groupOf(vertex);
+    const unready = (this.#unready[rank] ?? 0) - 1;
+    this.#unready[rank] = unready;
     if (unready === 0) {
-      for (const member of vertex.group.next?.members ?? []) this.#meetOne(member, released);
+      for (const member of next?.members ?? []) this.#meetOne(member, released);
     }
     return released;
   }
 
   /** Returns the keys that can now never start, directly or through others. */
   markFailed(key: Key): Key[] {
+    const { table, downstream } = this.#structure.network;
     const failed = this.#structure.vertex(key);
-    if (isFinal(this.#of(failed))) return [];
+    if (this.#isFinal(failed)) return [];
     this.#settle(failed, "failed");
     const stuck = [failed];
-    const block = (vertex: Vertex<Key>): void => {
-      if (this.#of(vertex).status !== "waiting") return;
+    const block = (vertex: Vertex): void => {
+      if (this.#statuses[vertex] !== "waiting") return;
       this.#settle(vertex, "blocked");
-      this.#of(vertex).cause = failed;
+      this.#causes.set(vertex, key);
       stuck.push(vertex);
     };
     for (const vertex of stuck) {
-      for (const link of vertex.dependents) {
-        if (!this.#hasReached(vertex, link.until)) block(link.dependent);
+      for (const link of downstream.linksOf(vertex)) {
+        if (!this.#hasReached(vertex, table.until(link))) block(table.dependent(link));
       }
-      if (this.#doomed.has(vertex.group)) continue;
-      this.#doomed.add(vertex.group);
-      vertex.group.next?.members.forEach(block);
+      const group = this.#structure.groupOf(vertex);
+      if (this.#doomed.has(group)) continue;
+      this.#doomed.add(group);
+      group.next?.members.forEach(block);
     }
-    return stuck.slice(1).map((vertex) => vertex.key);
+    return this.#structure.keysOf(stuck.slice(1));
   }
 
   /** Why a key cannot start: the direct prerequisites that are unmet. */
   waitingFor(key: Key): Blocker<Key>[] {
-    const { group, prerequisites } = this.#structure.vertex(key);
+    const structure = this.#structure;
+    const { table, upstream } = structure.network;
+    const waiting = structure.vertex(key);
+    const { previous } = structure.groupOf(waiting);
     const blockers: Blocker<Key>[] = [];
-    const consider = (vertex: Vertex<Key>, until: Milestone, because: "group" | "edge"): void => {
+    const consider = (vertex: Vertex, until: Milestone, because: "group" | "edge"): void => {
       if (this.#hasReached(vertex, until)) return;
-      blockers.push({ key: vertex.key, until, because, status: this.#of(vertex).status });
+      blockers.push({
+        key: structure.keyOf(vertex),
+        until,
+        because,
+        status: this.#statusOf(vertex),
+      });
     };
-    for (const member of group.previous?.members ?? []) consider(member, "ready", "group");
-    for (const { prerequisite, until } of prerequisites) {
-      if (prerequisite.group !== group.previous) consider(prerequisite, until, "edge");
+    for (const member of previous?.members ?? []) consider(member, "ready", "group");
+    for (const link of upstream.linksOf(waiting)) {
+      const prerequisite = table.prerequisite(link);
+      if (structure.groupOf(prerequisite) !== previous)
+        consider(prerequisite, table.until(link), "edge");
     }
     return blockers;
   }
 
   /** The failed key that blocked this one, however indirectly. Undefined if it is not blocked. */
   blockedBy(key: Key): Key | undefined {
-    return this.#of(this.#structure.vertex(key)).cause?.key;
+    return this.#causes.get(this.#structure.vertex(key));
   }
 
-  #of(vertex: Vertex<Key>): Progress<Key> {
-    return this.#progress[vertex.index] as Progress<Key>;
+  #statusOf(vertex: Vertex): Status {
+    return this.#statuses[vertex] as Status;
   }
 
-  #hasReached(vertex: Vertex<Key>, milestone: Milestone): boolean {
-    const progress = this.#of(vertex);
-    return milestone === "applied" ? progress.wasApplied : progress.status === "ready";
+  #isFinal(vertex: Vertex): boolean {
+    const status = this.#statuses[vertex];
+    return status === "ready" || status === "failed" || status === "blocked";
   }
 
-  #apply(vertex: Vertex<Key>, released: Key[]): void {
-    const progress = this.#of(vertex);
-    if (progress.wasApplied) return;
-    progress.wasApplied = true;
-    progress.status = "applied";
-    for (const link of vertex.dependents) {
-      if (link.until === "applied") this.#meetOne(link.dependent, released);
+  #hasReached(vertex: Vertex, milestone: Milestone): boolean {
+    return milestone === "applied"
+      ? this.#wasApplied[vertex] === 1
+      : this.#statuses[vertex] === "ready";
+  }
+
+  #apply(vertex: Vertex, released: Key[]): void {
+    if (this.#wasApplied[vertex]) return;
+    this.#wasApplied[vertex] = 1;
+    this.#statuses[vertex] = "applied";
+    this.#meetLinks(vertex, "applied", released);
+  }
+
+  #meetLinks(vertex: Vertex, milestone: Milestone, released: Key[]): void {
+    const { table, downstream } = this.#structure.network;
+    for (let link = downstream.first(vertex); link !== END; link = downstream.next(link)) {
+      if (table.until(link) === milestone) this.#meetOne(table.dependent(link), released);
     }
   }
 
-  #meetOne(vertex: Vertex<Key>, released: Key[]): void {
-    const progress = this.#of(vertex);
-    if (--progress.pending > 0) return;
-    if (progress.status === "waiting") progress.status = "startable";
+  #meetOne(vertex: Vertex, released: Key[]): void {
+    const pending = (this.#pending[vertex] as number) - 1;
+    this.#pending[vertex] = pending;
+    if (pending > 0) return;
+    if (this.#statuses[vertex] === "waiting") this.#statuses[vertex] = "startable";
     // Whoever starts what is released must not start a key that has failed already.
-    if (progress.status !== "failed") released.push(vertex.key);
+    if (this.#statuses[vertex] !== "failed") released.push(this.#structure.keyOf(vertex));
   }
 
-  #settle(vertex: Vertex<Key>, status: Status): void {
-    this.#of(vertex).status = status;
+  #settle(vertex: Vertex, status: Status): void {
+    this.#statuses[vertex] = status;
     this.#unsettled--;
   }
-}
-
-function isFinal({ status }: { status: Status }): boolean {
-  return status === "ready" || status === "failed" || status === "blocked";
 }

@@ -1,8 +1,16 @@
-import { SlipwayError } from "@slipway/core";
+import {
+  checkIterable,
+  checkOptions,
+  describeType,
+  invalidArgument,
+  SlipwayError,
+} from "@slipway/core";
 import sortedBtree from "sorted-btree";
 import { DependencyCycleError } from "./errors.js";
-import { closesCycle, cycleComponents, prerequisitesFirst } from "./traversal.js";
-import { attach, type Group, type Link, type Milestone, NO_LINKS, type Vertex } from "./vertex.js";
+import { type Link, LinkTable, Network } from "./links.js";
+import { attachPreferred } from "./preferred.js";
+import { prerequisitesFirst } from "./traversal.js";
+import type { Group, Milestone, Vertex } from "./vertex.js";
 
 // The library is CommonJS: Node gives its exports object, where some bundlers give the class.
 const BTree = sortedBtree.default ?? sortedBtree;
@@ -33,57 +41,78 @@ export type GraphOptions<Key> = Readonly<{
 
 /** The checked, acyclic form of a graph. It does not change once it is built. */
 export class Structure<Key> {
-  readonly vertices = new Map<Key, Vertex<Key>>();
-  readonly groups: readonly Group<Key>[];
-  /** In the order given, with one link for each pair of keys. */
-  readonly links: readonly Link<Key>[];
-  readonly dropped = new Set<Link<Key>>();
+  readonly keys: Key[] = [];
+  readonly groups: readonly Group[];
+  readonly table: LinkTable;
+  /** The links in force. */
+  readonly network: Network;
+  readonly dropped: ReadonlySet<Link>;
   readonly isDescending: boolean;
   readonly describe: (key: Key) => string;
+  readonly #vertices = new Map<Key, Vertex>();
+  readonly #groupsByVertex: Group[] = [];
 
-  constructor({ nodes, edges = [], groupOrder, describe = String }: GraphOptions<Key>) {
+  constructor(options: GraphOptions<Key>) {
+    checkOptions(options, { describe: "function" });
+    checkIterable("nodes", options?.nodes);
+    const { nodes, edges = [], describe = String } = options;
+    checkIterable("edges", edges);
     this.describe = describe;
-    this.isDescending = groupOrder === "descending";
+    this.isDescending = isDescending(options.groupOrder ?? "ascending");
     this.groups = this.#addNodes(nodes);
-    const given = Array.from(edges, (edge) => this.#resolve(edge));
-    const links = joinRepeats(given, this.vertices.size);
-    this.#attachRequired(links.filter((link) => !link.preferred));
-    if (links.some((link) => link.preferred)) this.#attachPreferred(links);
-    this.links = without(links, this.dropped);
+    this.table = new LinkTable(Array.isArray(edges) ? edges.length : 0);
+    for (const edge of edges) this.#addEdge(edge);
+    this.table.joinRepeats(this.keys.length);
+    this.network = new Network(this.table, this.keys.length);
+    const { hasPreferred } = this.#attachRequired();
+    const opposesGroups = (link: Link): boolean => this.#opposesGroups(link);
+    this.dropped = hasPreferred ? attachPreferred(this.network, opposesGroups) : new Set();
   }
 
-  vertex(key: Key): Vertex<Key> {
-    const vertex = this.vertices.get(key);
-    if (vertex) return vertex;
+  has(key: Key): boolean {
+    return this.#vertices.has(key);
+  }
+
+  vertex(key: Key): Vertex {
+    const vertex = this.#vertices.get(key);
+    if (vertex !== undefined) return vertex;
     const message = `${this.describe(key)} is not in the graph. List it among the nodes.`;
     throw new SlipwayError("UNKNOWN_KEY", message);
   }
 
-  #addNodes(nodes: Iterable<GraphNode<Key>>): Group<Key>[] {
-    const byNumber = new BTree<number, Group<Key>>(undefined, (a, b) => a - b);
-    let group: Group<Key> | undefined;
-    for (const { key, group: number = 0 } of nodes) {
-      if (!Number.isSafeInteger(number)) {
-        const message = `The group of ${this.describe(key)} must be an integer, got ${number}.`;
-        throw new SlipwayError("INVALID_GROUP", message);
-      }
-      if (this.vertices.has(key)) {
-        throw new SlipwayError("DUPLICATE_KEY", `${this.describe(key)} is listed twice.`);
+  keyOf(vertex: Vertex): Key {
+    return this.keys[vertex] as Key;
+  }
+
+  keysOf(vertices: Iterable<Vertex>): Key[] {
+    return [...vertices].map((vertex) => this.keyOf(vertex));
+  }
+
+  groupOf(vertex: Vertex): Group {
+    return this.#groupsByVertex[vertex] as Group;
+  }
+
+  /** In the order given, with one link for each pair of keys. */
+  linksInForce(): Link[] {
+    return this.table.distinct().filter((link) => !this.dropped.has(link));
+  }
+
+  #addNodes(nodes: Iterable<GraphNode<Key>>): Group[] {
+    const byNumber = new BTree<number, Group>(undefined, (a, b) => a - b);
+    let group: Group | undefined;
+    for (const node of nodes) {
+      const number = this.#groupNumber(node);
+      const vertex = this.keys.push(node.key) - 1;
+      if (this.#vertices.set(node.key, vertex).size === vertex) {
+        throw new SlipwayError("DUPLICATE_KEY", `${this.describe(node.key)} is listed twice.`);
       }
       if (group?.number !== number) group = byNumber.get(number);
       if (!group) {
         group = { number, members: [], rank: 0, previous: undefined, next: undefined };
         byNumber.set(number, group);
       }
-      const vertex = {
-        key,
-        index: this.vertices.size,
-        group,
-        prerequisites: NO_LINKS,
-        dependents: NO_LINKS,
-      };
-      this.vertices.set(key, vertex);
       group.members.push(vertex);
+      this.#groupsByVertex.push(group);
     }
     const groups = this.isDescending ? byNumber.valuesArray().reverse() : byNumber.valuesArray();
     for (const [rank, each] of groups.entries()) {
@@ -94,94 +123,87 @@ export class Structure<Key> {
     return groups;
   }
 
-  #resolve({
-    dependent,
-    prerequisite,
-    until = "ready",
-    preferred = false,
-  }: GraphEdge<Key>): Link<Key> {
-    if (until !== "ready" && until !== "applied") {
-      const message = `${this.describe(dependent)} must wait until "applied" or "ready", not "${until}".`;
-      throw new SlipwayError("INVALID_EDGE", message);
+  #groupNumber(node: GraphNode<Key>): number {
+    if (typeof node !== "object" || node === null || !("key" in node)) {
+      throw invalidArgument("A node", "an object with a key", node);
     }
-    return {
-      dependent: this.vertex(dependent),
-      prerequisite: this.vertex(prerequisite),
-      until,
-      preferred,
-    };
+    const { key, group = 0 } = node;
+    if (Number.isSafeInteger(group)) return group;
+    const message = `The group of ${this.describe(key)} must be an integer, got ${describeType(group)}.`;
+    throw new SlipwayError("INVALID_GROUP", message);
   }
 
-  #attachRequired(links: readonly Link<Key>[]): void {
-    for (const link of links) {
-      if (opposesGroups(link)) {
-        const advice = "The second is in a later group than the first: change one of their groups.";
-        throw this.#cycleError([link.dependent, link.prerequisite], advice);
+  #addEdge(edge: GraphEdge<Key>): void {
+    const isObject = typeof edge === "object" && edge !== null;
+    if (!(isObject && "dependent" in edge && "prerequisite" in edge)) {
+      throw invalidEdge(
+        `An edge must have a dependent and a prerequisite, got ${describeType(edge)}.`,
+      );
+    }
+    const { dependent, prerequisite, until = "ready" } = edge;
+    const preferred = edge.preferred ?? false;
+    if (typeof preferred !== "boolean") {
+      throw invalidEdge(`preferred must be a boolean, got ${describeType(preferred)}.`);
+    }
+    if (until !== "ready" && until !== "applied") {
+      throw invalidEdge(
+        `${this.describe(dependent)} must wait until "applied" or "ready", not "${until}".`,
+      );
+    }
+    // The edges of one dependent mostly come together, which saves a third of the lookups.
+    const last = this.table.size > 0 ? this.table.dependent(this.table.size - 1) : undefined;
+    const from =
+      last !== undefined && this.keyOf(last) === dependent ? last : this.vertex(dependent);
+    this.table.add(from, this.vertex(prerequisite), until, preferred);
+  }
+
+  #attachRequired(): { hasPreferred: boolean } {
+    const { table, network } = this;
+    let hasPreferred = false;
+    let looksAhead = false;
+    for (let link = 0; link < table.size; link++) {
+      if (table.isRepeat(link)) continue;
+      if (table.isPreferred(link)) {
+        hasPreferred = true;
+        continue;
       }
-      attach(link);
+      if (this.groups.length > 1 && this.#opposesGroups(link)) {
+        const advice = "The second is in a later group than the first: change one of their groups.";
+        throw this.#cycleError([table.dependent(link), table.prerequisite(link)], advice);
+      }
+      looksAhead ||= table.prerequisite(link) >= table.dependent(link);
+      network.attach(link);
     }
     // No link opposes the groups, so a cycle would lie within one group and consist of links alone.
     // It would need a link to a key that is not listed earlier.
-    if (links.every((link) => link.prerequisite.index < link.dependent.index)) return;
-    prerequisitesFirst(this.vertices.values(), {
-      vertexCount: this.vertices.size,
-      onCycle: (cycle) => {
+    if (looksAhead) {
+      prerequisitesFirst(this.keys.keys(), network.upstream, (cycle) => {
         throw this.#cycleError(cycle, "Remove one of these dependencies.");
-      },
-    });
-  }
-
-  #attachPreferred(links: readonly Link<Key>[]): void {
-    const components = cycleComponents(
-      links.filter((link) => !opposesGroups(link)),
-      this.vertices.size,
-    );
-    for (const link of links.filter(({ preferred }) => preferred)) {
-      // Most links lie on no cycle even with all the others in place, and need no search.
-      const component = components.get(link.dependent);
-      const inScope = (vertex: Vertex<Key>): boolean => components.get(vertex) === component;
-      const givesWay =
-        opposesGroups(link) || (inScope(link.prerequisite) && closesCycle(link, inScope));
-      if (givesWay) this.dropped.add(link);
-      else attach(link);
+      });
     }
+    return { hasPreferred };
   }
 
-  #cycleError(cycle: readonly Vertex<Key>[], advice: string): DependencyCycleError<Key> {
+  #opposesGroups(link: Link): boolean {
+    const { table } = this;
+    return this.groupOf(table.prerequisite(link)).rank > this.groupOf(table.dependent(link)).rank;
+  }
+
+  #cycleError(cycle: readonly Vertex[], advice: string): DependencyCycleError<Key> {
     const describe = (key: Key): string => {
       const name = this.describe(key);
-      return this.groups.length > 1 ? `${name} (group ${this.vertex(key).group.number})` : name;
+      const { number } = this.groupOf(this.vertex(key));
+      return this.groups.length > 1 ? `${name} (group ${number})` : name;
     };
-    return new DependencyCycleError(
-      cycle.map(({ key }) => key),
-      describe,
-      advice,
-    );
+    return new DependencyCycleError(this.keysOf(cycle), describe, advice);
   }
 }
 
-function opposesGroups<Key>({ dependent, prerequisite }: Link<Key>): boolean {
-  return prerequisite.group.rank > dependent.group.rank;
+function invalidEdge(message: string): SlipwayError<"INVALID_EDGE"> {
+  return new SlipwayError("INVALID_EDGE", message);
 }
 
-/** Links between the same two keys become the first of them, as strict as the strictest. */
-function joinRepeats<Key>(links: Link<Key>[], vertexCount: number): Link<Key>[] {
-  const repeats = new Set<Link<Key>>();
-  // With each dependent's links side by side, a repeat is the latest link to its prerequisite.
-  const latest = new Array<Link<Key> | undefined>(vertexCount);
-  for (const link of links.toSorted((a, b) => a.dependent.index - b.dependent.index)) {
-    const known = latest[link.prerequisite.index];
-    if (known?.dependent === link.dependent) {
-      known.preferred &&= link.preferred;
-      if (link.until === "ready") known.until = "ready";
-      repeats.add(link);
-    } else {
-      latest[link.prerequisite.index] = link;
-    }
-  }
-  return without(links, repeats);
-}
-
-function without<T>(items: T[], unwanted: ReadonlySet<T>): T[] {
-  return unwanted.size === 0 ? items : items.filter((item) => !unwanted.has(item));
+function isDescending(groupOrder: string): boolean {
+  if (groupOrder === "ascending" || groupOrder === "descending") return groupOrder === "descending";
+  throw invalidArgument("groupOrder", '"ascending" or "descending"', groupOrder);
 }
