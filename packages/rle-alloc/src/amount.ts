@@ -1,4 +1,4 @@
-import { SlipwayError, setOwn } from "@slipway/core";
+import { describeType, isJsonObject, SlipwayError, setOwn } from "@slipway/core";
 
 /** Integers by resource name. A resource at zero is left out. */
 export type Amount = Record<string, bigint>;
@@ -24,7 +24,14 @@ export function inRange(value: bigint): bigint {
 function toInteger(name: string, value: bigint | number | undefined): bigint {
   if (typeof value === "bigint") return inRange(value);
   if (value !== undefined && Number.isSafeInteger(value)) return BigInt(value);
-  const message = `The amount of ${JSON.stringify(name)} must be a bigint or a safe integer, got ${value}.`;
+  const message = `The amount of ${JSON.stringify(name)} must be a bigint or a safe integer, got ${describeType(value)}.`;
+  throw new SlipwayError("INVALID_AMOUNT", message);
+}
+
+/** A `Map` or a number has no keys, and so would pass for nothing at all. */
+export function checkAmount(amount: AmountInput, name = "amount"): void {
+  if (isJsonObject(amount as unknown)) return;
+  const message = `${name} must be an object such as { gpu: 2 }, got ${describeType(amount)}.`;
   throw new SlipwayError("INVALID_AMOUNT", message);
 }
 
@@ -48,6 +55,7 @@ export class Columns {
   }
 
   toVector(amount: AmountInput): Vector {
+    checkAmount(amount);
     const vector: bigint[] = [];
     for (const name of Object.keys(amount)) {
       const value = toInteger(name, amount[name]);
@@ -70,7 +78,8 @@ export class Columns {
   }
 }
 
-export function normalize(amount: AmountInput): Amount {
+export function normalize(amount: AmountInput, name: string): Amount {
+  checkAmount(amount, name);
   const columns = new Columns();
   return columns.toAmount(columns.toVector(amount));
 }

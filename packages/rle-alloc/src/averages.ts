@@ -2,7 +2,7 @@
 // held against it, so use that is over a limit elsewhere stands in nobody's way.
 import { getOwn, setOwn } from "@slipway/core";
 import { type AmountInput, normalize } from "./amount.js";
-import { checkedDemand, type SlotQuery } from "./booking.js";
+import { checkedDemand, checkRequest, type SlotQuery } from "./booking.js";
 import { partAbove, type SlidingSum, someRamp, sumAt } from "./sliding-sum.js";
 import type { NamedSteps } from "./steps.js";
 import { checkBound, checkInteger, checkLength, type Interval, offsetTime } from "./time.js";
@@ -68,12 +68,13 @@ export function findEarliestWithinAverage(
   { columns, steps }: NamedSteps,
   query: AverageQuery,
 ): Interval | undefined {
+  checkRequest(query);
   const { period, duration, notBefore, deadline = Infinity } = query;
   checkLength("period", period);
   checkLength("duration", duration);
   checkInteger("notBefore", notBefore);
   checkBound("deadline", deadline);
-  const averages = normalize(query.average);
+  const averages = normalize(query.average, "average");
   const needs = Object.entries(checkedDemand(query.demand))
     .filter(([name]) => Object.hasOwn(query.average, name))
     .map(([name, demand]): Need => {

@@ -1,14 +1,7 @@
-import { getOwn, SlipwayError } from "@slipway/core";
+import { getOwn, invalidArgument, isJsonObject, SlipwayError } from "@slipway/core";
 import { type Amount, type AmountInput, Columns, componentAt, normalize } from "./amount.js";
-import { type NamedSteps, Steps, StepsBuilder } from "./steps.js";
-import {
-  checkBound,
-  checkInteger,
-  checkInterval,
-  checkLength,
-  type Interval,
-  offsetTime,
-} from "./time.js";
+import { type NamedSteps, StepsBuilder } from "./steps.js";
+import { checkBound, checkInteger, checkLength, type Interval, offsetTime } from "./time.js";
 
 /** A demand fits at an instant if use plus demand is within capacity for each resource demanded. */
 export type Demand = Readonly<{
@@ -38,6 +31,7 @@ export function findEarliestSlot(
   { columns, steps }: NamedSteps,
   query: SlotQuery,
 ): Interval | undefined {
+  checkRequest(query);
   const { duration, notBefore, deadline = Infinity } = query;
   checkLength("duration", duration);
   checkInteger("notBefore", notBefore);
@@ -58,30 +52,38 @@ export function findEarliestSlot(
   return slot;
 }
 
-/** Where the demand would not fit if it were booked in all the windows, which may overlap. */
+/** A stretch of time, and how many windows cover it. */
+export type Cover = Interval & Readonly<{ count: bigint }>;
+
+/** What the windows cover, ascending and without overlaps. One sweep, however they overlap. */
+export function coverOf(windows: readonly Interval[]): Cover[] {
+  const changes = new Map<number, bigint>();
+  for (const { start, end } of windows) {
+    changes.set(start, (changes.get(start) ?? 0n) + 1n);
+    changes.set(end, (changes.get(end) ?? 0n) - 1n);
+  }
+  const covered: Cover[] = [];
+  let start = -Infinity;
+  let count = 0n;
+  for (const [time, change] of [...changes].sort(([a], [b]) => a - b)) {
+    if (count > 0n) covered.push({ start, end: time, count });
+    start = time;
+    count += change;
+  }
+  return covered;
+}
+
+/** Where the demand would not fit if it were booked once for each window. */
 export function findShortfalls(
   { columns, steps }: NamedSteps,
-  windows: readonly Interval[],
+  covered: readonly Cover[],
   request: Demand,
 ): Shortfall[] {
+  checkRequest(request);
   const needs = needsOf(columns, request);
-  const overlaps = new Steps();
-  for (const window of windows) {
-    checkInterval(window);
-    if (window.start < window.end) overlaps.add(window.start, window.end, [1n]);
-  }
-
   // Kept as steps, so that neighbouring runs which lack the same are joined.
   const missing = new StepsBuilder();
-  for (const {
-    start,
-    end,
-    vector: [count = 0n],
-  } of overlaps.runs(-Infinity, Infinity)) {
-    if (count === 0n) {
-      missing.append(start, []);
-      continue;
-    }
+  for (const [at, { start, end, count }] of covered.entries()) {
     for (const run of steps.runs(start, end)) {
       const excess = needs.map(
         ({ position, demand, capacity }) =>
@@ -92,6 +94,7 @@ export function findShortfalls(
         excess.map((value) => (value > 0n ? value : 0n)),
       );
     }
+    if (covered[at + 1]?.start !== end) missing.append(end, []);
   }
   const names = new Columns(needs.map(({ name }) => name));
   return missing
@@ -102,15 +105,20 @@ export function findShortfalls(
 }
 
 function needsOf(columns: Columns, request: Demand): Need[] {
-  const capacities = normalize(request.capacity);
+  const capacities = normalize(request.capacity, "capacity");
   return Object.entries(checkedDemand(request.demand)).map(([name, demand]) => {
     const capacity = getOwn(capacities, name) ?? 0n;
     return { name, position: columns.names.indexOf(name), demand, capacity };
   });
 }
 
+export function checkRequest(request: object): void {
+  if (!isJsonObject(request))
+    throw invalidArgument("The request", "an object with a demand", request);
+}
+
 export function checkedDemand(input: AmountInput): Amount {
-  const amount = normalize(input);
+  const amount = normalize(input, "demand");
   for (const [name, demand] of Object.entries(amount)) {
     if (demand >= 0n) continue;
     const message = `The demand for ${JSON.stringify(name)} must not be negative, got ${demand}.`;

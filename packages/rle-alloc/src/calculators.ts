@@ -1,10 +1,11 @@
 import { getOwn } from "@slipway/core";
-import type { Amount } from "./amount.js";
+import { type Amount, checkAmount } from "./amount.js";
 
 /** Orders whole amounts: negative if `a` is less, zero on a tie. `total` is the cluster's. */
 export type Calculator = (a: Amount, b: Amount, total: Amount) => number;
 
 function component(amount: Amount, name: string): bigint {
+  checkAmount(amount);
   return getOwn(amount, name) ?? 0n;
 }
 
@@ -18,6 +19,7 @@ export const memoryCalculator: Calculator = (a, b) =>
 
 /** Orders by the largest share of the total, then by the next. Resources with no total are left out. */
 export const dominantCalculator: Calculator = (a, b, total) => {
+  for (const amount of [a, b, total]) checkAmount(amount);
   const totals = Object.entries(total).filter(([, value]) => value !== 0n);
   if (totals.length === 0) return compareByDominance(a, b);
 

@@ -64,6 +64,7 @@ export function decodeSteps(text: string): NamedSteps {
 }
 
 function readEnvelope(text: string): { columns: Columns; units: bigint[]; rows: string } {
+  if (typeof text !== "string") throw malformed("it is not a string");
   let envelope: JsonValue;
   try {
     envelope = JSON.parse(text);

@@ -1,7 +1,9 @@
 import { greatest, least, type Vector } from "./amount.js";
 import type { Steps } from "./steps.js";
 
-export type Bounds = Readonly<{ min: Vector; max: Vector }>;
+type Bounds = Readonly<{ min: Vector; max: Vector }>;
+
+const PICKS = { min: least, max: greatest };
 
 /** A stretch of time whose length is a power of two. */
 interface Span {
@@ -38,13 +40,15 @@ export class Extremes {
   }
 
   /** The window must not be empty. */
-  over(start: number, end: number): Bounds {
+  over(start: number, end: number, side: keyof Bounds): Vector {
+    const scanned = this.#scan(start, end, PICKS[side]);
+    if (scanned) return scanned;
     // Spans outlive the steps that made them. Starting afresh now and then bounds their memory.
     if (this.#splits > this.#steps.size * 4 + SPARE_SPLITS) {
       this.#root = createSpan(-HORIZON, HORIZON);
       this.#splits = 0;
     }
-    return this.#query(this.#root, start, end);
+    return this.#query(this.#root, start, end)[side];
   }
 
   invalidate(start: number, end: number, span = this.#root): void {
@@ -54,6 +58,17 @@ export class Extremes {
     if (!span.halves) return;
     this.invalidate(start, end, span.halves[0]);
     this.invalidate(start, end, span.halves[1]);
+  }
+
+  /** Undefined if the window has too many steps to scan. */
+  #scan(start: number, end: number, pick: typeof least): Vector | undefined {
+    let extreme: Vector | undefined;
+    let runs = 0;
+    this.#steps.someRun(start, end, (_start, _end, vector) => {
+      extreme = extreme ? pick(extreme, vector) : vector;
+      return ++runs > SCAN_LIMIT;
+    });
+    return runs > SCAN_LIMIT ? undefined : extreme;
   }
 
   #query(span: Span, start: number, end: number): Bounds {

@@ -4,6 +4,8 @@ import {
   Columns,
   componentAt,
   formatAmount,
+  greatest,
+  least,
   minus,
   plus,
   type Vector,
@@ -12,7 +14,21 @@ import {
 import { type NamedSteps, StepsBuilder } from "./steps.js";
 import type { Interval } from "./time.js";
 
-export type MergeOperator = "add" | "subtract" | "subtractTestNonNegative" | "min" | "max";
+declare module "@slipway/core" {
+  interface ErrorsByCode {
+    INVALID_AMOUNT: SlipwayError<"INVALID_AMOUNT">;
+    INVALID_ENCODING: SlipwayError<"INVALID_ENCODING">;
+    INVALID_OPERATOR: SlipwayError<"INVALID_OPERATOR">;
+    INVALID_TIME: SlipwayError<"INVALID_TIME">;
+    NEGATIVE_AMOUNT: NegativeAmountError;
+    OVERFLOW: SlipwayError<"OVERFLOW">;
+    UNSUPPORTED_VERSION: SlipwayError<"UNSUPPORTED_VERSION">;
+  }
+}
+
+/** `min` and `max` pick a whole amount, by a calculator. `minEach` and `maxEach` take each resource apart. */
+export type MergeOperator =
+  "add" | "subtract" | "subtractTestNonNegative" | "min" | "max" | "minEach" | "maxEach";
 
 /** A checked subtraction would have left some resource below zero. */
 export class NegativeAmountError extends SlipwayError<"NEGATIVE_AMOUNT"> {
@@ -80,8 +96,12 @@ function combinerFor(operator: MergeOperator, columns: Columns, compare: Compare
       return (a, b) => (order(a, b) <= 0 ? a : b);
     case "max":
       return (a, b) => (order(a, b) >= 0 ? a : b);
+    case "minEach":
+      return least;
+    case "maxEach":
+      return greatest;
     default: {
-      const message = `Unknown operator ${JSON.stringify(operator)}. Use add, subtract, subtractTestNonNegative, min or max.`;
+      const message = `Unknown operator ${JSON.stringify(operator)}. Use add, subtract, subtractTestNonNegative, min, max, minEach or maxEach.`;
       throw new SlipwayError("INVALID_OPERATOR", message);
     }
   }

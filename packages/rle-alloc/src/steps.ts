@@ -23,6 +23,8 @@ function compareTimes(a: number, b: number): number {
  */
 export class Steps {
   readonly #tree: ReturnType<typeof bulkLoad<number, Vector>>;
+  /** The tree writes each answer here, in place of a new pair. */
+  readonly #found: [number, Vector] = [0, ZERO];
 
   /** Zero everywhere by default. `StepsBuilder` makes the arguments for anything else. */
   constructor(times: number[] = [], vectors: Vector[] = []) {
@@ -42,7 +44,7 @@ export class Steps {
   }
 
   at(time: number): Vector {
-    return this.#tree.getPairOrNextLower(time)?.[1] ?? ZERO;
+    return this.#tree.getPairOrNextLower(time, this.#found)?.[1] ?? ZERO;
   }
 
   toArray(): [number, Vector][] {

@@ -1,4 +1,4 @@
-import { SlipwayError } from "@slipway/core";
+import { checkIterable, describeType, SlipwayError } from "@slipway/core";
 
 /**
  * `[start, end)`. The end is excluded, so that back-to-back bookings never collide. Times are safe
@@ -14,7 +14,7 @@ export function invalidTime(message: string): SlipwayError<"INVALID_TIME"> {
 
 export function checkInteger(name: string, time: number): void {
   if (!Number.isSafeInteger(time))
-    throw invalidTime(`${name} must be a safe integer, got ${time}.`);
+    throw invalidTime(`${name} must be a safe integer, got ${describeType(time)}.`);
 }
 
 export function checkBound(name: string, time: number): void {
@@ -26,10 +26,22 @@ export function checkLength(name: string, length: number): void {
   if (length <= 0) throw invalidTime(`${name} must be positive, got ${length}.`);
 }
 
-export function checkInterval({ start, end }: Interval): void {
+export function checkInterval(interval: Interval): void {
+  if (typeof interval !== "object" || interval === null) {
+    throw invalidTime(`An interval must be { start, end }, got ${describeType(interval)}.`);
+  }
+  const { start, end } = interval;
   checkBound("start", start);
   checkBound("end", end);
   if (start > end) throw invalidTime(`The interval [${start}, ${end}) ends before it starts.`);
+}
+
+/** An iterator can be read only once, so the windows are collected first. */
+export function checkedWindows(windows: Iterable<Interval>): Interval[] {
+  checkIterable("windows", windows);
+  const list = [...windows];
+  for (const window of list) checkInterval(window);
+  return list;
 }
 
 /** Adds exactly or fails. An unbounded time stays unbounded. */

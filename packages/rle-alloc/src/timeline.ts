@@ -1,3 +1,4 @@
+import { checkIterable, checkOptions, invalidArgument, SlipwayError } from "@slipway/core";
 import {
   type Amount,
   type AmountInput,
@@ -18,6 +19,7 @@ import {
 } from "./averages.js";
 import {
   type Booking,
+  coverOf,
   type Demand,
   findEarliestSlot,
   findShortfalls,
@@ -26,12 +28,13 @@ import {
 } from "./booking.js";
 import { type Calculator, memoryCalculator } from "./calculators.js";
 import { decodeSteps, encodeSteps } from "./encoding.js";
-import { type Bounds, Extremes } from "./extremes.js";
+import { Extremes } from "./extremes.js";
 import { type MergeOperator, mergeSteps } from "./merge.js";
 import { type NamedSteps, StepsBuilder } from "./steps.js";
 import {
   ALL_TIME,
   checkBound,
+  checkedWindows,
   checkInteger,
   checkInterval,
   checkLength,
@@ -67,13 +70,17 @@ export class Timeline {
   /** The steps must ascend in time. Equal neighbours are joined. */
   constructor(
     steps: Iterable<Readonly<{ at: number; amount: AmountInput }>> = [],
-    { calculator = memoryCalculator }: TimelineOptions = {},
+    options: TimelineOptions = {},
   ) {
-    this.calculator = calculator;
+    checkIterable("steps", steps);
+    checkOptions(options, { calculator: "function" });
+    this.calculator = options.calculator ?? memoryCalculator;
     const columns = new Columns();
     const builder = new StepsBuilder();
     let previous: number | undefined;
-    for (const { at, amount } of steps) {
+    for (const step of steps) {
+      if (!step) throw invalidArgument("A step", "{ at, amount }", step);
+      const { at, amount } = step;
       if (at !== -Infinity) checkInteger("at", at);
       if (previous !== undefined && at <= previous) {
         throw invalidTime(`Steps must ascend in time, but ${at} follows ${previous}.`);
@@ -141,12 +148,12 @@ export class Timeline {
 
   /** The least value of each resource, taken separately. The window must not be empty. */
   min(window: Interval): Amount {
-    return this.#data.columns.toAmount(this.#bounds(window).min);
+    return this.#extreme(window, "min");
   }
 
   /** The greatest value of each resource, taken separately. The window must not be empty. */
   max(window: Interval): Amount {
-    return this.#data.columns.toAmount(this.#bounds(window).max);
+    return this.#extreme(window, "max");
   }
 
   /** The greatest value of each resource at `tick + k × period` for k ≥ 0, and at least zero. */
@@ -168,16 +175,22 @@ export class Timeline {
   }
 
   /** Where, and by how much, the demand would not fit if it were booked in all the windows. */
-  shortfalls(windows: readonly Interval[], request: Demand): Shortfall[] {
-    return findShortfalls(this.#data, windows, request);
+  shortfalls(windows: Iterable<Interval>, request: Demand): Shortfall[] {
+    return findShortfalls(this.#data, coverOf(checkedWindows(windows)), request);
   }
 
   /** Adds the demand in all the windows if it fits in all of them, and otherwise in none. */
-  book(windows: readonly Interval[], request: Demand): Booking {
-    const shortfalls = this.shortfalls(windows, request);
+  book(windows: Iterable<Interval>, request: Demand): Booking {
+    const covered = coverOf(checkedWindows(windows));
+    const shortfalls = findShortfalls(this.#data, covered, request);
     if (shortfalls.length > 0) return { booked: false, shortfalls };
     // No sum passes the capacity, so none overflows half way through.
-    for (const window of windows) this.add(window, request.demand);
+    const demand = this.#data.columns.toVector(request.demand);
+    for (const cover of covered)
+      this.#add(
+        cover,
+        demand.map((value) => value * cover.count),
+      );
     return { booked: true };
   }
 
@@ -185,9 +198,8 @@ export class Timeline {
    * For each resource: of the stretches of length `period` that overlap any of the windows, the one
    * with the greatest amount × time, if that is above zero. The windows must be bounded.
    */
-  busiest(windows: readonly Interval[], period: number): Record<string, Stretch> {
-    for (const window of windows) checkInterval(window);
-    return findBusiest(this.#data, windows, period);
+  busiest(windows: Iterable<Interval>, period: number): Record<string, Stretch> {
+    return findBusiest(this.#data, checkedWindows(windows), period);
   }
 
   /** Taking this timeline as use: the first interval that leaves each stretch that it overlaps within an average. */
@@ -197,10 +209,16 @@ export class Timeline {
 
   /** A new timeline: `this op other` at each instant of the window. */
   merge(other: Timeline, operator: MergeOperator, options: MergeOptions = {}): Timeline {
+    checkMerge(other, options);
     const { window = ALL_TIME, calculator = this.calculator } = options;
     checkInterval(window);
-    const total = normalize(options.total ?? {});
-    const compare = (a: Amount, b: Amount): number => calculator(a, b, total);
+    const total = normalize(options.total ?? {}, "total");
+    const compare = (a: Amount, b: Amount): number => {
+      const order = calculator(a, b, total);
+      if (typeof order === "bigint" || (typeof order === "number" && !Number.isNaN(order)))
+        return order;
+      throw invalidArgument("What a calculator returns", "a number", order);
+    };
     const merged = mergeSteps(this.#data, other.#data, { operator, window, compare });
     return Timeline.#from(merged, { calculator });
   }
@@ -253,12 +271,21 @@ export class Timeline {
     this.#extremes?.invalidate(start, end);
   }
 
-  #bounds(window: Interval): Bounds {
+  #extreme(window: Interval, side: "min" | "max"): Amount {
     checkInterval(window);
     const { start, end } = window;
     if (start === end)
       throw invalidTime(`The window [${start}, ${end}) is empty, so it has no extremes.`);
     this.#extremes ??= new Extremes(this.#data.steps);
-    return this.#extremes.over(start, end);
+    return this.#data.columns.toAmount(this.#extremes.over(start, end, side));
+  }
+}
+
+function checkMerge(other: Timeline, options: MergeOptions): void {
+  if (!(other instanceof Timeline)) throw invalidArgument("other", "a Timeline", other);
+  checkOptions(options, { calculator: "function" });
+  // Every other method takes its window bare. Ignored, it would give a merge over all of time.
+  if ("start" in options && "end" in options && !options.window) {
+    throw new SlipwayError("INVALID_ARGUMENT", "Pass the window of a merge as { window }.");
   }
 }
