@@ -1,6 +1,21 @@
 import { SlipwayError } from "@slipway/core";
 import type { Path } from "./fields/path.js";
 
+declare module "@slipway/core" {
+  interface ErrorsByCode {
+    CONFLICT: ConflictError;
+    INVALID_FIELDS: MergeError;
+    INVALID_MANAGED_FIELDS: MergeError;
+    INVALID_OBJECT: MergeError;
+    INVALID_OPTION: MergeError;
+    INVALID_SCHEMA: MergeError;
+    TOO_DEEP: MergeError;
+    TYPE_MISMATCH: MergeError;
+    UNKNOWN_TYPE: MergeError;
+    VALIDATION_FAILED: ValidationError;
+  }
+}
+
 /** Input that cannot be used, for a reason other than a conflict or a mismatch with its schema. */
 export class MergeError extends SlipwayError<
   | "INVALID_FIELDS"

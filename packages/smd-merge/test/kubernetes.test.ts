@@ -193,7 +193,7 @@ test.each([
   ["INVALID_OBJECT", undefined, { data: {} }],
   ["INVALID_OBJECT", undefined, configMap({}, { managedFields: [] })],
   ["INVALID_MANAGED_FIELDS", configMap({}, { managedFields: [{ manager: "m" }] }), configMap({})],
-  ["VALIDATION_FAILED", undefined, configMap({ a: undefined })],
+  ["VALIDATION_FAILED", undefined, configMap({ a: Number.NaN })],
 ])("refuses bad input with %s", (code, live, config) => {
   expect(thrownBy(() => apply(live, config, as("alice"))).code).toBe(code);
 });

@@ -57,6 +57,7 @@ export function within(nodes: Nodes, prefixes: Nodes): Nodes {
 }
 
 export function isSubset(a: Nodes, b: Nodes): boolean {
+  if (a === b) return true;
   let next = 0;
   for (const node of a) {
     let other = b[next++];

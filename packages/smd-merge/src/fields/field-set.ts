@@ -1,9 +1,9 @@
-import type { JsonObject, JsonValue } from "@slipway/core";
+import { checkIterable, invalidArgument, type JsonObject, type JsonValue } from "@slipway/core";
 import { checkDepth } from "../depth.js";
 import * as algebra from "./algebra.js";
 import { decodeFieldsV1, encodeFieldsV1, stringifyFieldsV1 } from "./fields-v1.js";
 import { findNode, NO_NODES, type Node, type Nodes, newNode, sortAndJoin, unite } from "./nodes.js";
-import { byName, type Path, type PathElement } from "./path.js";
+import { byName, checkPath, type Path, type PathElement } from "./path.js";
 
 /** An immutable set of paths. Holding a path says nothing about those above or below it. */
 export class FieldSet implements Iterable<Path> {
@@ -23,6 +23,7 @@ export class FieldSet implements Iterable<Path> {
 
   /** The empty path, which names the whole value, is never a member. */
   static from(paths: Iterable<Path>): FieldSet {
+    checkIterable("paths", paths);
     return new FieldSet(sortAndJoin([...paths].flatMap(toChain), unite));
   }
 
@@ -51,6 +52,7 @@ export class FieldSet implements Iterable<Path> {
   }
 
   has(path: Path): boolean {
+    checkPath(path);
     let node: Node | undefined;
     for (const element of path) {
       node = findNode(node?.children ?? this.nodes, normalized(element));
@@ -60,7 +62,7 @@ export class FieldSet implements Iterable<Path> {
   }
 
   isSubsetOf(other: FieldSet): boolean {
-    return algebra.isSubset(this.nodes, other.nodes);
+    return algebra.isSubset(this.nodes, nodesOf(other));
   }
 
   equals(other: FieldSet): boolean {
@@ -68,25 +70,25 @@ export class FieldSet implements Iterable<Path> {
   }
 
   union(other: FieldSet): FieldSet {
-    return withNodes(this, algebra.union(this.nodes, other.nodes));
+    return withNodes(this, algebra.union(this.nodes, nodesOf(other)));
   }
 
   intersection(other: FieldSet): FieldSet {
-    return withNodes(this, algebra.intersection(this.nodes, other.nodes));
+    return withNodes(this, algebra.intersection(this.nodes, nodesOf(other)));
   }
 
   difference(other: FieldSet): FieldSet {
-    return withNodes(this, algebra.difference(this.nodes, other.nodes, false));
+    return withNodes(this, algebra.difference(this.nodes, nodesOf(other), false));
   }
 
   /** Without the paths of `other` and everything below them. */
   recursiveDifference(other: FieldSet): FieldSet {
-    return withNodes(this, algebra.difference(this.nodes, other.nodes, true));
+    return withNodes(this, algebra.difference(this.nodes, nodesOf(other), true));
   }
 
   /** Only the paths that lead to one of `prefixes`, equal it or lie below it. */
   within(prefixes: FieldSet): FieldSet {
-    return withNodes(this, algebra.within(this.nodes, prefixes.nodes));
+    return withNodes(this, algebra.within(this.nodes, nodesOf(prefixes)));
   }
 
   /** Only the paths that have no other below them. */
@@ -99,11 +101,21 @@ export class FieldSet implements Iterable<Path> {
   }
 }
 
+export function checkFieldSet(set: FieldSet): void {
+  if (!Array.isArray(set?.nodes)) throw invalidArgument("A set of fields", "a FieldSet", set);
+}
+
+function nodesOf(set: FieldSet): Nodes {
+  checkFieldSet(set);
+  return set.nodes;
+}
+
 function withNodes(set: FieldSet, nodes: Nodes): FieldSet {
   return nodes === set.nodes ? set : FieldSet.fromNodes(nodes);
 }
 
 function toChain(path: Path): Nodes {
+  checkPath(path);
   checkDepth(path.length);
   return path.reduceRight<Nodes>(
     (below, element) => [newNode(normalized(element), below.length === 0, below)],

@@ -1,9 +1,10 @@
 import type { JsonValue } from "@slipway/core";
 import { padExponent } from "./go-json.js";
-import { type Path, type PathElement, sortedFields } from "./path.js";
+import { checkPath, type Path, type PathElement, sortedFields } from "./path.js";
 
 /** A path as Kubernetes prints it: `.spec.containers[name="web"].image`. */
 export function formatPath(path: Path): string {
+  checkPath(path);
   return path.map(formatElement).join("");
 }
 

@@ -1,4 +1,4 @@
-import type { JsonObject, JsonValue } from "@slipway/core";
+import { invalidArgument, type JsonObject, type JsonValue } from "@slipway/core";
 
 export type KeyField = Readonly<{ name: string; value: JsonValue }>;
 
@@ -10,6 +10,23 @@ export type PathElement =
   string | Readonly<{ key: readonly KeyField[] }> | Readonly<{ value: JsonValue }> | number;
 
 export type Path = readonly PathElement[];
+
+/** The printed form of a path is easily passed in its place, and would match nothing. */
+export function checkPath(path: Path): void {
+  if (!Array.isArray(path))
+    throw invalidArgument("A path", 'a list such as ["spec", "replicas"]', path);
+  for (const element of path) checkElement(element);
+}
+
+export function checkElement(element: PathElement): void {
+  if (typeof element === "string" || Number.isInteger(element)) return;
+  const { key, value } = Object(element);
+  const isKeyField = (field: KeyField) =>
+    typeof field?.name === "string" && field.value !== undefined;
+  if (Array.isArray(key) ? key.every(isKeyField) : value !== undefined) return;
+  const expected = "a name, an index, { key: [{ name, value }] } or { value }";
+  throw invalidArgument("An element of a path", expected, element);
+}
 
 /** The order of FieldsV1: fields, keys, values, indexes, and each kind by its content. */
 export function compareElements(a: PathElement, b: PathElement): number {

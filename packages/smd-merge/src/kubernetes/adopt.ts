@@ -1,5 +1,8 @@
-import type { JsonObject } from "@slipway/core";
+import { checkWriteOptions, invalidOption } from "../options.js";
 import { type Owner, ownerId, readEntries, writeEntries } from "./managed-fields.js";
+import { asObject, type Written } from "./objects.js";
+
+type AdoptOptions = Readonly<{ manager: string; from?: readonly string[]; subresource?: string }>;
 
 /** What client-side `kubectl apply` calls itself. */
 const CLIENT_SIDE_APPLY = "kubectl-client-side-apply";
@@ -9,11 +12,12 @@ const CLIENT_SIDE_APPLY = "kubectl-client-side-apply";
  * apply removes those that it omits. Only managedFields change, and the object itself is returned
  * if there is nothing to adopt. Fields recorded in a version other than the applier's are let go.
  */
-export function adopt(
-  object: JsonObject,
-  options: Readonly<{ manager: string; from?: readonly string[]; subresource?: string }>,
-): JsonObject {
+export function adopt<T extends object>(object: T, options: AdoptOptions): Written<T>;
+export function adopt(given: object, options: AdoptOptions): object {
+  const object = asObject("the argument", given);
+  checkWriteOptions(options);
   const { manager, from = [CLIENT_SIDE_APPLY] } = options;
+  if (!Array.isArray(from)) throw invalidOption("from", "a list of managers", from);
   const subresource = options.subresource || undefined;
   const entries = readEntries(object);
   const donors = [...entries].filter(

@@ -5,6 +5,12 @@ import { compareStrings } from "../fields/path.js";
 import { Locator } from "./locator.js";
 import type { Entries, Entry, Owner } from "./managed-fields.js";
 
+declare module "@slipway/core" {
+  interface ErrorsByCode {
+    APPLY_CONFLICT: ApplyConflictError;
+  }
+}
+
 /** A field, its owner and the two values. A value is undefined where its object has no such path. */
 export interface ApplyConflict extends Conflict, Owner {
   /** As in the causes of a server's answer: `conflict with "hpa" using apps/v1`. */

@@ -1,4 +1,4 @@
-import type { JsonObject, JsonValue } from "@slipway/core";
+import type { JsonValue } from "@slipway/core";
 import { roots } from "../fields/algebra.js";
 import { FieldSet } from "../fields/field-set.js";
 import { formatPath } from "../fields/format.js";
@@ -6,7 +6,7 @@ import { compareElements, type Path } from "../fields/path.js";
 import { findReorderings } from "../typed/reorderings.js";
 import type { TypedValue } from "../typed/typed-value.js";
 import { Locator } from "./locator.js";
-import { identityOf, typedContent } from "./objects.js";
+import { asObject, identityOf, typedContent } from "./objects.js";
 import { requireType, type Schemas } from "./schemas/schemas.js";
 
 export interface FieldChange {
@@ -24,13 +24,13 @@ export interface FieldChange {
  * change, whatever it holds.
  */
 export function diff(
-  before: JsonObject,
-  after: JsonObject,
-  { schemas }: Readonly<{ schemas: Schemas }>,
+  before: object,
+  after: object,
+  options: Readonly<{ schemas: Schemas }>,
 ): FieldChange[] {
-  const type = requireType(schemas, identityOf(after));
-  const from = typedContent(before, type);
-  const to = typedContent(after, type);
+  const type = requireType(options?.schemas, identityOf(asObject("after", after)));
+  const from = typedContent(asObject("before", before), type);
+  const to = typedContent(asObject("after", after), type);
   const changes = [...changedValues(from, to), ...changedOrders(from, to)];
   return changes.sort((a, b) => comparePaths(a.elements, b.elements));
 }

@@ -3,6 +3,7 @@ export { type ApplyConflict, ApplyConflictError } from "./conflicts.js";
 export { diff, type FieldChange } from "./diff.js";
 export { extract, type OwnedField, omit, owners } from "./inspect.js";
 export type { Owner } from "./managed-fields.js";
+export type { Written } from "./objects.js";
 export { schemasFromCrd } from "./schemas/crd.js";
 export { schemasFromOpenApi } from "./schemas/openapi.js";
 export { deducedSchemas, type Schemas } from "./schemas/schemas.js";

@@ -1,14 +1,22 @@
-import type { JsonObject, JsonValue } from "@slipway/core";
+import type { JsonValue } from "@slipway/core";
 import { union } from "../fields/algebra.js";
 import { FieldSet } from "../fields/field-set.js";
 import { formatPath } from "../fields/format.js";
 import { findNode, type Nodes } from "../fields/nodes.js";
 import type { Path } from "../fields/path.js";
+import { checkWriteOptions } from "../options.js";
 import { asMap } from "../typed/containers.js";
 import { remove } from "../typed/remove.js";
 import { Locator } from "./locator.js";
 import { type Owner, readEntries } from "./managed-fields.js";
-import { identityOf, metadataOf, typedContent, withMetadata } from "./objects.js";
+import {
+  asObject,
+  identityOf,
+  metadataOf,
+  typedContent,
+  type Written,
+  withMetadata,
+} from "./objects.js";
 import { requireType, type Schemas } from "./schemas/schemas.js";
 
 export interface OwnedField {
@@ -23,14 +31,16 @@ export interface OwnedField {
 
 type SchemaOptions = Readonly<{ schemas: Schemas }>;
 
+type ExtractOptions = SchemaOptions & Readonly<{ manager: string; subresource?: string }>;
+
 /**
  * The fields that `manager` has applied, with their present values and the object's name: a
  * configuration that the manager can edit and apply again.
  */
-export function extract(
-  object: JsonObject,
-  options: SchemaOptions & Readonly<{ manager: string; subresource?: string }>,
-): JsonObject {
+export function extract<T extends object>(object: T, options: ExtractOptions): Written<T>;
+export function extract(given: object, options: ExtractOptions): object {
+  const object = asObject("the argument", given);
+  checkWriteOptions(options);
   const identity = identityOf(object);
   const content = typedContent(object, requireType(options.schemas, identity));
   const entry = [...readEntries(object).values()].find(
@@ -46,18 +56,23 @@ export function extract(
 }
 
 /** The configuration without these paths, and without the maps and lists that they leave empty. */
-export function omit(
-  config: JsonObject,
+export function omit<T extends object>(
+  config: T,
   paths: Iterable<Path>,
-  { schemas }: SchemaOptions,
-): JsonObject {
-  const { type } = typedContent(config, requireType(schemas, identityOf(config)));
-  return asMap(remove(config, type, FieldSet.from(paths).nodes, undefined) ?? null);
+  options: SchemaOptions,
+): Written<T>;
+export function omit(given: object, paths: Iterable<Path>, options: SchemaOptions): object {
+  const config = asObject("config", given);
+  const { value, type } = typedContent(config, requireType(options?.schemas, identityOf(config)));
+  const { managedFields } = metadataOf(config);
+  const whole = managedFields === undefined ? value : withMetadata(asMap(value), { managedFields });
+  return asMap(remove(whole, type, FieldSet.from(paths).nodes, undefined) ?? null);
 }
 
 /** Every field that has an owner, in the order of FieldsV1. */
-export function owners(object: JsonObject): OwnedField[] {
-  const entries = [...readEntries(object).values()];
+export function owners(object: object): OwnedField[] {
+  const content = asObject("the argument", object);
+  const entries = [...readEntries(content).values()];
   const locator = new Locator();
   const found: OwnedField[] = [];
   const visit = (prefix: Path, shares: { owner: Owner; nodes: Nodes }[]): void => {
@@ -72,7 +87,7 @@ export function owners(object: JsonObject): OwnedField[] {
           path: formatPath(elements),
           elements,
           owners: here.filter(({ member }) => member).map(({ owner }) => owner),
-          value: locator.find(object, elements),
+          value: locator.find(content, elements),
           leaf: node.children.length === 0,
         });
       }

@@ -1,6 +1,8 @@
 import type { JsonObject, JsonValue } from "@slipway/core";
 import { MergeError } from "../errors.js";
 import { FieldSet } from "../fields/field-set.js";
+import { reencodeFieldsV1 } from "../fields/fields-v1.js";
+import { memoized } from "../fields/memo.js";
 import { compareStrings } from "../fields/path.js";
 import { asMap } from "../typed/containers.js";
 import { metadataOf, withMetadata, withoutManagedFields } from "./objects.js";
@@ -15,7 +17,14 @@ export interface Owner {
   readonly time?: string;
 }
 
-export type Entry = Readonly<{ owner: Owner; fields: FieldSet }>;
+export type Entry = Readonly<{
+  owner: Owner;
+  fields: FieldSet;
+  /** What the object had for this owner before the write, so that writing can share its parts. */
+  stored?: JsonValue;
+}>;
+
+type Mutable<T> = { -readonly [Key in keyof T]: T[Key] };
 
 /** By `ownerId`. */
 export type Entries = Map<string, Entry>;
@@ -25,9 +34,13 @@ export type Entries = Map<string, Entry>;
  * broken by comparing these ids, so they have the form that Kubernetes gives them.
  */
 export function ownerId({ manager, operation, apiVersion, subresource }: Owner): string {
-  const version = operation === "Update" ? apiVersion : undefined;
-  return JSON.stringify({ manager, operation, apiVersion: version, subresource });
+  let id = `{"manager":${quoted(manager)},"operation":"${operation}"`;
+  if (operation === "Update") id += `,"apiVersion":${quoted(apiVersion)}`;
+  if (subresource !== undefined) id += `,"subresource":${quoted(subresource)}`;
+  return `${id}}`;
 }
+
+const quoted = memoized((text) => JSON.stringify(text));
 
 export function secondsOf({ time }: Owner): number {
   return Math.floor(Date.parse(time ?? "") / 1000) || 0;
@@ -58,19 +71,26 @@ function readEntry(item: JsonObject, path: string): Entry {
   if (apiVersion === "") throw invalid(`${path}.apiVersion`, "must not be empty");
   if (fieldsType !== "FieldsV1") throw invalid(`${path}.fieldsType`, 'must be "FieldsV1"');
   const subresource = asText(item.subresource);
-  const time = asText(item.time);
-  const owner: Owner = {
-    manager: asText(item.manager),
-    operation,
-    apiVersion,
-    ...(subresource && { subresource }),
-    ...(time && { time }),
-  };
+  const time = asTime(item.time);
+  const owner: Mutable<Owner> = { manager: asText(item.manager), operation, apiVersion };
+  if (subresource) owner.subresource = subresource;
+  if (time) owner.time = time;
   try {
-    return { owner, fields: FieldSet.fromFieldsV1(fieldsV1 ?? null) };
+    return { owner, fields: FieldSet.fromFieldsV1(fieldsV1 ?? null), stored: fieldsV1 };
   } catch (error) {
     throw invalid(`${path}.fieldsV1`, `cannot be read (${(error as Error).message})`, error);
   }
+}
+
+/** client-node reads times as dates. */
+function asTime(value: unknown): string {
+  if (!(value instanceof Date)) return asText(value as JsonValue);
+  return Number.isNaN(value.getTime()) ? "" : formatTime(value);
+}
+
+/** Kubernetes records whole seconds. */
+export function formatTime(date: Date): string {
+  return `${date.toISOString().slice(0, -5)}Z`;
 }
 
 function asText(value: JsonValue | undefined): string {
@@ -94,12 +114,12 @@ function compareOwners(a: Owner, b: Owner): number {
   );
 }
 
-function writeEntry({ owner, fields }: Entry): JsonObject {
+function writeEntry({ owner, fields, stored }: Entry): JsonObject {
   const { manager, operation, apiVersion, time, subresource } = owner;
   const item: JsonObject = manager ? { manager, operation, apiVersion } : { operation, apiVersion };
   if (time) item.time = time;
   item.fieldsType = "FieldsV1";
-  item.fieldsV1 = fields.toFieldsV1();
+  item.fieldsV1 = reencodeFieldsV1(fields.nodes, stored);
   if (subresource) item.subresource = subresource;
   return item;
 }

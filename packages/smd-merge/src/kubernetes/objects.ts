@@ -1,10 +1,31 @@
-import { isJsonObject, type JsonObject, type JsonValue } from "@slipway/core";
+import { describeType, isJsonObject, type JsonObject, type JsonValue } from "@slipway/core";
 import { MergeError } from "../errors.js";
 import { asMap } from "../typed/containers.js";
 import type { MergeType } from "../typed/schema.js";
 import type { TypedValue } from "../typed/typed-value.js";
 
 export type Identity = Readonly<{ apiVersion: string; kind: string }>;
+
+/**
+ * The type of a result that was made from a `T`. A literal says nothing of the fields that a write
+ * adds, so it gives a `JsonObject`. An interface, a class, or a type that has `managedFields` is kept.
+ */
+export type Written<T> = [keyof T] extends [never]
+  ? JsonObject
+  : T extends JsonObject
+    ? "managedFields" extends OptionalKeys<NonNullable<T["metadata"]>>
+      ? T
+      : JsonObject
+    : T;
+
+type OptionalKeys<T> = { [Key in keyof T]-?: undefined extends T[Key] ? Key : never }[keyof T];
+
+/** Refuses a list, text or a promise, which would read as an object with nothing in it. */
+export function asObject(name: string, value: unknown): JsonObject {
+  if (isJsonObject(value)) return value;
+  const message = `Expected ${name} to be a Kubernetes object, got ${describeType(value)}.`;
+  throw new MergeError("INVALID_OBJECT", message);
+}
 
 export function identityOf(object: JsonObject): Identity {
   const { apiVersion, kind } = asMap(object);

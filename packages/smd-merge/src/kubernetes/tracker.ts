@@ -1,14 +1,15 @@
-import type { JsonObject } from "@slipway/core";
+import { isJsonObject, type JsonObject } from "@slipway/core";
 import { MergeError, ValidationError } from "../errors.js";
 import { FieldSet } from "../fields/field-set.js";
 import type { Path } from "../fields/path.js";
+import { checkWriteOptions, invalidOption } from "../options.js";
 import { asMap } from "../typed/containers.js";
 import type { MergeType } from "../typed/schema.js";
 import { TypedValue } from "../typed/typed-value.js";
 import type { Managers, WriteOptions as MergeOptions, Ownership } from "../updater/state.js";
 import * as updater from "../updater/updater.js";
 import { capUpdaters } from "./cap.js";
-import { type Entries, type Entry, type Owner, ownerId } from "./managed-fields.js";
+import { type Entries, type Entry, formatTime, type Owner, ownerId } from "./managed-fields.js";
 import { type Identity, identityOf, typedContent, withoutManagedFields } from "./objects.js";
 import { requireType, type Schemas } from "./schemas/schemas.js";
 
@@ -55,7 +56,8 @@ export class Tracker {
 
   constructor(incoming: JsonObject, options: WriteOptions) {
     this.identity = identityOf(incoming);
-    this.type = requireType(options.schemas, this.identity);
+    this.type = requireType(options?.schemas, this.identity);
+    checkWriteOptions(options);
     this.#options = options;
   }
 
@@ -78,7 +80,8 @@ export class Tracker {
     if (written !== undefined && !written.isEmpty) {
       const owner = this.#owner(manager, "Update", this.#now());
       const id = ownerId(owner);
-      result.set(id, { owner, fields: result.get(id)?.fields.union(written) ?? written });
+      const fields = result.get(id)?.fields.union(written) ?? written;
+      result.set(id, { owner, fields, stored: entries.get(id)?.stored });
     }
     capUpdaters(result);
     return result;
@@ -89,14 +92,15 @@ export class Tracker {
     const { manager } = this.#options;
     const id = ownerId(this.#owner(manager, "Apply"));
     const state = { object: live, managers: toManagers(entries) };
-    const options = { ...this.#mergeOptions(id), force };
-    const { object, managers } = updater.apply(state, config, options);
+    const { object, managers } = updater.apply(state, config, this.#mergeOptions(id, force));
 
     const result = surviving(entries, managers);
     const fields = managers.get(id)?.fields.difference(NEVER_OWNED) ?? FieldSet.empty;
-    const time = object === live ? entries.get(id)?.owner.time : this.#now();
+    const last = entries.get(id);
+    const time = object === live ? last?.owner.time : this.#now();
     if (fields.isEmpty) result.delete(id);
-    else result.set(id, { owner: this.#owner(manager, "Apply", time), fields });
+    else
+      result.set(id, { owner: this.#owner(manager, "Apply", time), fields, stored: last?.stored });
     return { object: asMap(object.value), entries: result };
   }
 
@@ -118,12 +122,15 @@ export class Tracker {
     return this.#options.convert?.(object, apiVersion) ?? { ...object, apiVersion };
   }
 
-  #mergeOptions(manager: string): MergeOptions {
-    const { exclude = [], only } = this.#options.ignore ?? {};
-    const excluded = FieldSet.from(exclude);
-    const included = only && FieldSet.from(only);
+  #mergeOptions(manager: string, force = false): MergeOptions & { force: boolean } {
+    const ignore = this.#options.ignore ?? {};
+    if (!isJsonObject(ignore as unknown))
+      throw invalidOption("ignore", "{ exclude } or { only }", ignore);
+    const excluded = ignore.exclude ? FieldSet.from(ignore.exclude) : FieldSet.empty;
+    const included = ignore.only && FieldSet.from(ignore.only);
     return {
       manager,
+      force,
       version: this.identity.apiVersion,
       convert: (object, _from, to) => this.#convert(object, to),
       tracked: (fields) =>
@@ -137,11 +144,10 @@ export class Tracker {
     return { manager: manager || "unknown", operation, apiVersion, subresource, time };
   }
 
-  /** Kubernetes records whole seconds. */
   #now(): string {
     const { now = Date.now() } = this.#options;
     const date = new Date(now);
-    if (!Number.isNaN(date.getTime())) return `${date.toISOString().slice(0, -5)}Z`;
+    if (!Number.isNaN(date.getTime())) return formatTime(date);
     const message = `The option "now" must be a date or epoch milliseconds, got ${now}.`;
     throw new MergeError("INVALID_OPTION", message);
   }
@@ -158,9 +164,9 @@ function toManagers(entries: Entries): Managers {
 /** The entries that still own something, each with what it owns now. */
 function surviving(entries: Entries, managers: Managers): Entries {
   const result = new Map<string, Entry>();
-  for (const [id, { owner }] of entries) {
+  for (const [id, { owner, stored }] of entries) {
     const fields = managers.get(id)?.fields;
-    if (fields !== undefined) result.set(id, { owner, fields });
+    if (fields !== undefined) result.set(id, { owner, fields, stored });
   }
   return result;
 }

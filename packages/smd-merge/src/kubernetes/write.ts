@@ -1,10 +1,16 @@
 import { isJsonObject, type JsonObject } from "@slipway/core";
 import { ConflictError, MergeError } from "../errors.js";
-import { hasEntries } from "../typed/containers.js";
+import { asMap, hasEntries } from "../typed/containers.js";
 import { ApplyConflictError, describeConflicts } from "./conflicts.js";
 import { KUBECTL, lastAppliedFields, refreshLastApplied } from "./last-applied.js";
 import { type Entries, readEntries, writeEntries } from "./managed-fields.js";
-import { metadataOf, typedContent, withoutManagedFields } from "./objects.js";
+import {
+  asObject,
+  metadataOf,
+  typedContent,
+  type Written,
+  withoutManagedFields,
+} from "./objects.js";
 import { Tracker, type WriteOptions } from "./tracker.js";
 
 export interface ApplyOptions extends WriteOptions {
@@ -21,7 +27,16 @@ export interface ApplyOptions extends WriteOptions {
  * Server-side apply. `live` is undefined, or has no `metadata.uid`, when the object is being
  * created. Throws `ApplyConflictError` or `ValidationError` where a server would refuse.
  */
-export function apply(
+export function apply<Live extends object | undefined, Config extends object>(
+  live: Live,
+  config: Config,
+  options: ApplyOptions,
+): Written<[Live] extends [undefined] ? Config : NonNullable<Live>>;
+export function apply(live: object | undefined, config: object, options: ApplyOptions): object {
+  return applyJson(asLive(live), asObject("config", config), options);
+}
+
+function applyJson(
   live: JsonObject | undefined,
   config: JsonObject,
   options: ApplyOptions,
@@ -32,6 +47,7 @@ export function apply(
   }
   const empty = options.empty ?? { ...tracker.identity };
   const typedConfig = tracker.type.validate(withoutManagedFields(config));
+  const applied = asMap(typedConfig.value);
   const typedLive = tracker.typedLive(live ?? empty);
 
   let entries: Entries = live ? readEntries(live) : new Map();
@@ -42,7 +58,7 @@ export function apply(
   const isKubectl = options.manager === KUBECTL;
   const attempt = (force: boolean): JsonObject => {
     const result = tracker.apply(entries, typedLive, typedConfig, force);
-    const object = isKubectl ? refreshLastApplied(result.object, config) : result.object;
+    const object = isKubectl ? refreshLastApplied(result.object, applied) : result.object;
     return writeEntries(object, result.entries);
   };
   try {
@@ -53,7 +69,7 @@ export function apply(
     const excused = isKubectl ? lastAppliedFields(typedLive, tracker.type) : undefined;
     const conflicts = error.conflicts.filter(({ elements }) => !excused?.has(elements));
     if (conflicts.length === 0) return attempt(true);
-    throw new ApplyConflictError(describeConflicts(conflicts, entries, typedLive.value, config));
+    throw new ApplyConflictError(describeConflicts(conflicts, entries, typedLive.value, applied));
   }
 }
 
@@ -61,7 +77,16 @@ export function apply(
  * Any write but an apply: a create, a replacement or the outcome of a patch. Returns `next` with
  * its managedFields brought up to date. It never conflicts.
  */
-export function update(
+export function update<Live extends object | undefined, Next extends object>(
+  live: Live,
+  next: Next,
+  options: WriteOptions,
+): Written<Next>;
+export function update(live: object | undefined, next: object, options: WriteOptions): object {
+  return updateJson(asLive(live), asObject("next", next), options);
+}
+
+function updateJson(
   live: JsonObject | undefined,
   next: JsonObject,
   options: WriteOptions,
@@ -72,7 +97,12 @@ export function update(
   if (entries.size === 0 && isStored(live)) return withoutManagedFields(next);
   const typedNext = typedContent(next, tracker.type);
   const typedLive = tracker.typedLive(live ?? { ...tracker.identity });
-  return writeEntries(next, tracker.update(entries, typedLive, typedNext, options.manager));
+  const written = tracker.update(entries, typedLive, typedNext, options.manager);
+  return writeEntries(asMap(typedNext.value), written);
+}
+
+function asLive(live: object | undefined): JsonObject | undefined {
+  return live === undefined || live === null ? undefined : asObject("live", live);
 }
 
 function isStored(live: JsonObject | undefined): boolean {

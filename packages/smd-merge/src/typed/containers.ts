@@ -1,4 +1,4 @@
-import { getOwn, isJsonObject, type JsonObject, type JsonValue } from "@slipway/core";
+import { getOwn, type JsonObject, type JsonValue } from "@slipway/core";
 import { encodeKey } from "../fields/go-json.js";
 import type { KeyField, PathElement } from "../fields/path.js";
 import type { ListKey, ListShape } from "../schema/type.js";
@@ -6,9 +6,14 @@ import type { ListKey, ListShape } from "../schema/type.js";
 const NO_ENTRIES: JsonObject = {};
 const NO_ITEMS: JsonValue[] = [];
 
+/** Quicker than `isJsonObject`, and the same for a value that has been validated. */
+export function isMap(value: JsonValue | undefined): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
 /** Where a walk expects a map, anything else counts as an empty one. */
 export function asMap(value: JsonValue): JsonObject {
-  return isJsonObject(value) ? value : NO_ENTRIES;
+  return isMap(value) ? value : NO_ENTRIES;
 }
 
 export function asList(value: JsonValue): JsonValue[] {
@@ -27,7 +32,7 @@ export type ItemId = string | number | boolean;
 export function itemId(list: ListShape, item: JsonValue): ItemId | undefined {
   const { keys } = list;
   if (keys.length === 0) return typeof item === "object" ? undefined : item;
-  if (!isJsonObject(item)) return undefined;
+  if (!isMap(item)) return undefined;
   if (keys.length === 1) {
     // A lone scalar is its own id, unless it could be mistaken for an encoded key.
     const value = keyValue(item, keys[0] as ListKey);
@@ -44,12 +49,18 @@ const KEYLESS: PathElement = -1;
 
 export function itemElement(list: ListShape, item: JsonValue): PathElement {
   if (list.keys.length === 0) return typeof item === "object" ? KEYLESS : { value: item };
-  if (!isJsonObject(item)) return KEYLESS;
+  if (!isMap(item)) return KEYLESS;
   const key = keyFields(list.keys, item);
   return key.length > 0 ? { key } : KEYLESS;
 }
 
 function keyFields(keys: readonly ListKey[], item: JsonObject): KeyField[] {
+  if (keys.length === 1) {
+    // Nearly every list has one key, and a first `push` would reserve room for seventeen.
+    const key = keys[0] as ListKey;
+    const value = keyValue(item, key);
+    return value === undefined ? [] : [{ name: key.name, value }];
+  }
   const fields: KeyField[] = [];
   for (const key of keys) {
     const value = keyValue(item, key);

@@ -86,13 +86,21 @@ function haveSameKeys(left: JsonValue[], right: JsonValue[], shape: ListShape): 
   );
 }
 
-/** For each left item, the index of the right item with its key. */
+/** For each left item, the index of the right item with its key. Only those out of place are looked up. */
 function findPartners(left: JsonValue[], right: JsonValue[], shape: ListShape) {
-  const rightIndexes = new Map<ItemId | undefined, number>();
-  for (let index = 0; index < right.length; index++) {
-    rightIndexes.set(itemId(shape, right[index] as JsonValue), index);
-  }
-  return left.map((item) => rightIndexes.get(itemId(shape, item)));
+  const rightIds = right.map((item) => itemId(shape, item));
+  const displaced = new Map<ItemId | undefined, number | undefined>();
+  const leftIds = left.map((item, index) => {
+    const id = itemId(shape, item);
+    if (id !== rightIds[index]) displaced.set(id, undefined);
+    return id;
+  });
+  rightIds.forEach((id, index) => {
+    if (displaced.has(id)) displaced.set(id, index);
+  });
+  return leftIds.map((id, index) =>
+    id !== undefined && id === rightIds[index] ? index : displaced.get(id),
+  );
 }
 
 /**

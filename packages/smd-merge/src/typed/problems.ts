@@ -1,4 +1,4 @@
-import { isJsonObject, type JsonValue } from "@slipway/core";
+import { describeType, isJsonObject, type JsonValue } from "@slipway/core";
 import type { Problem } from "../errors.js";
 import { formatElement, goQuote } from "../fields/format.js";
 import { type PathElement, sortedFields } from "../fields/path.js";
@@ -21,22 +21,24 @@ export function mismatch(value: unknown, type: Type): Problem {
     return problem(type === UNDECLARED ? "undeclared" : "schema", type.fault);
   }
   const expected = type.map ? "map" : (type.scalar ?? "list");
-  return { ...problem("type", `expected ${describeMismatch(expected, value)}`), expected };
+  const advice = type.scalar && describeType(value) === "a Date" ? DATE_ADVICE : "";
+  return { ...problem("type", `expected ${describeMismatch(expected, value)}${advice}`), expected };
 }
 
-/** Such as `Object` or `Date`. Unlike the prototype, it is the same in every realm. */
-export function builtInClass(value: object): string {
-  return Object.prototype.toString.call(value).slice("[object ".length, -1);
-}
+const DATE_ADVICE = ". Give a time as RFC 3339 text, as JSON.parse(JSON.stringify(object)) does";
 
-export function notJson(value: object): Problem {
-  const message = `expected a JSON value, got a ${builtInClass(value)}`;
-  return { ...problem("type", message), expected: "map" };
+function isJson(value: unknown): boolean {
+  if (typeof value === "object")
+    return value === null || Array.isArray(value) || isJsonObject(value);
+  return typeof value === "string" || typeof value === "boolean" || Number.isFinite(value);
 }
 
 function describeMismatch(expected: string, value: unknown): string {
-  const isJson = ["string", "boolean", "object"].includes(typeof value) || Number.isFinite(value);
-  if (!isJson) return `a JSON value, got ${typeof value === "number" ? value : typeof value}`;
+  if (!isJson(value)) {
+    const got =
+      typeof value === "object" || typeof value === "number" ? describeType(value) : typeof value;
+    return `a JSON value, got ${got}`;
+  }
   const json = value as JsonValue;
   if (expected === "numeric") return `numeric (int or float), got ${goType(json)}`;
   if (expected === "string") return `string, got &value.valueUnstructured{Value:${goValue(json)}}`;

@@ -1,6 +1,6 @@
-import type { JsonValue } from "@slipway/core";
+import { checkOptions, type JsonValue } from "@slipway/core";
 import { MergeError } from "../errors.js";
-import type { FieldSet } from "../fields/field-set.js";
+import { checkFieldSet, type FieldSet } from "../fields/field-set.js";
 import { Compiler } from "../schema/compile.js";
 import { type SchemaDefinition, UNTYPED_DEDUCED } from "../schema/definition.js";
 import type { Type } from "../schema/type.js";
@@ -41,17 +41,19 @@ export class MergeType {
   }
 
   /**
-   * Checks a value, without copying it, or throws a `ValidationError`. List items may share a key
-   * only with `allowDuplicates`, which is meant for stored objects and updates.
+   * Checks a value, or throws a `ValidationError`. It is copied only to leave out undefined properties.
+   * List items may share a key only with `allowDuplicates`, which is meant for stored objects and updates.
    */
-  validate(value: JsonValue, options?: { allowDuplicates?: boolean }): TypedValue {
+  validate(value: JsonValue | object, options?: { allowDuplicates?: boolean }): TypedValue {
+    checkOptions(options, { allowDuplicates: "boolean" });
     const allowDuplicates = options?.allowDuplicates ?? false;
-    validate(value, this.#compiled, allowDuplicates);
-    return TypedValue.of(value, this.#compiled, !allowDuplicates);
+    const checked = validate(value as JsonValue, this.#compiled, allowDuplicates);
+    return TypedValue.of(checked, this.#compiled, !allowDuplicates);
   }
 
   /** Adapts fields recorded under an older schema: part of what is now atomic becomes all of it. */
   reconcile(fields: FieldSet): FieldSet {
+    checkFieldSet(fields);
     return reconcile(fields, this.#compiled);
   }
 }

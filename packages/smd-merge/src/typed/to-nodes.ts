@@ -1,4 +1,4 @@
-import { isJsonObject, type JsonObject, type JsonValue } from "@slipway/core";
+import type { JsonObject, JsonValue } from "@slipway/core";
 import {
   NO_NODES,
   type Node,
@@ -40,14 +40,17 @@ function ofMap(map: JsonObject, shape: MapShape): Nodes {
 
 /** An empty map is a leaf, but an empty associative list is not: applying one owns nothing. */
 function isLeaf(value: JsonObject | JsonValue[], type: Type): boolean {
-  if (isJsonObject(value)) return type.map?.atomic !== false || !hasEntries(value);
+  if (!Array.isArray(value)) return type.map?.atomic !== false || !hasEntries(value);
   return type.list?.atomic !== false;
 }
 
 function ofList(list: JsonValue[], shape: ListShape): Nodes {
   const nodes: Node[] = [];
-  for (const item of list.length > LONG_LIST ? roughlySorted(list, shape) : list) {
-    nodes.push(newNode(itemElement(shape, item), true, toNodes(item, shape.item)));
+  const isLong = list.length > LONG_LIST;
+  for (const item of isLong ? roughlySorted(list, shape) : list) {
+    const children = toNodes(item, shape.item);
+    // A copy has no spare capacity, which the collector would have to move for each item.
+    nodes.push(newNode(itemElement(shape, item), true, isLong ? children.slice() : children));
   }
   return sortAndJoin(nodes, asOneAtom);
 }

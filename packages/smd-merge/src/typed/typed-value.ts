@@ -1,6 +1,6 @@
-import type { JsonValue } from "@slipway/core";
+import { checkOptions, type JsonValue } from "@slipway/core";
 import { MergeError } from "../errors.js";
-import { FieldSet } from "../fields/field-set.js";
+import { checkFieldSet, FieldSet } from "../fields/field-set.js";
 import type { Type } from "../schema/type.js";
 import { compare } from "./compare.js";
 import { merge } from "./merge.js";
@@ -56,17 +56,20 @@ export class TypedValue {
 
   /** Without these fields. A map or list that this empties becomes null. */
   remove(fields: FieldSet): TypedValue {
+    checkFieldSet(fields);
     return TypedValue.of(remove(this.value, this.type, fields.nodes, null) ?? null, this.type);
   }
 
   /** Only these fields, which should be leaves. `withKeys` keeps the keys of list items too. */
   extract(fields: FieldSet, options?: { withKeys?: boolean }): TypedValue {
+    checkFieldSet(fields);
+    checkOptions(options, { withKeys: "boolean" });
     const keys = options?.withKeys ? withKeyFields(fields.intersection(this.fields())) : fields;
     return TypedValue.of(extract(this.value, this.type, fields.union(keys).nodes), this.type);
   }
 
   #checkSameType(other: TypedValue): void {
-    if (other.type === this.type) return;
+    if (other?.type === this.type) return;
     throw new MergeError("TYPE_MISMATCH", "Expected two values of the same type and schema.");
   }
 }

@@ -1,4 +1,5 @@
 import type { FieldSet } from "../fields/field-set.js";
+import { checkWriteOptions } from "../options.js";
 import type { TypedValue } from "../typed/typed-value.js";
 
 export interface Ownership {
@@ -34,7 +35,9 @@ export interface WriteOptions {
 /** The options of one write, with their defaults filled in. */
 export type Write = Required<WriteOptions>;
 
-export function toWrite({ manager, version = "v1", convert, tracked }: WriteOptions): Write {
+export function toWrite(options: WriteOptions): Write {
+  checkWriteOptions(options);
+  const { manager, version = "v1", convert, tracked } = options;
   return {
     manager,
     version,

@@ -1,4 +1,4 @@
-import { jsonEqual } from "@slipway/core";
+import { checkIterable, invalidArgument, jsonEqual } from "@slipway/core";
 import { type Conflict, ConflictError } from "../errors.js";
 import { FieldSet } from "../fields/field-set.js";
 import { formatPath } from "../fields/format.js";
@@ -19,6 +19,7 @@ export function apply(
   config: TypedValue,
   options: WriteOptions & { readonly force?: boolean },
 ): State {
+  checkOperands(live, config);
   const write = toWrite(options);
   const { manager, version } = write;
   const managers = reconciledManagers(live, write);
@@ -46,6 +47,7 @@ export function apply(
 
 /** Replaces the object with `next`. The manager takes every field that it adds or changes. */
 export function update(live: State, next: TypedValue, options: WriteOptions): State {
+  checkOperands(live, next);
   const write = toWrite(options);
   const { manager, version } = write;
   const managers = reconciledManagers(live, write);
@@ -57,6 +59,14 @@ export function update(live: State, next: TypedValue, options: WriteOptions): St
   const fields = write.tracked(before.difference(removed).union(written), version);
   managers.set(manager, { version, applied: false, fields });
   return { object: next, managers: withoutIdle(managers) };
+}
+
+function checkOperands(live: State, incoming: TypedValue): void {
+  checkIterable("state.managers", live?.managers);
+  for (const value of [live.object, incoming]) {
+    if (typeof value?.compare === "function") continue;
+    throw invalidArgument("An object", "what type.validate returns", value);
+  }
 }
 
 /** Brings each manager in line with today's schema, and drops those whose version is gone. */
