@@ -19,7 +19,6 @@ type selecting struct {
 type indexInput struct {
 	Objects, NewObjects                     [][]*object
 	Selectors, NewSelectors, BroadSelectors [][]*selecting
-	Cases                                   []string
 }
 
 func each[T any](batches [][]T, visit func(T)) {
@@ -40,7 +39,7 @@ func parse(s *selecting) int {
 	return len(requirements)
 }
 
-func measureBiMultimap(input indexInput) report {
+func prepareBiMultimap(input indexInput) suite {
 	for _, batches := range [][][]*selecting{input.Selectors, input.NewSelectors, input.BroadSelectors} {
 		each(batches, func(s *selecting) { parse(s) })
 	}
@@ -63,17 +62,13 @@ func measureBiMultimap(input indexInput) report {
 	}
 	deleteSelector := func(s *selecting) { index.DeleteSelector(s.Key) }
 	deleteObject := func(o *object) { index.Delete(o.Key) }
-	cases := map[string]func() measurement{
-		"select":          func() measurement { return measure(input.NewSelectors, putSelector, deleteSelector) },
-		"select-negative": func() measurement { return measure(input.BroadSelectors, putSelector, deleteSelector) },
-		"put":             func() measurement { return measure(input.NewObjects, put, deleteObject) },
-		"read":            func() measurement { return measure(input.Selectors, read, nil) },
-		"reverse":         func() measurement { return measure(input.Objects, reverse, nil) },
-		"parse":           func() measurement { return measure(input.NewSelectors, parse, nil) },
+	samplers := map[string]sampler{
+		"select":          newSampler(input.NewSelectors, putSelector, deleteSelector),
+		"select-negative": newSampler(input.BroadSelectors, putSelector, deleteSelector),
+		"put":             newSampler(input.NewObjects, put, deleteObject),
+		"read":            newSampler(input.Selectors, read, nil),
+		"reverse":         newSampler(input.Objects, reverse, nil),
+		"parse":           newSampler(input.NewSelectors, parse, nil),
 	}
-	measured := map[string]measurement{}
-	for _, name := range input.Cases {
-		measured[name] = cases[name]()
-	}
-	return report{Cases: measured, Bytes: map[string]int64{"index": bytes}}
+	return suite{samplers: samplers, Bytes: map[string]int64{"index": bytes}}
 }

@@ -1,5 +1,5 @@
-// Measures Kubernetes' own queues and selector index. The argument names the structure, the input
-// is JSON on stdin, and the report is JSON on stdout. The method is that of tools/src/bench/compare.ts.
+// Measures Kubernetes' own queues, selector index and field manager. The argument names the structure.
+// The protocol is that of tools/src/bench/peer.ts, and the method that of compare.ts.
 package main
 
 import (
@@ -7,14 +7,8 @@ import (
 	"log"
 	"os"
 	"runtime"
-	"slices"
+	"syscall"
 	"time"
-)
-
-const (
-	warmUp     = 300 * time.Millisecond
-	sampleTime = 60 * time.Millisecond
-	samples    = 5
 )
 
 type measurement struct {
@@ -22,15 +16,25 @@ type measurement struct {
 	Checksum int     `json:"checksum"`
 }
 
-type report struct {
-	Cases map[string]measurement `json:"cases"`
-	Bytes map[string]int64       `json:"bytes"`
+type sampler func(least time.Duration) measurement
+
+type suite struct {
+	samplers map[string]sampler
+	Bytes    map[string]int64  `json:"bytes"`
+	Results  map[string]string `json:"results"`
 }
 
-// measure gives the time per step. The checksum is that of the first batch; undo is not timed.
-func measure[T any](batches [][]T, step func(T) int, undo func(T)) measurement {
+func cpuTime() time.Duration {
+	var usage syscall.Rusage
+	must(syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+// newSampler gives the CPU time per step. The checksum is that of the first batch; undo is not timed.
+func newSampler[T any](batches [][]T, step func(T) int, undo func(T)) sampler {
 	round, checksum := 0, 0
-	sample := func(least time.Duration) float64 {
+	return func(least time.Duration) measurement {
+		began, beganCPU := time.Now(), cpuTime()
 		var spent time.Duration
 		steps := 0
 		for ; spent < least; round++ {
@@ -50,15 +54,9 @@ func measure[T any](batches [][]T, step func(T) int, undo func(T)) measurement {
 				}
 			}
 		}
-		return float64(spent.Nanoseconds()) / float64(steps)
+		cpuShare := float64(cpuTime()-beganCPU) / float64(time.Since(began))
+		return measurement{float64(spent) * cpuShare / float64(steps), checksum}
 	}
-	sample(warmUp)
-	times := make([]float64, samples)
-	for index := range times {
-		times[index] = sample(sampleTime)
-	}
-	slices.Sort(times)
-	return measurement{times[samples/2], checksum}
 }
 
 // retained builds a value, and says by how many bytes the live heap grew.
@@ -82,19 +80,33 @@ func must(err error) {
 	}
 }
 
-func serve[Input any](run func(Input) report) {
+func serve[Input any](prepare func(Input) suite) {
+	questions, answers := json.NewDecoder(os.Stdin), json.NewEncoder(os.Stdout)
 	var input Input
-	must(json.NewDecoder(os.Stdin).Decode(&input))
-	must(json.NewEncoder(os.Stdout).Encode(run(input)))
+	must(questions.Decode(&input))
+	prepared := prepare(input)
+	must(answers.Encode(prepared))
+	for questions.More() {
+		var question struct {
+			Name    string
+			LeastMs time.Duration
+		}
+		must(questions.Decode(&question))
+		must(answers.Encode(prepared.samplers[question.Name](question.LeastMs * time.Millisecond)))
+	}
 }
 
 func main() {
+	// With more, the collector would fill idle cores, and that would count as CPU time.
+	runtime.GOMAXPROCS(1)
 	switch os.Args[len(os.Args)-1] {
 	case "queues":
-		serve(measureQueues)
+		serve(prepareQueues)
 	case "bimultimap":
-		serve(measureBiMultimap)
+		serve(prepareBiMultimap)
+	case "fieldmanager":
+		serve(prepareFieldManager)
 	default:
-		log.Fatal("usage: structures queues|bimultimap < INPUT")
+		log.Fatal("usage: structures queues|bimultimap|fieldmanager")
 	}
 }

@@ -53,7 +53,7 @@ func addPopValues(items []*item) (checksum int) {
 	return checksum
 }
 
-func measureQueues(input queuesInput) report {
+func prepareQueues(input queuesInput) suite {
 	items := make([]*item, len(input.Keys))
 	for index, key := range input.Keys {
 		items[index] = &item{key}
@@ -64,11 +64,11 @@ func measureQueues(input queuesInput) report {
 	runtime.KeepAlive(fifo)
 
 	run := func(repeats int) int { return addPop(input.Keys, repeats) }
-	return report{
-		Cases: map[string]measurement{
-			"add-pop":  measure([][]int{{1}}, run, nil),
-			"coalesce": measure([][]int{{input.Repeats}}, run, nil),
-			"history":  measure([][][]*item{{items}}, addPopValues, nil),
+	return suite{
+		samplers: map[string]sampler{
+			"add-pop":  newSampler([][]int{{1}}, run, nil),
+			"coalesce": newSampler([][]int{{input.Repeats}}, run, nil),
+			"history":  newSampler([][][]*item{{items}}, addPopValues, nil),
 		},
 		Bytes: map[string]int64{"workqueue": queueBytes, "fifo": fifoBytes},
 	}

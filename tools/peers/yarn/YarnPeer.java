@@ -1,8 +1,8 @@
 import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.BufferedReader;
+import java.io.InputStreamReader;
 import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryType;
-import java.util.Arrays;
-import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.TreeMap;
 import org.apache.hadoop.yarn.api.records.Resource;
@@ -15,13 +15,10 @@ import org.apache.log4j.Level;
 import org.apache.log4j.Logger;
 
 /**
- * Measures Hadoop YARN's step function. The input is JSON on stdin and the report is JSON on stdout.
- * The method is that of tools/src/bench/compare.ts, with a longer warm-up for the JVM.
+ * Measures Hadoop YARN's step function. The protocol is that of tools/src/bench/peer.ts, and the
+ * method that of compare.ts. Only this thread's CPU time counts, so the collector's is free.
  */
 public class YarnPeer {
-  static final long WARM_UP_NANOS = 600_000_000L;
-  static final long SAMPLE_NANOS = 60_000_000L;
-  static final int SAMPLES = 5;
   static final ResourceCalculator CALCULATOR = new DefaultResourceCalculator();
 
   public static class Step {
@@ -44,22 +41,37 @@ public class YarnPeer {
     public Step booking;
     public Window[][] shortWindows;
     public Window[][] longWindows;
-    public String[] cases;
+  }
+
+  public static class Question {
+    public String name;
+    public long leastMs;
   }
 
   interface Action {
     long run(Window window) throws Exception;
   }
 
-  /** Gives the time per step. The checksum is that of the first batch; undo is not timed. */
-  static Map<String, Number> measure(Window[][] batches, Action step, Action undo) throws Exception {
-    double[] times = new double[SAMPLES];
-    long checksum = 0;
-    int round = 0;
-    for (int sample = -1; sample < SAMPLES; sample++) {
+  /** Gives the CPU time per step. The checksum is that of the first batch; undo is not timed. */
+  static class Sampler {
+    final Window[][] batches;
+    final Action step;
+    final Action undo;
+    int round;
+    long checksum;
+
+    Sampler(Window[][] batches, Action step, Action undo) {
+      this.batches = batches;
+      this.step = step;
+      this.undo = undo;
+    }
+
+    Map<String, Number> sample(long leastNanos) throws Exception {
+      long began = System.nanoTime();
+      long beganCpu = cpuNanos();
       long spent = 0;
       long steps = 0;
-      for (; spent < (sample < 0 ? WARM_UP_NANOS : SAMPLE_NANOS); round++) {
+      for (; spent < leastNanos; round++) {
         Window[] batch = batches[round % batches.length];
         long sum = 0;
         long start = System.nanoTime();
@@ -69,10 +81,13 @@ public class YarnPeer {
         if (round == 0) checksum = sum;
         if (undo != null) for (Window window : batch) undo.run(window);
       }
-      if (sample >= 0) times[sample] = (double) spent / steps;
+      double cpuShare = (double) (cpuNanos() - beganCpu) / (System.nanoTime() - began);
+      return Map.of("nanos", spent * cpuShare / steps, "checksum", checksum);
     }
-    Arrays.sort(times);
-    return Map.of("nanos", times[SAMPLES / 2], "checksum", checksum);
+  }
+
+  static long cpuNanos() {
+    return ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime();
   }
 
   static RLESparseResourceAllocation build(Step[] steps) {
@@ -97,7 +112,8 @@ public class YarnPeer {
   public static void main(String[] arguments) throws Exception {
     Logger.getRootLogger().setLevel(Level.OFF);
     ObjectMapper json = new ObjectMapper();
-    Input input = json.readValue(System.in, Input.class);
+    BufferedReader lines = new BufferedReader(new InputStreamReader(System.in));
+    Input input = json.readValue(lines.readLine(), Input.class);
     Resource booking = Resource.newInstance(input.booking.memory, input.booking.cores);
     RLESparseResourceAllocation other = build(input.steps);
     liveHeap(); // The first reading loads classes, which would count.
@@ -113,17 +129,17 @@ public class YarnPeer {
     Action add = window -> use.addInterval(window.interval(), booking) ? at.run(window) : 0;
     Action remove = window -> use.removeInterval(window.interval(), booking) ? 1 : 0;
 
-    Map<String, Object> cases = new LinkedHashMap<>();
-    for (String name : input.cases) {
-      cases.put(name, switch (name) {
-        case "at" -> measure(input.shortWindows, at, null);
-        case "min-short" -> measure(input.shortWindows, min, null);
-        case "min-long" -> measure(input.longWindows, min, null);
-        case "merge" -> measure(input.longWindows, merge, null);
-        case "add" -> measure(input.shortWindows, add, remove);
-        default -> throw new IllegalArgumentException("Unknown case " + name);
-      });
+    Map<String, Sampler> samplers = Map.of(
+        "at", new Sampler(input.shortWindows, at, null),
+        "min-short", new Sampler(input.shortWindows, min, null),
+        "min-long", new Sampler(input.longWindows, min, null),
+        "merge", new Sampler(input.longWindows, merge, null),
+        "add", new Sampler(input.shortWindows, add, remove));
+    System.out.println(json.writeValueAsString(Map.of("bytes", Map.of("steps", bytes))));
+    for (String line = lines.readLine(); line != null; line = lines.readLine()) {
+      Question question = json.readValue(line, Question.class);
+      Object answer = samplers.get(question.name).sample(question.leastMs * 1_000_000);
+      System.out.println(json.writeValueAsString(answer));
     }
-    json.writeValue(System.out, Map.of("cases", cases, "bytes", Map.of("steps", bytes)));
   }
 }

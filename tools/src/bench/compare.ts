@@ -1,13 +1,12 @@
 // How the data structures are measured. The drivers in tools/peers follow the same method.
-import { execFileSync } from "node:child_process";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
-import type { BenchLine } from "./line.js";
+import type { BenchLine, BenchSuite } from "./line.js";
 import { median } from "./measure.js";
 
 const WARM_UP_MS = 300;
 const SAMPLE_MS = 60;
-const SAMPLES = 5;
+const ROUNDS = 7;
 const RELIABLE_BYTES = 8_000_000;
 
 setFlagsFromString("--expose-gc");
@@ -22,20 +21,31 @@ export const SIZES = [
 /** The time per step, and the sum of what the steps of the first batch returned. */
 export type Measurement = Readonly<{ nanos: number; checksum: number }>;
 
-export type PeerReport = Readonly<{
-  cases: Record<string, Measurement>;
-  bytes: Record<string, number>;
-}>;
+/** Takes steps for at least this long, and says what one cost. */
+export type Sampler = (leastMs: number) => Promise<Measurement>;
 
-/** Batches are taken in turn, so that a fast side does not just revisit what is in its caches. */
-export async function measure<Input>(
+type Timing = Readonly<{ warmUpMs?: number; sampleMs?: number }>;
+
+/** The time of the whole process, so that the work of V8's other threads counts against us. */
+function cpuMs(): number {
+  const { user, system } = process.cpuUsage();
+  return (user + system) / 1000;
+}
+
+/**
+ * Batches are taken in turn, so that a fast side does not just revisit what is in its caches.
+ * Reading the CPU time costs more than some batches do, so the clock times those, and the sum is
+ * scaled by the CPU time that the whole sample got. `undo` is not counted.
+ */
+export function sampler<Input>(
   batches: readonly (readonly Input[])[],
   step: (input: Input) => number | Promise<number>,
   undo?: (input: Input) => void,
-): Promise<Measurement> {
+): Sampler {
   let round = 0;
   let checksum = 0;
-  const sample = async (leastMs: number): Promise<number> => {
+  return async (leastMs) => {
+    const began = { clock: performance.now(), cpu: cpuMs() };
     let spentMs = 0;
     let steps = 0;
     for (; spentMs < leastMs; round++) {
@@ -51,36 +61,46 @@ export async function measure<Input>(
       if (round === 0) checksum = sum;
       if (undo) for (const input of batch) undo(input);
     }
-    return (spentMs * 1e6) / steps;
+    const cpuShare = (cpuMs() - began.cpu) / (performance.now() - began.clock);
+    return { nanos: (spentMs * cpuShare * 1e6) / steps, checksum };
   };
-  await sample(WARM_UP_MS);
-  const samples: number[] = [];
-  while (samples.length < SAMPLES) samples.push(await sample(SAMPLE_MS));
-  return { nanos: median(samples), checksum };
 }
 
-/** Runs a driver, which reads its input as JSON and prints its report as JSON. */
-export function runPeer(command: string, args: readonly string[], input: object): PeerReport {
-  const stdio = ["pipe", "pipe", "inherit"] as const;
-  return JSON.parse(
-    execFileSync(command, args, {
-      input: JSON.stringify(input),
-      encoding: "utf8",
-      stdio: [...stdio],
-    }),
-  );
+/** Warms each side up, has them take turns, and gives the median of each. */
+export async function alternate<Sides extends readonly Sampler[]>(
+  sides: Sides,
+  { warmUpMs = WARM_UP_MS, sampleMs = SAMPLE_MS }: Timing = {},
+): Promise<{ [At in keyof Sides]: Measurement }> {
+  const runs = [];
+  for (const sample of sides) {
+    const { checksum } = await sample(warmUpMs);
+    runs.push({ sample, checksum, samples: [] as number[] });
+  }
+  for (let round = 0; round < ROUNDS; round++) {
+    for (const { sample, samples } of runs) samples.push((await sample(sampleMs)).nanos);
+  }
+  const medians = runs.map(({ checksum, samples }) => ({ checksum, nanos: median(samples) }));
+  return medians as { [At in keyof Sides]: Measurement };
+}
+
+/** The nanoseconds for a step of what has no peer. */
+export async function measure(sample: Sampler): Promise<number> {
+  const [{ nanos }] = await alternate([sample] as const, { warmUpMs: 60, sampleMs: 30 });
+  return nanos;
 }
 
 /** One line of a report. Fails if the two sides did not compute the same thing. */
-export function comparison(
+export async function compare(
   name: string,
-  ours: Measurement,
-  peer: Measurement | undefined,
-  { peerName, unit, nanosPerUnit = 1 }: { peerName: string; unit: string; nanosPerUnit?: number },
-): BenchLine {
-  if (!peer || peer.checksum !== ours.checksum) {
-    throw new Error(`${name}: our checksum is ${ours.checksum}, the peer's is ${peer?.checksum}.`);
+  ourSampler: Sampler,
+  peerSampler: Sampler,
+  options: Timing & Readonly<{ peerName: string; unit: string; nanosPerUnit: number }>,
+): Promise<BenchLine> {
+  const [ours, peer] = await alternate([ourSampler, peerSampler] as const, options);
+  if (peer.checksum !== ours.checksum) {
+    throw new Error(`${name}: our checksum is ${ours.checksum}, the peer's is ${peer.checksum}.`);
   }
+  const { unit, peerName, nanosPerUnit } = options;
   return {
     case: name,
     unit,
@@ -88,6 +108,21 @@ export function comparison(
     peer: peer.nanos / nanosPerUnit,
     peerName,
     ratio: peer.nanos / ours.nanos,
+  };
+}
+
+/** Ends a run with its headline, on standard error: the mean and the range of all its ratios. */
+export function summarised(run: BenchSuite["run"]): BenchSuite["run"] {
+  return async function* (options) {
+    const ratios: number[] = [];
+    for await (const line of run(options)) {
+      if (line.ratio !== null) ratios.push(line.ratio);
+      yield line;
+    }
+    if (ratios.length === 0) return;
+    const mean = Math.exp(ratios.reduce((sum, ratio) => sum + Math.log(ratio), 0) / ratios.length);
+    const range = `${Math.min(...ratios).toFixed(2)}x to ${Math.max(...ratios).toFixed(2)}x`;
+    console.error(`Geometric mean of ${ratios.length} cases: ${mean.toFixed(2)}x, from ${range}`);
   };
 }
 
@@ -118,7 +153,8 @@ export function retained<T>(build: () => T): { value: T; bytes: number } {
 function liveHeap(): number {
   collectGarbage();
   collectGarbage();
-  return process.memoryUsage().heapUsed;
+  const { heapUsed, arrayBuffers } = process.memoryUsage();
+  return heapUsed + arrayBuffers;
 }
 
 /** A repeatable source of integers in `[0, bound)`: the Lehmer generator of Park and Miller. */

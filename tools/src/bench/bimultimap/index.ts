@@ -1,15 +1,16 @@
 import { BiMultimap, parseSelector } from "@slipway/bimultimap";
 import {
-  comparison,
-  type Measurement,
-  measure,
+  compare,
   memoryPerItem,
   retained,
-  runPeer,
+  type Sampler,
   SIZES,
+  sampler,
+  summarised,
 } from "../compare.js";
-import type { BenchLine, BenchOptions } from "../line.js";
+import type { BenchOptions } from "../line.js";
 import { buildGoPeer } from "../measure.js";
+import { startPeer } from "../peer.js";
 import { createInput, type IndexInput, type Pod, type Service } from "./input.js";
 
 type Index = BiMultimap<Pod, Service>;
@@ -24,35 +25,36 @@ function build({ objects, selectors }: IndexInput): Index {
 }
 
 /** Puts a selector and reads its matches. */
-function measureNewSelectors(index: Index, batches: Service[][]): Promise<Measurement> {
+function newSelectors(index: Index, batches: Service[][]): Sampler {
   const step = (service: Service): number => {
     index.putSelector(service, service.selector);
     return index.select(service)?.length ?? 0;
   };
-  return measure(batches, step, (service) => index.deleteSelector(service));
+  return sampler(batches, step, (service) => index.deleteSelector(service));
 }
 
-const CASES: Record<string, (index: Index, input: IndexInput) => Promise<Measurement>> = {
-  select: (index, input) => measureNewSelectors(index, input.newSelectors),
-  "select-negative": (index, input) => measureNewSelectors(index, input.broadSelectors),
+const CASES: Record<string, (index: Index, input: IndexInput) => Sampler> = {
+  select: (index, input) => newSelectors(index, input.newSelectors),
+  "select-negative": (index, input) => newSelectors(index, input.broadSelectors),
   put: (index, input) => {
     const step = (pod: Pod): number => {
       index.put(pod, pod.labels);
       return index.reverseSelect(pod)?.length ?? 0;
     };
-    return measure(input.newObjects, step, (pod) => index.delete(pod));
+    return sampler(input.newObjects, step, (pod) => index.delete(pod));
   },
-  read: (index, input) => measure(input.selectors, (service) => index.select(service)?.length ?? 0),
-  reverse: (index, input) => measure(input.objects, (pod) => index.reverseSelect(pod)?.length ?? 0),
+  read: (index, input) => sampler(input.selectors, (service) => index.select(service)?.length ?? 0),
+  reverse: (index, input) => sampler(input.objects, (pod) => index.reverseSelect(pod)?.length ?? 0),
   parse: (_, input) =>
-    measure(input.newSelectors, ({ text }) => parseSelector(text).requirements.length),
+    sampler(input.newSelectors, ({ text }) => parseSelector(text).requirements.length),
 };
 
-export async function* run({ wants }: BenchOptions): AsyncIterable<BenchLine> {
+export const run = summarised(async function* ({ wants }: BenchOptions) {
   const binary = buildGoPeer("structures");
   const populations = [
     ...SIZES.map((each) => ({ ...each, uniqueLabels: true })),
     // Few distinct label sets are the peer's best case: it scans those, not the objects.
+    { size: 1000, suffix: "shared-labels-1k", uniqueLabels: false },
     { size: 10_000, suffix: "shared-labels-10k", uniqueLabels: false },
   ];
   for (const { size, suffix, uniqueLabels } of populations) {
@@ -63,17 +65,16 @@ export async function* run({ wants }: BenchOptions): AsyncIterable<BenchLine> {
     if (cases.length === 0) continue;
 
     const input = createInput(size, uniqueLabels);
-    const peer = runPeer(binary, ["bimultimap"], { ...input, cases: cases.map(([kind]) => kind) });
     const { value: index, bytes } = retained(() => build(input));
-    for (const [kind, measureCase] of cases) {
-      const line = comparison(
-        nameOf(kind),
-        await measureCase(index, input),
-        peer.cases[kind],
-        PEER,
-      );
-      if (kind === "parse") yield { ...line, peerName: "apimachinery labels.Parse" };
-      else yield { ...line, ...memoryPerItem(size, bytes, peer.bytes.index) };
+    const peer = await startPeer(binary, ["bimultimap"], input);
+    try {
+      for (const [kind, samplerOf] of cases) {
+        const line = await compare(nameOf(kind), samplerOf(index, input), peer.sampler(kind), PEER);
+        if (kind === "parse") yield { ...line, peerName: "apimachinery labels.Parse" };
+        else yield { ...line, ...memoryPerItem(size, bytes, peer.bytes.index) };
+      }
+    } finally {
+      peer.close();
     }
   }
-}
+});

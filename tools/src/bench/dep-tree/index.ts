@@ -1,28 +1,32 @@
 import { DependencyGraph, type GraphEdge, type GraphNode, type Schedule } from "@slipway/dep-tree";
 import { Graph } from "graph-data-structure";
 import {
-  comparison,
+  compare,
   inBatches,
-  measure,
   memoryPerItem,
   retained,
   SIZES,
+  sampler,
   seededRandom,
+  summarised,
   times,
 } from "../compare.js";
-import type { BenchLine, BenchOptions } from "../line.js";
+import type { BenchOptions } from "../line.js";
 
 /** `pending` is for the peer, which so counts prerequisites without a lookup of its own. */
 type Task = { readonly id: number; pending: number };
 type Plan = Readonly<{ groups: Task[][]; nodes: GraphNode<Task>[]; edges: GraphEdge<Task>[] }>;
 
-const PEER = { peerName: "graph-data-structure", unit: "ms", nanosPerUnit: 1e6 };
+const BARRIER = -1;
 
-/** Ten groups of 10,000 would be 900 million edges for the peer, so that size has smaller groups. */
+/** The sides share a heap. Long samples leave little of the one's garbage to the other. */
+const PEER = { peerName: "graph-data-structure", unit: "ms", nanosPerUnit: 1e6, sampleMs: 250 };
+
+/** Ten groups, and no single edges. */
 function groupedPlan(size: number): Plan {
   const groups = inBatches(
     times(size, (id) => ({ id, pending: 0 })),
-    size === 100_000 ? 100 : size / 10,
+    size / 10,
   );
   const nodes = groups.flatMap((tasks, group) => tasks.map((key) => ({ key, group })));
   return { groups, nodes, edges: [] };
@@ -53,10 +57,11 @@ function buildPeer({ groups, nodes, edges }: Plan): Graph<Task> {
     graph.addEdge(prerequisite, dependent);
     dependent.pending++;
   };
-  for (const [rank, group] of groups.entries()) {
-    for (const prerequisite of group) {
-      for (const dependent of groups[rank + 1] ?? []) addEdge(prerequisite, dependent);
-    }
+  // One node between two groups stands for the edges of all their pairs.
+  for (const [rank, later] of groups.slice(1).entries()) {
+    const barrier = { id: BARRIER, pending: 0 };
+    for (const prerequisite of groups[rank] ?? []) addEdge(prerequisite, barrier);
+    for (const dependent of later) addEdge(barrier, dependent);
   }
   for (const { prerequisite, dependent } of edges) addEdge(prerequisite, dependent);
   return graph;
@@ -83,24 +88,27 @@ function drainOurs(plan: Plan): number {
 function drainPeer(plan: Plan): number {
   const graph = buildPeer(plan);
   const released = [...graph.nodes].filter((task) => task.pending === 0);
-  return drain(released, (task) => {
+  const finish = (task: Task): void => {
     for (const dependent of graph.adjacent(task) ?? []) {
-      if (--dependent.pending === 0) released.push(dependent);
+      if (--dependent.pending > 0) continue;
+      if (dependent.id === BARRIER) finish(dependent);
+      else released.push(dependent);
     }
-  });
+  };
+  return drain(released, finish);
 }
 
-export async function* run({ wants }: BenchOptions): AsyncIterable<BenchLine> {
+export const run = summarised(async function* ({ wants }: BenchOptions) {
   for (const [kind, createPlan] of Object.entries({ drain: groupedPlan, edges: edgePlan })) {
     for (const { size, suffix } of SIZES) {
       const name = `${kind}-${suffix}`;
       if (!wants(name)) continue;
       const plan = createPlan(size);
       const ourBytes = retained(() => buildOurs(plan)).bytes;
-      const ours = await measure([[plan]], drainOurs);
       const peerBytes = retained(() => buildPeer(plan)).bytes;
-      const peer = await measure([[plan]], drainPeer);
-      yield { ...comparison(name, ours, peer, PEER), ...memoryPerItem(size, ourBytes, peerBytes) };
+      const ours = sampler([[plan]], drainOurs);
+      const line = await compare(name, ours, sampler([[plan]], drainPeer), PEER);
+      yield { ...line, ...memoryPerItem(size, ourBytes, peerBytes) };
     }
   }
-}
+});

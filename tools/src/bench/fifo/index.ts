@@ -1,16 +1,17 @@
 import { HistoricalFifo, WorkQueue } from "@slipway/fifo";
 import {
-  comparison,
+  compare,
   heapGrowth,
-  measure,
   memoryPerItem,
   retained,
-  runPeer,
   SIZES,
+  sampler,
+  summarised,
   times,
 } from "../compare.js";
-import type { BenchLine, BenchOptions } from "../line.js";
+import type { BenchOptions } from "../line.js";
 import { buildGoPeer } from "../measure.js";
+import { startPeer } from "../peer.js";
 
 type Item = Readonly<{ key: string }>;
 
@@ -64,7 +65,7 @@ function bytesLeftAfterAMillionKeys(): number {
   }).bytes;
 }
 
-export async function* run({ wants }: BenchOptions): AsyncIterable<BenchLine> {
+export const run = summarised(async function* ({ wants }: BenchOptions) {
   const binary = buildGoPeer("structures");
   const share = (item: Item): Item => item;
   for (const { size, suffix } of SIZES) {
@@ -108,18 +109,18 @@ export async function* run({ wants }: BenchOptions): AsyncIterable<BenchLine> {
     ].filter(({ name }) => wants(name));
     if (cases.length === 0) continue;
 
-    const peer = runPeer(binary, ["queues"], { keys, repeats: REPEATS });
-    for (const { name, peerName, peerCase, store, fill, step } of cases) {
-      const ours = await measure([[null]], step);
-      yield {
-        ...comparison(name, ours, peer.cases[peerCase], {
-          peerName,
-          unit: "ns/key",
-          nanosPerUnit: size,
-        }),
-        ...memoryPerItem(size, retained<unknown>(fill).bytes, peer.bytes[store]),
-        ...(name === "add-pop" && { bytesLeftAfterAMillionKeys: bytesLeftAfterAMillionKeys() }),
-      };
+    const peer = await startPeer(binary, ["queues"], { keys, repeats: REPEATS });
+    try {
+      for (const { name, peerName, peerCase, store, fill, step } of cases) {
+        const options = { peerName, unit: "ns/key", nanosPerUnit: size };
+        yield {
+          ...(await compare(name, sampler([[null]], step), peer.sampler(peerCase), options)),
+          ...memoryPerItem(size, retained<unknown>(fill).bytes, peer.bytes[store]),
+          ...(name === "add-pop" && { bytesLeftAfterAMillionKeys: bytesLeftAfterAMillionKeys() }),
+        };
+      }
+    } finally {
+      peer.close();
     }
   }
-}
+});

@@ -1,16 +1,18 @@
 import { type Amount, type Interval, Timeline } from "@slipway/rle-alloc";
 import {
-  comparison,
+  compare,
   inBatches,
-  type Measurement,
   measure,
   memoryPerItem,
   retained,
+  type Sampler,
   SIZES,
+  sampler,
   seededRandom,
+  summarised,
   times,
 } from "../compare.js";
-import type { BenchLine, BenchOptions } from "../line.js";
+import type { BenchOptions } from "../line.js";
 import { prepareYarn } from "./yarn.js";
 
 type Input = Readonly<{
@@ -22,7 +24,8 @@ type Input = Readonly<{
   longWindows: Interval[][];
 }>;
 
-const PEER = { peerName: "Hadoop YARN 3.3.4", unit: "µs", nanosPerUnit: 1000 };
+/** The JVM takes longer to warm up. */
+const PEER = { peerName: "Hadoop YARN 3.3.4", unit: "µs", nanosPerUnit: 1000, warmUpMs: 1000 };
 const STEP_LENGTH = 10;
 const MOST_MEMORY = 64 * 1024;
 
@@ -61,13 +64,13 @@ function total({ memory = 0n, cores = 0n }: Amount): number {
   return Number(memory + cores);
 }
 
-const COMPARED: Record<string, (use: Timeline, input: Input) => Promise<Measurement>> = {
-  at: (use, input) => measure(input.shortWindows, ({ start }) => total(use.at(start))),
-  "min-short": (use, input) => measure(input.shortWindows, (window) => total(use.min(window))),
-  "min-long": (use, input) => measure(input.longWindows, (window) => total(use.min(window))),
+const COMPARED: Record<string, (use: Timeline, input: Input) => Sampler> = {
+  at: (use, input) => sampler(input.shortWindows, ({ start }) => total(use.at(start))),
+  "min-short": (use, input) => sampler(input.shortWindows, (window) => total(use.min(window))),
+  "min-long": (use, input) => sampler(input.longWindows, (window) => total(use.min(window))),
   merge: (use, input) => {
     const other = build(input);
-    return measure(input.longWindows, (window) => {
+    return sampler(input.longWindows, (window) => {
       const middle = Math.floor((window.start + window.end) / 2);
       return total(use.merge(other, "add", { window }).at(middle));
     });
@@ -77,7 +80,7 @@ const COMPARED: Record<string, (use: Timeline, input: Input) => Promise<Measurem
       use.add(window, booking);
       return total(use.at(window.start));
     };
-    return measure(shortWindows, step, (window) => use.remove(window, booking));
+    return sampler(shortWindows, step, (window) => use.remove(window, booking));
   },
 };
 
@@ -86,30 +89,34 @@ async function uncompared(use: Timeline): Promise<Record<string, number>> {
   const all = { memory: MOST_MEMORY };
   // The worst case: the only slot lies after the last step.
   const request = { demand: all, capacity: all, duration: 1, notBefore: 0 };
-  const slot = await measure([[use]], () => use.earliestSlot(request)?.start ?? 0);
-  const roundTrip = await measure([[use]], () => Timeline.decode(use.encode()).size);
+  const slot = await measure(sampler([[use]], () => use.earliestSlot(request)?.start ?? 0));
+  const roundTrip = await measure(sampler([[use]], () => Timeline.decode(use.encode()).size));
   return {
-    slotSearchMs: slot.nanos / 1e6,
-    encodeDecodeMs: roundTrip.nanos / 1e6,
+    slotSearchMs: slot / 1e6,
+    encodeDecodeMs: roundTrip / 1e6,
     encodedBytesPerItem: use.encode().length / use.size,
   };
 }
 
-export async function* run({ wants }: BenchOptions): AsyncIterable<BenchLine> {
-  const runYarn = prepareYarn();
+export const run = summarised(async function* ({ wants }: BenchOptions) {
+  const startYarn = prepareYarn();
   for (const { size, suffix } of SIZES) {
     const wanted = Object.entries(COMPARED).filter(([kind]) => wants(`${kind}-${suffix}`));
+    if (wanted.length === 0) continue;
     const input = createInput(size);
     const { value: use, bytes } = retained(() => build(input));
 
-    const cases = wanted.map(([kind]) => kind);
-    const peer = cases.length > 0 ? runYarn({ ...input, cases }) : undefined;
-    for (const [kind, measureCase] of wanted) {
-      yield {
-        ...comparison(`${kind}-${suffix}`, await measureCase(use, input), peer?.cases[kind], PEER),
-        ...memoryPerItem(size, bytes, peer?.bytes.steps),
-        ...(kind === "add" && (await uncompared(build(input)))),
-      };
+    const peer = await startYarn(input);
+    try {
+      for (const [kind, samplerOf] of wanted) {
+        yield {
+          ...(await compare(`${kind}-${suffix}`, samplerOf(use, input), peer.sampler(kind), PEER)),
+          ...memoryPerItem(size, bytes, peer.bytes.steps),
+          ...(kind === "add" && (await uncompared(build(input)))),
+        };
+      }
+    } finally {
+      peer.close();
     }
   }
-}
+});

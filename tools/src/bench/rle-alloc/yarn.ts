@@ -1,10 +1,10 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { repositoryPath } from "../../paths.js";
-import { type PeerReport, runPeer } from "../compare.js";
+import { type Peer, startPeer } from "../peer.js";
 
-/** Has Maven fetch Hadoop, and returns a function that runs the driver on an input. */
-export function prepareYarn(): (input: object) => PeerReport {
+/** Has Maven fetch Hadoop, and returns a function that starts the driver on an input. */
+export function prepareYarn(): (input: object) => Promise<Peer> {
   const classPathFile = repositoryPath("node_modules/.cache/peers/yarn.classpath");
   execFileSync(
     "mvn",
@@ -23,5 +23,5 @@ export function prepareYarn(): (input: object) => PeerReport {
     readFileSync(classPathFile, "utf8"),
   ];
   return (input) =>
-    runPeer("java", [...args, repositoryPath("tools/peers/yarn/YarnPeer.java")], input);
+    startPeer("java", [...args, repositoryPath("tools/peers/yarn/YarnPeer.java")], input);
 }

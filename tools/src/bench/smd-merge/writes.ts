@@ -1,5 +1,5 @@
 import type { JsonObject, JsonValue } from "@slipway/core";
-import { apply, FieldSet, type MergeType, type State, update } from "@slipway/smd-merge";
+import { apply, type Schemas, update } from "@slipway/smd-merge/kubernetes";
 
 /** An entry of `cases.json`. */
 export interface Subject {
@@ -9,47 +9,19 @@ export interface Subject {
   object: string;
   leaf: (string | number)[];
   value: JsonValue;
-  ownedPaths: Record<string, Record<string, number>>;
 }
 
-export type Write = Readonly<{ manager: string; applies: boolean; incoming: JsonValue }>;
+/** `live` and `request` are JSON text. */
+export type Write = Readonly<{ live: string; request: string; manager: string; applies: boolean }>;
 
-/** A state as it would be stored. */
-export interface StoredState {
-  object: Buffer;
-  managers: { name: string; applied: boolean; fields: Buffer }[];
-}
-
-export function toBytes(value: JsonValue): Buffer {
-  return Buffer.from(JSON.stringify(value));
-}
-
-export function fromBytes(bytes: Buffer): JsonValue {
-  return JSON.parse(bytes.toString());
-}
-
-export function store({ object, managers }: State): StoredState {
-  return {
-    object: toBytes(object.value),
-    managers: [...managers].map(([name, { applied, fields }]) => {
-      return { name, applied, fields: Buffer.from(fields.toFieldsV1Text()) };
-    }),
-  };
-}
-
-export function load(type: MergeType, stored: StoredState): State {
-  const managers = stored.managers.map(({ name, applied, fields }) => {
-    const ownership = { version: "v1", applied, fields: FieldSet.fromFieldsV1(fromBytes(fields)) };
-    return [name, ownership] as const;
-  });
-  const object = type.validate(fromBytes(stored.object), { allowDuplicates: true });
-  return { object, managers: new Map(managers) };
-}
-
-export function perform(type: MergeType, live: State, write: Write): State {
-  const { manager, applies, incoming } = write;
-  if (applies) return apply(live, type.validate(incoming), { manager });
-  return update(live, type.validate(incoming, { allowDuplicates: true }), { manager });
+/** A write as a server meets it: both objects come as bytes, and the result leaves as bytes. */
+export function fromBytesToBytes(write: Write, schemas: Schemas): () => Buffer {
+  const live = Buffer.from(write.live);
+  const request = Buffer.from(write.request);
+  const perform = write.applies ? apply : update;
+  const options = { schemas, manager: write.manager };
+  const decode = (bytes: Buffer): JsonObject => JSON.parse(bytes.toString());
+  return () => Buffer.from(JSON.stringify(perform(decode(live), decode(request), options)));
 }
 
 function withValue(object: JsonValue, path: (string | number)[], value: JsonValue): JsonValue {
@@ -60,27 +32,32 @@ function withValue(object: JsonValue, path: (string | number)[], value: JsonValu
   return copy;
 }
 
-/** The four timed writes to an object, each with the state that it meets. */
-export function planWrites(type: MergeType, object: JsonValue, { leaf, value }: Subject) {
-  const owner = { manager: "owner", applies: true, incoming: object };
-  const controller = (live: State, path: Subject["leaf"], to: JsonValue): Write => {
-    return {
-      manager: "controller",
-      applies: false,
-      incoming: withValue(live.object.value, path, to),
-    };
+/** The four timed writes to an object, each with the stored object that it meets. */
+export function planWrites(
+  schemas: Schemas,
+  object: JsonObject,
+  { leaf, value }: Subject,
+): Record<string, Write> {
+  const applied = (live: string, config: JsonValue, manager = "owner"): Write => {
+    return { live, request: JSON.stringify(config), manager, applies: true };
   };
-  const labels = { metadata: { labels: { bench: "x" } } };
+  // The request is the object as it was read, with its managedFields, as clients send it.
+  const updated = (live: string, path: Subject["leaf"], to: JsonValue): Write => {
+    const request = JSON.stringify(withValue(JSON.parse(live), path, to));
+    return { live, request, manager: "controller", applies: false };
+  };
+  const resultOf = (write: Write): string => fromBytesToBytes(write, schemas)().toString();
 
-  const blank: State = { object: type.validate(null), managers: new Map() };
-  const created = perform(type, blank, owner);
-  const labelled = perform(type, created, { manager: "labeler", applies: true, incoming: labels });
-  const annotate = controller(labelled, ["metadata", "annotations", "bench"], "x");
-  const shared = perform(type, labelled, annotate);
+  const blank = { apiVersion: object.apiVersion ?? null, kind: object.kind ?? null };
+  const create = applied(JSON.stringify(blank), object);
+  const created = resultOf(create);
+  const labels = { ...blank, metadata: { labels: { bench: "x" } } };
+  const labelled = resultOf(applied(created, labels, "labeler"));
+  const shared = resultOf(updated(labelled, ["metadata", "annotations", "bench"], "x"));
   return {
-    create: { live: blank, write: owner },
-    reapply: { live: created, write: owner },
-    applyLeaf: { live: shared, write: { ...owner, incoming: withValue(object, leaf, value) } },
-    updateLeaf: { live: shared, write: controller(shared, leaf, value) },
+    create,
+    reapply: applied(created, object),
+    applyLeaf: applied(shared, withValue(object, leaf, value)),
+    updateLeaf: updated(shared, leaf, value),
   };
 }
