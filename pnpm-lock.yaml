@@ -341,12 +341,18 @@ importers:
       '@jest/globals':
         specifier: ^30.5.2
         version: 30.5.2
+      '@kubernetes/client-node':
+        specifier: 1.4.0
+        version: 1.4.0(bare-buffer@3.7.4)
       '@microsoft/api-extractor':
         specifier: 7.61.0
         version: 7.61.0(@types/node@20.19.43)
       jest:
         specifier: ^30.5.2
         version: 30.5.2(@types/node@20.19.43)
+      kubernetes-types:
+        specifier: 1.30.0
+        version: 1.30.0
       playwright-core:
         specifier: ^1.66.1
         version: 1.66.1
@@ -2785,6 +2791,9 @@ packages:
     resolution: {integrity: sha512-T92WWatJXmhBbKsgH/0hl+jxjdXrifi5IKeMY02DWggRxX0UElcbVzPlmgLTbvsPeW1PasQ6xE2Q75stkhGbsA==}
     engines: {node: '>=18.0.0'}
     hasBin: true
+
+  kubernetes-types@1.30.0:
+    resolution: {integrity: sha512-Dew1okvhM/SQcIa2rcgujNndZwU8VnSapDgdxlYoB84ZlpAD43U6KLAFqYo17ykSFGHNPrg0qry0bP+GJd9v7Q==}
 
   leven@3.1.0:
     resolution: {integrity: sha512-qsda+H8jTaUaN/x5vzW2rzc+8Rw4TAQ/4KjB46IwK5VH+IlVeeeje/EoZRpiXvIqjFgK84QffqPztGI3VBLG1A==}
@@ -6337,6 +6346,8 @@ snapshots:
       '@jsep-plugin/assignment': 1.4.0(jsep@1.6.0)
       '@jsep-plugin/regex': 1.1.0(jsep@1.6.0)
       jsep: 1.6.0
+
+  kubernetes-types@1.30.0: {}
 
   leven@3.1.0: {}
 
