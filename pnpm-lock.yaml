@@ -168,6 +168,12 @@ importers:
       hono:
         specifier: ^4.13.28
         version: 4.13.28
+      http-proxy-agent:
+        specifier: ^9.1.0
+        version: 9.1.0
+      https-proxy-agent:
+        specifier: ^9.1.0
+        version: 9.1.0
       jose:
         specifier: ^6.3.0
         version: 6.3.1
@@ -195,6 +201,9 @@ importers:
       re2js:
         specifier: ^2.10.0
         version: 2.10.0
+      socks-proxy-agent:
+        specifier: ^10.1.0
+        version: 10.1.0
       sorted-btree:
         specifier: ^2.1.0
         version: 2.1.0

@@ -4,9 +4,9 @@ import { connect } from "node:net";
 import type { Cluster, RemoteCluster } from "@slipway/client";
 import { messageOf, sleep } from "@slipway/core";
 import { kubeconfigPath, withdrawKubeconfig } from "../control-plane/kubeconfig-file.js";
-import { sharedPool } from "../control-plane/shared-pool.js";
 import { openSnapshot, openStore } from "../store/state-folder.js";
 import { isLocked, type Store } from "../store/store.js";
+import { commandPool } from "./command-pool.js";
 import { connectAloud } from "./connect.js";
 import { DEFAULT_STATE, type TargetFlags } from "./options.js";
 import { simulationNotice } from "./simulation-notice.js";
@@ -53,8 +53,8 @@ async function openTarget(flags: TargetFlags, access: Access): Promise<Target> {
     const connection = await connectAloud({ kubeconfig: file, context });
     return remoteTarget(connection, `context ${connection.context}`);
   }
-  // Workers take a while to start, and can do so while the state loads.
-  if (access === "write") sharedPool(flags.workers).warmUp("engine");
+  // A whole cluster has much to write, and its workers can start while the state loads.
+  if (flags.nodes !== undefined) commandPool(flags).warmUp("admission");
   const { store, server } = await lockOrFindServer(folder, access);
   if (store) return openFolder(folder, store, access, flags);
   if (flags.nodes !== undefined)
@@ -122,7 +122,7 @@ async function openFolder(
   // A server that was killed leaves its kubeconfig behind.
   if (isOwner) await withdrawKubeconfig(folder);
   const { cluster, nodes, close } = await openEmbedded({
-    pool: sharedPool(workers),
+    pool: commandPool({ workers }),
     store,
     simulate: isOwner,
     nodes: wanted,

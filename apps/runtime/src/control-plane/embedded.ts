@@ -94,7 +94,9 @@ export async function openEmbedded(options: EmbeddedOptions): Promise<Embedded> 
     if (workloads === "cluster" && nodes !== undefined) {
       await storeNodeCount(engine.state, nodes);
       const { runWholeCluster } = await import("./whole-cluster.js");
-      running.push(await runWholeCluster(engine, { ...shared, nodes, pods, servingCert }));
+      running.push(
+        await runWholeCluster(engine, { clock, seed, onError, nodes, pods, servingCert }),
+      );
     } else if (workloads === "simulation" && options.simulate) {
       running.push(runOnDemand(engine, SIMULATION, shared));
     }

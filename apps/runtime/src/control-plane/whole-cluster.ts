@@ -7,7 +7,9 @@ import { nodeControllers } from "../controllers/nodes/index.js";
 import type { PodsOption } from "../controllers/nodes/options.js";
 import { schedulerControllers } from "../controllers/scheduler/index.js";
 import { workloadControllers } from "../controllers/workloads/index.js";
+import { EmbeddedCluster } from "../engine/embedded-cluster.js";
 import type { Engine } from "../engine/engine.js";
+import { sharedParser } from "../engine/read/shared-parser.js";
 import { simulationControllers } from "../simulate/simulate.js";
 import { type BackgroundOptions, runInBackground } from "./background.js";
 import { storeClusterObjects } from "./first-objects.js";
@@ -16,7 +18,7 @@ import type { OnDemand } from "./on-demand.js";
 /** How long a control plane that is closing lets the controllers finish what the last writes began. */
 const DRAIN_MS = 1000;
 
-export type WholeClusterOptions = BackgroundOptions &
+export type WholeClusterOptions = Omit<BackgroundOptions, "cluster"> &
   Readonly<{ nodes: number; pods?: PodsOption; servingCert?: string }>;
 
 /** Runs what a cluster has beside its API server, on one cache. */
@@ -35,7 +37,8 @@ export async function runWholeCluster(
     ...schedulerControllers(),
     ...nodeControllers({ nodes, pods }),
   ];
-  const running = runInBackground(controllers, options);
+  const cluster = new EmbeddedCluster(engine, { parse: sharedParser() });
+  const running = runInBackground(controllers, { ...options, cluster });
   await running.ready;
   // Events are written behind the keys that caused them.
   const isWriting = () => engine.activity.count > 0;

@@ -42,9 +42,13 @@ import type { EditAction, EditRequest, Subresource } from "./write/request.js";
 const PAGE_SIZE = 500;
 const API_VERBS = { create: "create", replace: "update", patch: "patch", apply: "patch" };
 
-const parse = <T extends ObjectHead>({ json }: StoredObject): Stored<T> => JSON.parse(json);
-
-export type Caller = Readonly<{ user?: User; namespace?: string; interceptor?: Interceptor }>;
+export type Caller = Readonly<{
+  user?: User;
+  namespace?: string;
+  interceptor?: Interceptor;
+  /** By default the caller gets each object whole, and for itself. */
+  parse?: (stored: StoredObject) => ObjectHead;
+}>;
 
 /** The engine as a `Cluster`, with no socket in between. */
 export class EmbeddedCluster implements Cluster {
@@ -52,8 +56,12 @@ export class EmbeddedCluster implements Cluster {
   readonly #engine: Engine;
   readonly #user: User;
   readonly #interceptor: Interceptor | undefined;
+  readonly #parse: <T extends ObjectHead>(stored: StoredObject) => Stored<T>;
 
-  constructor(engine: Engine, { user = ADMIN, namespace = "default", interceptor }: Caller = {}) {
+  constructor(engine: Engine, caller: Caller = {}) {
+    const { user = ADMIN, namespace = "default", interceptor } = caller;
+    const { parse = ({ json }: StoredObject) => JSON.parse(json) } = caller;
+    this.#parse = parse;
     this.namespace = namespace;
     this.#engine = engine;
     this.#user = user;
@@ -90,7 +98,7 @@ export class EmbeddedCluster implements Cluster {
 
   async list<T extends ObjectHead>(kind: Kind<T, unknown>, options: ListOptions = {}) {
     const { items, revision } = await this.#page(kind, options, {});
-    return { items: items.map(parse<T>), resourceVersion: String(revision) };
+    return { items: items.map(this.#parse<T>), resourceVersion: String(revision) };
   }
 
   async *pages<T extends ObjectHead>(
@@ -101,7 +109,7 @@ export class EmbeddedCluster implements Cluster {
     let token: string | undefined;
     do {
       const page = await this.#page(kind, options, { limit, continue: token });
-      yield { items: page.items.map(parse<T>), resourceVersion: String(page.revision) };
+      yield { items: page.items.map(this.#parse<T>), resourceVersion: String(page.revision) };
       token = page.continue;
     } while (token);
   }
@@ -126,7 +134,8 @@ export class EmbeddedCluster implements Cluster {
       for await (const events of watch.batches()) {
         for (const event of events) {
           signal?.throwIfAborted();
-          if (event.type !== "BOOKMARK") yield { type: event.type, object: parse<T>(event.object) };
+          if (event.type !== "BOOKMARK")
+            yield { type: event.type, object: this.#parse<T>(event.object) };
         }
       }
       signal?.throwIfAborted();
@@ -284,9 +293,8 @@ export class EmbeddedCluster implements Cluster {
     endpoint: Endpoint,
     stored: StoredObject,
   ): Promise<Stored<T>> {
-    return JSON.parse(
-      kind.parent ? await this.#engine.presenter.scale(endpoint, stored) : stored.json,
-    );
+    if (!kind.parent) return this.#parse<T>(stored);
+    return JSON.parse(await this.#engine.presenter.scale(endpoint, stored));
   }
 
   #about(verb: string, kind: Resource, ref: ObjectRef, subresource = ""): RequestInfo {

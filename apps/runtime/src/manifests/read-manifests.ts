@@ -15,6 +15,8 @@ export type ReadOptions = Readonly<{
   stdin?: Readable;
   signal?: AbortSignal;
   onWarning?: (text: string) => void;
+  /** Hears how many bytes there have been, as each file is about to be parsed. */
+  onLoaded?: (totalBytes: number) => Promise<void>;
   /** Accept input with no object in it, as an export of an empty namespace is. */
   mayBeEmpty?: boolean;
 }>;
@@ -30,6 +32,7 @@ export async function readManifests(
   const { stdin = process.stdin, signal, onWarning } = options;
   const results: ParsedFile[] = [];
   const seen = new Set<string>();
+  let totalBytes = 0;
   const attempt = (name: string, work: () => Promise<void>): Promise<void> =>
     work().catch((error) => {
       signal?.throwIfAborted();
@@ -40,7 +43,10 @@ export async function readManifests(
       // A file named twice, as itself and through its folder, is still one file.
       if (seen.has(resolve(name))) return;
       seen.add(resolve(name));
-      results.push(parseBytes(await load(), name));
+      const bytes = await load();
+      totalBytes += bytes.length;
+      await options.onLoaded?.(totalBytes);
+      results.push(parseBytes(bytes, name));
     });
 
   for (const path of paths) {

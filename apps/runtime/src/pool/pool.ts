@@ -9,6 +9,11 @@ const MAX_BATCH_TASKS = 16;
 /** A task with this much input takes tens of milliseconds, so nothing may wait behind it. */
 const HEAVY_BYTES = 128 * 1024;
 
+/** This much input takes about as long to work through as a worker takes to start. */
+const WORTH_A_WORKER_BYTES = 512 * 1024;
+/** What a task costs at the least, in the same measure. */
+const TASK_BYTES = 1024;
+
 /** At least two, so that one is free while another merges a large object. */
 export const DEFAULT_WORKERS = Math.min(4, Math.max(2, availableParallelism()));
 
@@ -45,12 +50,17 @@ export class Pool {
   readonly #workers: number;
   readonly #main: Lane;
   readonly #side: Lane;
+  /** The calling thread. */
+  readonly #inline: Lane;
+  /** How much more input it may take. Undefined until it is decided whether it takes any. */
+  #inlineBytes: number | undefined;
   #isScheduled = false;
 
   constructor(options: ThreadOptions) {
     const { workers } = options;
     const lane = (threads: Threads): Lane => ({ threads, waiting: [], running: 0 });
     this.#workers = workers;
+    this.#inline = lane(createThreads({ ...options, workers: 0 }));
     if (workers < 2) {
       this.#main = lane(createThreads(options));
       this.#side = this.#main;
@@ -75,7 +85,7 @@ export class Pool {
     return (name, input, bytes = 0) =>
       new Promise((resolve, reject) => {
         const isHeavy = bytes >= HEAVY_BYTES;
-        const { waiting } = isHeavy ? this.#side : this.#main;
+        const { waiting } = isHeavy ? this.#side : this.#laneForSmall(bytes);
         if (waiting.length >= MAX_QUEUED_TASKS) {
           throw new PoolError("POOL_FULL", `More than ${MAX_QUEUED_TASKS} tasks are waiting.`);
         }
@@ -85,9 +95,23 @@ export class Pool {
       });
   }
 
+  /** Runs small tasks on the calling thread until they add up, unless the workers are in use already. */
+  deferWorkers(): void {
+    this.#inlineBytes ??= WORTH_A_WORKER_BYTES;
+  }
+
+  /** Warms up deferred workers, if this much input will need them. Resolves once they are starting. */
+  async expect(bytes: number, module: string): Promise<void> {
+    // Each object is sent a few times.
+    if (!this.#inlineBytes || 4 * bytes < this.#inlineBytes) return;
+    this.warmUp(module);
+    await this.#main.threads.launch();
+  }
+
   /** Starts the workers for small tasks and has them import a module, ahead of its first task. */
   warmUp(module: string): void {
     const { threads } = this.#main;
+    this.#inlineBytes = 0;
     for (let worker = 0; worker < threads.count; worker++) {
       // No task has this name, so the reply is an error, and of no interest.
       threads.run([{ module, name: "", input: null }]).catch(() => {});
@@ -99,7 +123,12 @@ export class Pool {
   }
 
   #lanes(): Lane[] {
-    return this.#side === this.#main ? [this.#main] : [this.#main, this.#side];
+    return [...new Set([this.#inline, this.#main, this.#side])];
+  }
+
+  #laneForSmall(bytes: number): Lane {
+    this.#inlineBytes = Math.max(0, (this.#inlineBytes ?? 0) - bytes - TASK_BYTES);
+    return this.#inlineBytes > 0 ? this.#inline : this.#main;
   }
 
   #schedule(): void {

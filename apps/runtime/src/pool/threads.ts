@@ -8,6 +8,8 @@ export interface Threads {
   readonly capacity: number;
   /** Rejects if the thread crashes or runs out of memory. */
   readonly run: BatchRunner;
+  /** Resolves once the threads have been told to start, which they then do by themselves. */
+  launch(): Promise<unknown>;
   close(): Promise<void>;
 }
 
@@ -31,7 +33,7 @@ export function createThreads(
       worker ??= import(workerFile.href);
       return (await worker).default(calls);
     };
-    return { count: 1, capacity: 1, run, close: async () => {} };
+    return { count: 1, capacity: 1, run, launch: async () => {}, close: async () => {} };
   }
 
   async function start(): Promise<Piscina> {
@@ -50,13 +52,15 @@ export function createThreads(
     return started.on("error", () => {});
   }
   let piscina: Promise<Piscina> | undefined;
+  function launch(): Promise<Piscina> {
+    piscina ??= start();
+    return piscina;
+  }
   return {
     count: workers,
     capacity: workers * batchesEach,
-    async run(calls) {
-      piscina ??= start();
-      return (await piscina).run(calls);
-    },
+    run: async (calls) => (await launch()).run(calls),
+    launch,
     close: async () => (await piscina)?.destroy(),
   };
 }

@@ -45,8 +45,7 @@ export function workingCluster(cluster: Cluster, options: WorkingOptions): Clust
     dryRun?: boolean,
   ) {
     const object = await reply;
-    // The caller may change its reply, so the cache gets a copy.
-    if (!dryRun && object.kind === kind.kind) cache.find(kind)?.accept(cloneOf(object));
+    if (!dryRun && object.kind === kind.kind) cache.find(kind)?.accept(forCache(object));
     return object;
   }
 
@@ -54,7 +53,7 @@ export function workingCluster(cluster: Cluster, options: WorkingOptions): Clust
     const informer = cache.find(kind);
     const cached = informer?.get(inFull(kind, name, cluster.namespace));
     const object = await bound.get(kind, name, call);
-    if (object) informer?.accept(cloneOf(object));
+    if (object) informer?.accept(forCache(object));
     else if (cached) informer?.acceptGone(cached);
     return object;
   };
@@ -80,6 +79,11 @@ export function workingCluster(cluster: Cluster, options: WorkingOptions): Clust
       if (known) await refresh();
     },
   };
+}
+
+/** The caller may change its reply, so the cache gets a copy. A frozen one is shared already. */
+function forCache<Reply>(reply: Reply): Reply {
+  return Object.isFrozen(reply) ? reply : cloneOf(reply);
 }
 
 function boundToRun(cluster: Cluster, { signal, checkLease }: WorkingOptions): Cluster {

@@ -4,8 +4,8 @@ import { bookerOn } from "../../capacity/booker.js";
 import { readDuration } from "../../capacity/booking/times.js";
 import { overviewOf } from "../../capacity/overview/overview.js";
 import { readSnapshot } from "../../capacity/snapshot.js";
-import { sharedPool } from "../../control-plane/shared-pool.js";
 import { notFound } from "../../conventions/api-errors.js";
+import { commandPool } from "../command-pool.js";
 import { EXIT, UsageError } from "../exit.js";
 import type { TargetFlags } from "../options.js";
 import { withTarget } from "../target.js";
@@ -28,7 +28,7 @@ export async function capacity(flags: CapacityFlags, pool?: string): Promise<num
     throw error;
   }
 
-  const booker = bookerOn(sharedPool(flags.workers));
+  const booker = bookerOn(commandPool(flags));
   const overview = await overviewOf(snapshot, { booker, now: Date.now(), pool });
   if (flags.output === "json") {
     printJson(overview);

@@ -1,7 +1,7 @@
-import { sharedPool } from "../../control-plane/shared-pool.js";
 import type { Manifest } from "../../manifests/manifest.js";
 import { readManifests } from "../../manifests/read-manifests.js";
 import type { RolloutOptions } from "../../rollout/options.js";
+import { commandPool } from "../command-pool.js";
 import { UsageError } from "../exit.js";
 import type { TargetFlags } from "../options.js";
 import type { Target } from "../target.js";
@@ -46,9 +46,9 @@ export async function readInput(flags: RolloutFlags, signal: AbortSignal): Promi
   if (flags.prune && !flags.name) {
     throw new UsageError("--prune needs --name, which says whose objects may be deleted.");
   }
-  // Workers start while this thread parses.
-  sharedPool(flags.workers).warmUp("rollout");
-  return readManifests(flags.filename ?? [], { signal, onWarning: warn });
+  // For a large input, workers start while this thread parses.
+  const onLoaded = (totalBytes: number) => commandPool(flags).expect(totalBytes, "rollout");
+  return readManifests(flags.filename ?? [], { signal, onWarning: warn, onLoaded });
 }
 
 export function rolloutOptions(
@@ -59,7 +59,7 @@ export function rolloutOptions(
   return {
     ...Object.fromEntries(SAME_NAMED.map((key) => [key, flags[key]])),
     cluster: target.cluster,
-    pool: sharedPool(flags.workers),
+    pool: commandPool(flags),
     namespace: flags.namespace ?? target.namespace,
     timeoutMs: flags.timeout,
     isSoleClient: target.isSoleClient,

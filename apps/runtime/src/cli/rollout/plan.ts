@@ -1,4 +1,3 @@
-import { sharedPool } from "../../control-plane/shared-pool.js";
 import type { Manifest } from "../../manifests/manifest.js";
 import { readManifests } from "../../manifests/read-manifests.js";
 import { planFromBase } from "../../rollout/plan/from-base.js";
@@ -7,6 +6,7 @@ import { planRollout } from "../../rollout/plan/plan.js";
 import type { Plan } from "../../rollout/plan/plan-data.js";
 import type { RehearsalCluster, ScratchCluster } from "../../rollout/plan/scratch-cluster.js";
 import { type Progress, succeeded, titleOf } from "../../rollout/report.js";
+import { commandPool } from "../command-pool.js";
 import { EXIT, UsageError } from "../exit.js";
 import { interruptSignal } from "../interrupt.js";
 import { withTarget } from "../target.js";
@@ -73,17 +73,17 @@ function offlineTarget({ live, base }: PlanFlags) {
 export async function planningAids(manifests: readonly Manifest[], flags: PlanFlags) {
   async function openScratch(): Promise<ScratchCluster> {
     const scratch = await import("../../control-plane/scratch.js");
-    return scratch.openScratch(sharedPool(flags.workers));
+    return scratch.openScratch(commandPool(flags));
   }
   async function openRehearsal(): Promise<RehearsalCluster> {
     const rehearsal = await import("../../control-plane/rehearsal.js");
-    return rehearsal.openRehearsal(sharedPool(flags.workers));
+    return rehearsal.openRehearsal(commandPool(flags));
   }
   const booksCapacity = manifests.some(({ object }) =>
     object.apiVersion.startsWith("slipway.dev/"),
   );
   const notes = booksCapacity ? await import("../capacity/plan-notes.js") : undefined;
-  const annotator = notes?.bookingNotes(sharedPool(flags.workers));
+  const annotator = notes?.bookingNotes(commandPool(flags));
   const rehearsal = flags.rehearse ? { open: openRehearsal } : undefined;
   return { openScratch, onProgress, annotator, rehearsal };
 }

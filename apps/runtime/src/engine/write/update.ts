@@ -36,7 +36,7 @@ export async function update(
     return { action: "finalize", draft: draftOf(object, job) };
   }
   // A write is how an object moves to a new storage version, even if it changes nothing else.
-  const isStoredAsIs = !job.task.needsConversion || isInStorageVersion(job);
+  const isStoredAsIs = !job.task.needsConversion || job.storedVersion === kind.resource.storedAs;
   if (isStoredAsIs && jsonEqual(object, old)) return { action: "none" };
   return { action: "put", draft: draftOf(object, job) };
 }
@@ -47,10 +47,6 @@ export function checkSameObject(object: KubeObject, old: KubeObject, job: WriteJ
   if (!uid || uid === old.metadata.uid) return;
   const why = `UID in precondition: ${uid}, UID in object meta: ${old.metadata.uid}`;
   throw conflict(job.kind.resource, job.request.name, `Precondition failed: ${why}`);
-}
-
-function isInStorageVersion({ task, kind }: WriteJob): boolean {
-  return JSON.parse(task.live ?? "{}").apiVersion === kind.resource.storedAs;
 }
 
 /** An apply that defaulting undoes, such as `3000m` over `3`, must not even move its time. */

@@ -23,6 +23,8 @@ export type WriteJob<Request extends WriteRequest = WriteRequest> = Readonly<{
   kind: Kind;
   /** In the request's version. Nothing may change it. */
   live: KubeObject | undefined;
+  /** The `apiVersion` in which the live object is stored. */
+  storedVersion: string | undefined;
   context: WriteContext;
   reviewer: Reviewer | undefined;
   /** What decoding a replacement found, for the steps after it. */
@@ -36,19 +38,39 @@ export function createJob(
   reviewer?: Reviewer,
 ): WriteJob {
   const stored: KubeObject | undefined = task.live && JSON.parse(task.live);
+  const storedVersion = stored?.apiVersion;
   const live = stored && task.needsConversion ? kind.fromStored(stored) : stored;
   const taken = task.taken && new Set(task.taken);
-  let draws = 0;
   const context: WriteContext = {
     now: task.now,
     settings: task.settings ?? DEFAULT_SETTINGS,
     user: task.user,
-    random(bound) {
-      const digest = createHash("sha256").update(`${task.uid}/${draws++}`).digest();
-      return digest.readUIntBE(0, 6) % bound;
-    },
+    random: randomFrom(task.uid),
     isTaken: (claim) => taken?.has(claim) ?? false,
     warn,
   };
-  return { task, request: task.request, kind, live, context, reviewer, findings: {} };
+  return {
+    task,
+    request: task.request,
+    kind,
+    live,
+    storedVersion,
+    context,
+    reviewer,
+    findings: {},
+  };
+}
+
+const DRAW_BYTES = 6;
+const DRAWS_PER_DIGEST = 10;
+
+/** Whole numbers below a bound, the same for the same seed. */
+function randomFrom(seed: string): WriteContext["random"] {
+  let draws = 0;
+  let digest: Buffer;
+  return (bound) => {
+    const index = draws++ % DRAWS_PER_DIGEST;
+    if (index === 0) digest = createHash("sha512").update(`${seed}/${draws}`).digest();
+    return digest.readUIntBE(index * DRAW_BYTES, DRAW_BYTES) % bound;
+  };
 }

@@ -22,9 +22,9 @@ export function canonicalQuantity(text: string): string | Refusal {
 }
 
 const RFC_3339 = /^(\d{4}-\d\d-\d\d)T(\d\d:\d\d:\d\d)(\.\d+)?(Z|[+-]\d\d:\d\d)$/;
-/** Most times are ones that we wrote. Only the last days of a month need a calendar. */
+/** Most times are ones that we wrote. Only 29 February needs a calendar. */
 const PLAINLY_CANONICAL =
-  /^2\d{3}-(0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])T([01]\d|2[0-3]):[0-5]\d:[0-5]\dZ$/;
+  /^2\d{3}-(?!02-29|02-3|(?:0[469]|11)-31)(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\dZ$/;
 const ZERO_TIME = "0001-01-01T00:00:00";
 
 /** Epoch milliseconds of the whole seconds, or NaN. Unlike `Date.parse`, it refuses 30 February. */
