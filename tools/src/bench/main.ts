@@ -48,6 +48,9 @@ if (!SUITES.includes(name)) {
   process.exit(2);
 }
 
+// Node reads all of these certificates at every start, which few users have it do, and no peer does.
+delete process.env.NODE_EXTRA_CA_CERTS;
+
 const only = new RegExp(values.only);
 const suite: BenchSuite = await import(`./${name}/index.js`);
 const options = { data: resolve(values.data), wants: (title: string) => only.test(title) };

@@ -29,6 +29,12 @@ const WEBHOOK_PLUGINS = [
   ["MutatingAdmissionWebhook", `mutatingwebhookconfigurations.${EXEMPT_GROUP}`],
   ["ValidatingAdmissionWebhook", `validatingwebhookconfigurations.${EXEMPT_GROUP}`],
 ] as const;
+/** Each with its index in the table. Most kinds have none. */
+const PLUGINS_BY_STORAGE = new Map(
+  PLUGINS.flatMap(({ storages }) => storages).map((storage) => {
+    return [storage, [...PLUGINS.entries()].filter(([, it]) => it.storages.includes(storage))];
+  }),
+);
 const WEBHOOK_STORAGES = WEBHOOK_PLUGINS.map(([, storage]) => storage);
 
 export type AdmissionOptions = TransportOptions &
@@ -94,6 +100,7 @@ export class AdmissionChain implements Admission {
 
   review(call: WriteCall): Review | undefined {
     if (call.request.verb === "restore") return undefined;
+    if (this.#isUnconcerned(call.endpoint)) return undefined;
     const situation = this.#situation(call);
     const { resource } = call.endpoint;
     const plugins = this.#matchPlugins(situation, call);
@@ -149,6 +156,14 @@ export class AdmissionChain implements Admission {
     return this.#quotas?.count(call, transition);
   }
 
+  /** The usual case, which is told without gathering the facts of the request. */
+  #isUnconcerned({ resource, crd }: Endpoint): boolean {
+    const hasWebhooks = this.#webhooks().some(({ length }) => length > 0);
+    return (
+      !crd && !hasWebhooks && !PLUGINS_BY_STORAGE.has(resource.storage) && this.#policies().isEmpty
+    );
+  }
+
   #situation({ endpoint, request, user }: WriteCall): Situation {
     const { state, catalog } = this.#engine;
     const { storage } = endpoint.resource;
@@ -176,10 +191,9 @@ export class AdmissionChain implements Admission {
   #matchPlugins(situation: Situation, { request }: WriteCall) {
     const { storage, operation, subresource, namespace } = situation.facts;
     const matched: { index: number; others: Map<string, string> }[] = [];
-    for (const [index, plugin] of PLUGINS.entries()) {
-      const { name, storages, operations, subresources = [""], reads } = plugin;
+    for (const [index, plugin] of PLUGINS_BY_STORAGE.get(storage) ?? []) {
+      const { name, operations, subresources = [""], reads } = plugin;
       if (
-        !storages.includes(storage) ||
         !operations.includes(operation) ||
         !subresources.includes(subresource) ||
         (name && !this.#plugins[name])

@@ -1,4 +1,4 @@
-import { createHash, randomBytes } from "node:crypto";
+import { hash, randomBytes } from "node:crypto";
 import { type KubeObject, timestamp } from "@slipway/client";
 import type { Clock, JsonObject } from "@slipway/core";
 import { badRequest } from "../conventions/api-errors.js";
@@ -22,7 +22,7 @@ import { denial, RBAC_STORAGES, Rbac } from "./rbac.js";
 import { ANONYMOUS, authenticated } from "./users.js";
 
 /** Tokens are looked up by digest, so the time that takes says nothing about them. */
-const digestOf = (token: string): string => createHash("sha256").update(token).digest("base64");
+const digestOf = (token: string): string => hash("sha256", token, "base64");
 
 export type AccessOptions = TokenOptions &
   Readonly<{

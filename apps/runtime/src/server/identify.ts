@@ -8,6 +8,9 @@ import type { Access } from "../engine/hooks.js";
 
 const EXTRA_PREFIX = "impersonate-extra-";
 
+/** Reading a certificate takes longer than most requests do, and a connection keeps its own. */
+const certifiedUsers = new WeakMap<TLSSocket, User | undefined>();
+
 /** The user that a request acts as. Rejects with `Unauthorized` if it proves to be nobody. */
 export async function identify(request: IncomingMessage, access: Access): Promise<User> {
   const [, token] = /^bearer (\S+)/i.exec(request.headers.authorization ?? "") ?? [];
@@ -27,6 +30,11 @@ function anonymous({ socket }: IncomingMessage, access: Access): User | undefine
 /** A certificate's common name is the user, and its organisations are the groups. */
 function certified(socket: TLSSocket): User | undefined {
   if (!socket.authorized) return undefined;
+  if (!certifiedUsers.has(socket)) certifiedUsers.set(socket, readCertificate(socket));
+  return certifiedUsers.get(socket);
+}
+
+function readCertificate(socket: TLSSocket): User | undefined {
   const { CN, O = [] } = socket.getPeerCertificate().subject ?? {};
   const username = [CN].flat().at(-1);
   return username ? authenticated({ username, groups: [O].flat() }) : undefined;

@@ -5,7 +5,7 @@ import { run as runProgram } from "../../bundles/command.js";
 import { repositoryPath } from "../../paths.js";
 import type { BenchLine, BenchOptions } from "../line.js";
 import type { RehearsalTrial } from "./rehearsal-trial.js";
-import type { Trial } from "./trial.js";
+import type { Applied, Trial } from "./trial.js";
 
 const BUNDLES = [
   "kube-prometheus",
@@ -21,6 +21,13 @@ const REHEARSAL = {
   nodes: 10,
   pods: 1000,
 };
+
+const ROUNDS = 3;
+
+/** The one that took the median time. */
+function typical(runs: Applied[]): Applied {
+  return runs.sort((a, b) => a.ms - b.ms)[Math.floor(runs.length / 2)] as Applied;
+}
 
 function trial(tool: string, bundle: string): Trial {
   const command = [
@@ -58,9 +65,12 @@ export async function* run({ data, wants }: BenchOptions): AsyncIterable<BenchLi
     );
     if (stages.length === 0) continue;
     const bundle = join(data, "manifests", name);
-    const trials = { ours: trial("slipway", bundle), peer: trial("kubectl", bundle) };
+    const rounds = Array.from({ length: ROUNDS }, () => {
+      return { ours: trial("slipway", bundle), peer: trial("kubectl", bundle) };
+    });
     for (const stage of stages) {
-      const [ours, peer] = [trials.ours[stage], trials.peer[stage]];
+      const ours = typical(rounds.map((round) => round.ours[stage]));
+      const peer = typical(rounds.map((round) => round.peer[stage]));
       if (ours.count !== peer.count) {
         throw new Error(
           `${name}: Slipway applied ${ours.count} objects, and kubectl ${peer.count}.`,

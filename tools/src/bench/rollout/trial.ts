@@ -5,7 +5,6 @@ import { dirname, join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { applyExpecting, run } from "../../bundles/command.js";
 
-const REPEATS = 3;
 const MAX_PASSES = 5;
 /** A server goes on publishing the schemas of new CRDs after it has answered. */
 const SETTLE_MS = 1500;
@@ -49,6 +48,4 @@ apply(warmUp, "created");
 
 const first = apply(bundle, "created");
 await setTimeout(SETTLE_MS);
-const repeats = Array.from({ length: REPEATS }, () => apply(bundle, "unchanged"));
-const median = repeats.sort((a, b) => a.ms - b.ms)[Math.floor(REPEATS / 2)];
-console.log(JSON.stringify({ first, unchanged: median }));
+console.log(JSON.stringify({ first, unchanged: apply(bundle, "unchanged") }));

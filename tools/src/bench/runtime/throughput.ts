@@ -13,7 +13,7 @@ const COSTS = [
 ] as const;
 const ROUNDS = 3;
 /** Fewer, since kube-apiserver would need many minutes a round for the usual number. */
-const COUNT_WITH_POLICIES = 500;
+const COUNT_WITH_POLICIES = 200;
 
 type Round = LoadResult & Readonly<{ startMs: number; peakMb: number }>;
 type Side = () => Promise<Round>;

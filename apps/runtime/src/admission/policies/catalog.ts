@@ -52,6 +52,10 @@ export class PolicyCatalog {
     this.#pairs = pairs.sort((a, b) => a.policy - b.policy);
   }
 
+  get isEmpty(): boolean {
+    return this.#pairs.length === 0;
+  }
+
   /** Undefined if no policy's rules name the resource. The worker does the rest of the matching. */
   inputFor(facts: Facts): PolicyInput | undefined {
     const pairs = this.#pairs.filter(({ spec: { matchConstraints: match } }) =>

@@ -1,7 +1,7 @@
 import { getOwn, isJsonObject, type JsonObject, type JsonValue, setOwn } from "@slipway/core";
 import { DecodeError } from "../decode-error.js";
 import { canonicalBase64, canonicalQuantity, canonicalTime, type Refusal } from "./scalars.js";
-import { type GoType, type Leaf, type Struct, structNamed } from "./struct.js";
+import { type GoType, type Leaf, type Struct, type StructField, structNamed } from "./struct.js";
 
 /** Only a CRD's schema can nest at all deeply. Real ones stay under 100. */
 export const MAX_DEPTH = 400;
@@ -77,6 +77,20 @@ function alternative(type: GoType, input: JsonValue): GoType {
   return type.name === "JSONSchemaPropsOrArray" ? { shape: "list", item: schema } : STRINGS;
 }
 
+type Layout = Readonly<{ fields: readonly StructField[]; positions: ReadonlyMap<string, number> }>;
+
+const layouts = new Map<Struct, Layout>();
+
+function layoutOf(struct: Struct): Layout {
+  let layout = layouts.get(struct);
+  if (!layout) {
+    const fields = [...struct.fields.values()];
+    layout = { fields, positions: new Map(fields.map(({ name }, position) => [name, position])) };
+    layouts.set(struct, layout);
+  }
+  return layout;
+}
+
 class Decoder {
   sawUnknownField = false;
   sawEmptyField: true | undefined;
@@ -120,11 +134,17 @@ class Decoder {
       throw new DecodeError(`exceeded max depth of ${MAX_DEPTH}`, this.#path);
     }
     const output: JsonObject = {};
-    let unread = Object.keys(input).length;
-    for (const field of struct.fields.values()) {
-      const { name, type, isPointer, isOmitted } = field;
-      const given = unread > 0 ? input[name] : undefined;
-      if (given !== undefined) unread--;
+    const { fields, positions } = layoutOf(struct);
+    // Most fields are absent, and asking an object for what it lacks is slow.
+    const values = new Array<JsonValue | undefined>(fields.length);
+    for (const key in input) {
+      const position = positions.get(key);
+      if (position === undefined) this.sawUnknownField = true;
+      else values[position] = input[key];
+    }
+    for (let position = 0; position < fields.length; position++) {
+      const { name, type, isPointer, isOmitted } = fields[position] as StructField;
+      const given = values[position];
       if (given === undefined || given === null) {
         if (!isOmitted) output[name] = isPointer ? null : zeroOf(type);
         continue;
@@ -138,7 +158,6 @@ class Decoder {
       else if (isCollection(type) && !OUTSIDE_SPEC.includes(this.#path[0]))
         this.sawEmptyField = true;
     }
-    if (unread > 0) this.sawUnknownField = true;
     return output;
   }
 
