@@ -1,6 +1,6 @@
 // OpenAPI does not say which fields the server sends as null. Go's struct tags do.
 import { apiVersionOf, type Resource } from "@slipway/client";
-import { json } from "../../../apps/runtime/dist/kinds/generated/structs.js";
+import { json } from "../../../apps/runtime/dist/structs/generated/structs.js";
 import { referencesOf, type Schemas } from "./client-types.js";
 
 /** As `structTable` writes them. The flags `e` and `z` are `omitempty` and `omitzero`. */

@@ -18,15 +18,24 @@ type ListedResource = {
 type Group = { versions: { groupVersion: string }[] };
 type Document = { components: { schemas: Record<string, object> } };
 
-function write(name: string, source: string): void {
-  const folder = repositoryPath("apps/runtime/src/kinds/generated");
+const FOLDERS = {
+  resources: "kinds",
+  structs: "structs",
+  types: "structs",
+  "openapi-schemas": "openapi",
+};
+
+type Output = keyof typeof FOLDERS;
+
+function write(name: Output, source: string): void {
+  const folder = repositoryPath(`apps/runtime/src/${FOLDERS[name]}/generated`);
   const header = "// Generated from Kubernetes 1.34 by tools/src/generate/kinds.ts. Do not edit.";
   mkdirSync(folder, { recursive: true });
   writeFileSync(`${folder}/${name}.ts`, `${header}\n${source}\n`);
 }
 
 /** JSON in a string costs nothing until it is parsed. One entry a line keeps diffs readable. */
-function writeJson(name: string, entries: Record<string, unknown>): void {
+function writeJson(name: Output, entries: Record<string, unknown>): void {
   const lines = Object.entries(entries).map((entry) => entry.map((part) => JSON.stringify(part)));
   const json = `{\n${lines.map((line) => line.join(":")).join(",\n")}\n}`;
   write(name, `export const json: string = \`${json.replace(/[\\`]|\$(?=\{)/g, "\\$&")}\`;`);

@@ -7,8 +7,8 @@ import type { Admission, Converter, Review, Transition, WriteCall } from "../eng
 import { derived, parsed } from "../engine/state/parsed.js";
 import type { StoredObject } from "../engine/stored-object.js";
 import { apiTasks, kindRef } from "../engine/task-client.js";
-import type { MutatingWebhook, MutatingWebhookConfiguration } from "../kinds/generated/types.js";
 import type { Pool, Tasks } from "../pool/pool.js";
+import type { MutatingWebhook, MutatingWebhookConfiguration } from "../structs/generated/types.js";
 import type { Operation, Version } from "./attributes.js";
 import { selects, versionFor } from "./matching.js";
 import { checkOwnerPermissions } from "./owner-permissions.js";

@@ -1,5 +1,5 @@
 import { formatQuantity, parseQuantity, type QuantityFormat } from "@slipway/core";
-import type { Container, PodSpec } from "../kinds/generated/types.js";
+import type { Container, PodSpec } from "../structs/generated/types.js";
 
 export type Amount = Readonly<{ nano: bigint; format: QuantityFormat }>;
 /** By the name of the resource. */

@@ -2,7 +2,7 @@ import type { ApiError, KubeObject } from "@slipway/client";
 import type { JsonObject } from "@slipway/core";
 import { forbidden } from "../conventions/api-errors.js";
 import type { User } from "../conventions/request-info.js";
-import type { KindRef } from "../engine/write/request.js";
+import type { KindRef } from "../engine/write-request.js";
 import type { Snapshot } from "./snapshot.js";
 
 export type Operation = "CREATE" | "UPDATE" | "DELETE";

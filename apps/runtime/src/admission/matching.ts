@@ -3,8 +3,8 @@ import type {
   LabelSelector,
   MatchResources,
   NamedRuleWithOperations,
-} from "../kinds/generated/types.js";
-import { readSelector } from "../kinds/validation/labels.js";
+} from "../structs/generated/types.js";
+import { readSelector } from "../validation/labels.js";
 import type { Attributes, Facts, Version } from "./attributes.js";
 
 type Target = Pick<Facts, "operation" | "versions" | "subresource" | "namespace">;

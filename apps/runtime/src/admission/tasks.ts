@@ -1,10 +1,10 @@
 // What admission runs in the pool.
 import type { KubeObject } from "@slipway/client";
 import type { JsonObject } from "@slipway/core";
-import { generateName } from "../engine/write/create.js";
-import type { WriteOutcome, WriteTask } from "../engine/write/request.js";
-import { runWrite } from "../engine/write/run-write.js";
-import type { Reviewer, WriteJob } from "../engine/write/write-job.js";
+import { generateName } from "../engine/worker/write/create.js";
+import { runWrite } from "../engine/worker/write/run-write.js";
+import type { Reviewer, WriteJob } from "../engine/worker/write/write-job.js";
+import type { WriteOutcome, WriteTask } from "../engine/write-request.js";
 import { type Attributes, type Facts, refusal } from "./attributes.js";
 import type { Plugin, PluginContext } from "./plugins/plugin.js";
 import { PLUGINS } from "./plugins/table.js";

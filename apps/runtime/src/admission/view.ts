@@ -3,11 +3,11 @@
 import { apiVersionOf, type KubeObject } from "@slipway/client";
 import type { JsonObject } from "@slipway/core";
 import { Rbac } from "../auth/rbac.js";
-import { scaleOf } from "../engine/read/views.js";
+import { memoize } from "../conventions/memoize.js";
 import { subresourceRow } from "../engine/subresources.js";
-import { resolveKind } from "../engine/write/kind-cache.js";
-import type { WriteRequest } from "../engine/write/request.js";
-import { memoize } from "../kinds/memoize.js";
+import { resolveKind } from "../engine/worker/kind-cache.js";
+import { scaleOf } from "../engine/worker/views.js";
+import type { WriteRequest } from "../engine/write-request.js";
 import { type Attributes, type Facts, nameIn, type Version } from "./attributes.js";
 import { snapshotReader } from "./snapshot.js";
 

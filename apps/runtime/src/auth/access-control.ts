@@ -15,7 +15,7 @@ import type {
   SelfSubjectRulesReview,
   SubjectAccessReview,
   TokenReview,
-} from "../kinds/generated/types.js";
+} from "../structs/generated/types.js";
 import { reviewAccess, reviewRules } from "./access-reviews.js";
 import { AccountTokens, type TokenOptions, type TokenSpec } from "./account-tokens.js";
 import { denial, RBAC_STORAGES, Rbac } from "./rbac.js";

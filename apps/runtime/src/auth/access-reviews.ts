@@ -1,8 +1,8 @@
 import type { StatusCause } from "@slipway/client";
 import { badRequest, invalid } from "../conventions/api-errors.js";
 import { NO_RESOURCE, type RequestInfo } from "../conventions/request-info.js";
-import { invalidValue } from "../kinds/field-errors.js";
-import type { SelfSubjectRulesReview, SubjectAccessReview } from "../kinds/generated/types.js";
+import type { SelfSubjectRulesReview, SubjectAccessReview } from "../structs/generated/types.js";
+import { invalidValue } from "../validation/field-errors.js";
 import { joinErrors, type Rbac } from "./rbac.js";
 
 /** Answers a SubjectAccessReview, or its `Self` or `Local` form. */

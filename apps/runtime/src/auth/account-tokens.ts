@@ -12,8 +12,8 @@ import type { User } from "../conventions/request-info.js";
 import { parsed } from "../engine/state/parsed.js";
 import type { State } from "../engine/state/state.js";
 import type { StoredObject } from "../engine/stored-object.js";
-import { invalidValue } from "../kinds/field-errors.js";
-import type { Pod } from "../kinds/generated/types.js";
+import type { Pod } from "../structs/generated/types.js";
+import { invalidValue } from "../validation/field-errors.js";
 import { ensureKey, storedKey } from "./stored-keys.js";
 import { accountGroups, accountUsername, authenticated } from "./users.js";
 

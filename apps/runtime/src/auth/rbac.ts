@@ -8,8 +8,8 @@ import type {
   RbacV1Subject,
   RoleBinding,
   RoleRef,
-} from "../kinds/generated/types.js";
-import { readSelector } from "../kinds/validation/labels.js";
+} from "../structs/generated/types.js";
+import { readSelector } from "../validation/labels.js";
 import { json as builtinRoles } from "./generated/roles.js";
 import { allows } from "./rules.js";
 import { accountUsername } from "./users.js";

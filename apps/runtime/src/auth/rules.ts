@@ -1,5 +1,5 @@
 import type { RequestInfo } from "../conventions/request-info.js";
-import type { PolicyRule } from "../kinds/generated/types.js";
+import type { PolicyRule } from "../structs/generated/types.js";
 
 type Action = Omit<RequestInfo, "user" | "namespace">;
 

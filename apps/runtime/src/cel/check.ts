@@ -1,7 +1,7 @@
 // Finds the mistakes that Kubernetes refuses when it compiles a rule. Where a type is not known
 // it is `dyn`, which fits everywhere: this check may accept too much, but never too little.
 import type { CelFunc, CelType } from "@bufbuild/cel";
-import { compilePattern } from "../kinds/validation/pattern.js";
+import { compilePattern } from "../validation/pattern.js";
 import { environment } from "./environment.js";
 import { EXTENSIONS } from "./functions/extensions.js";
 import { type Call, type Expr, type ExpressionError, invalidExpression, nameOf } from "./syntax.js";

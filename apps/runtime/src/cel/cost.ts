@@ -1,6 +1,6 @@
 // Kubernetes refuses a rule whose worst case, judged from the schema's bounds, costs too much.
 // This estimate counts the main terms alone, so it stays at or below that of Kubernetes.
-import { itemsOf, propertyOf, type Schema, valuesOf } from "../kinds/custom/schema.js";
+import { itemsOf, propertyOf, type Schema, valuesOf } from "../validation/schema.js";
 import { checkExpression, loopItemType, type Scope } from "./check.js";
 import { type Call, type Expr, nameOf } from "./syntax.js";
 import { DYN } from "./types.js";

@@ -1,6 +1,6 @@
 import { type CelEnv, type CelFunc, type CelValue, celEnv, isCelList } from "@bufbuild/cel";
 import { strings } from "@bufbuild/cel/ext";
-import { compilePattern } from "../kinds/validation/pattern.js";
+import { compilePattern } from "../validation/pattern.js";
 import { authorizerFunctions } from "./functions/authorizer.js";
 import { extensionFunctions } from "./functions/extensions.js";
 import { internalFunctions } from "./functions/internal.js";

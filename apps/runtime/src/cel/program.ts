@@ -1,6 +1,6 @@
 import { type CelValue, isCelError, plan } from "@bufbuild/cel";
 import type { JsonValue } from "@slipway/core";
-import { memoize } from "../kinds/memoize.js";
+import { memoize } from "../conventions/memoize.js";
 import { checkExpression, MIXED_LISTS, type Scope } from "./check.js";
 import { estimateCost } from "./cost.js";
 import { environment } from "./environment.js";

@@ -1,4 +1,4 @@
-import { itemsOf, propertyOf, type Schema, valuesOf } from "../kinds/custom/schema.js";
+import { itemsOf, propertyOf, type Schema, valuesOf } from "../validation/schema.js";
 
 /** What is known of a value before an expression runs. The names are CEL's. */
 export type Type = Readonly<{

@@ -11,7 +11,7 @@ import {
   plan,
 } from "@bufbuild/cel";
 import type { JsonObject, JsonValue } from "@slipway/core";
-import { itemsOf, propertyOf, type Schema, valuesOf } from "../kinds/custom/schema.js";
+import { itemsOf, propertyOf, type Schema, valuesOf } from "../validation/schema.js";
 import { charge } from "./meter.js";
 import { namesInRules, withImpliedFields } from "./types.js";
 

@@ -7,8 +7,8 @@ import { CRD_STORAGE } from "../engine/catalog.js";
 import { statusFor } from "../engine/controllers/crd-names.js";
 import type { Engine } from "../engine/engine.js";
 import { headerOf } from "../engine/header.js";
-import { presetCrd } from "../engine/preset.js";
 import type { CrdOutline } from "../engine/stored-object.js";
+import { presetCrd } from "../engine/write/preset.js";
 import type { Pool } from "../pool/pool.js";
 import type { Demand } from "./on-demand.js";
 

@@ -16,7 +16,7 @@ import { hostsOf, numberToAddress } from "../conventions/ipv4.js";
 import { realClock } from "../conventions/real-time.js";
 import { NAMESPACE_STORAGE } from "../engine/catalog.js";
 import type { Engine } from "../engine/engine.js";
-import { type Preset, presetMissing } from "../engine/preset.js";
+import { type Preset, presetMissing } from "../engine/write/preset.js";
 import { createCertificate } from "../server/certificate.js";
 
 const STORAGE_CLASSES = "storageclasses.storage.k8s.io";

@@ -12,7 +12,7 @@ import { workloadControllers } from "../controllers/workloads/index.js";
 import { nextTurn, realClock } from "../conventions/real-time.js";
 import { isCrd } from "../conventions/resources.js";
 import { VirtualClock } from "../conventions/virtual-clock.js";
-import { seed } from "../engine/seed.js";
+import { seed } from "../engine/write/seed.js";
 import type { Pool } from "../pool/pool.js";
 import type { RehearsalCluster } from "../rollout/plan/scratch-cluster.js";
 import { simulationControllers } from "../simulate/simulate.js";

@@ -1,4 +1,4 @@
-import { seed } from "../engine/seed.js";
+import { seed } from "../engine/write/seed.js";
 import type { Pool } from "../pool/pool.js";
 import type { ScratchCluster } from "../rollout/plan/scratch-cluster.js";
 import { openEmbedded } from "./embedded.js";

@@ -37,7 +37,7 @@ import { selectedName } from "./read/selected-name.js";
 import type { Watch } from "./read/watch.js";
 import type { StoredObject } from "./stored-object.js";
 import { findSubresource, subresourceRow } from "./subresources.js";
-import type { EditAction, EditRequest, Subresource } from "./write/request.js";
+import type { EditAction, EditRequest, Subresource } from "./write-request.js";
 
 const PAGE_SIZE = 500;
 const API_VERBS = { create: "create", replace: "update", patch: "patch", apply: "patch" };

@@ -15,9 +15,9 @@ import { Watch, type WatchStart } from "./read/watch.js";
 import { State, type StateObserver } from "./state/state.js";
 import type { StoredObject } from "./stored-object.js";
 import { type EngineTasks, engineTasks } from "./task-client.js";
-import type { UidSource } from "./uids.js";
-import type { DeleteRequest, EditRequest, WriteRequest } from "./write/request.js";
-import { type WriteOptions, Writer, type Written } from "./writer.js";
+import type { UidSource } from "./write/uids.js";
+import { type WriteOptions, Writer, type Written } from "./write/writer.js";
+import type { DeleteRequest, EditRequest, WriteRequest } from "./write-request.js";
 
 export type EngineOptions = Readonly<{
   store: Store;

@@ -2,7 +2,7 @@ import { ApiError, apiVersionOf, type Resource } from "@slipway/client";
 import type { JsonObject } from "@slipway/core";
 import type { RequestInfo } from "../conventions/request-info.js";
 import type { Engine } from "./engine.js";
-import type { Body, Encoding } from "./write/request.js";
+import type { Body, Encoding } from "./write-request.js";
 
 const AUTHENTICATION = "authentication.k8s.io";
 const AUTHORIZATION = "authorization.k8s.io";

@@ -2,11 +2,11 @@
 
 import { apiVersionOf, type KubeObject, splitApiVersion } from "@slipway/client";
 import { qualified } from "../conventions/resources.js";
-import { json } from "./generated/resources.js";
 import type {
   CustomResourceDefinition,
   CustomResourceDefinitionVersion,
-} from "./generated/types.js";
+} from "../structs/generated/types.js";
+import { json } from "./generated/resources.js";
 import type { ServedResource } from "./kind.js";
 
 const referenceFields = (name: string) =>

@@ -1,22 +1,22 @@
 import { apiVersionOf, type KubeObject, splitApiVersion } from "@slipway/client";
 import { SlipwayError } from "@slipway/core";
 import { schemasFromCrd } from "@slipway/smd-merge/kubernetes";
+import { customTable } from "../columns/custom.js";
 import { tooLarge } from "../conventions/api-errors.js";
 import { MAX_BODY_BYTES } from "../conventions/limits.js";
 import { valueAt } from "../conventions/value-at.js";
+import type {
+  CustomResourceDefinition,
+  CustomResourceSubresourceScale,
+} from "../structs/generated/types.js";
+import { equalExcept } from "../validation/field.js";
+import type { Schema } from "../validation/schema.js";
 import { assign } from "./builtin/rules.js";
 import { customResource } from "./catalog.js";
 import { applySchemaDefaults } from "./custom/defaults.js";
 import { pruneObject } from "./custom/prune.js";
-import type { Schema } from "./custom/schema.js";
-import type {
-  CustomResourceDefinition,
-  CustomResourceSubresourceScale,
-} from "./generated/types.js";
 import type { Change, Kind, ScaleRules } from "./kind.js";
 import { textsAt } from "./selectable-fields.js";
-import { customTable } from "./tables/custom.js";
-import { equalExcept } from "./validation/field.js";
 
 /** Validation brings in a regular expression engine, which reads do not need. */
 let validation: Promise<typeof import("./custom/validate.js")> | undefined;

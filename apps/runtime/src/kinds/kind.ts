@@ -1,6 +1,7 @@
 import type { DiscoveredResource, KubeObject, StatusCause } from "@slipway/client";
-import type { JsonObject, JsonValue } from "@slipway/core";
+import type { JsonObject } from "@slipway/core";
 import type { Schemas } from "@slipway/smd-merge/kubernetes";
+import type { Table } from "../columns/table.js";
 import type { ApiSettings } from "../conventions/api-settings.js";
 import type { User } from "../conventions/request-info.js";
 
@@ -75,19 +76,6 @@ export interface PatchRules {
   readonly merges: boolean;
   readonly mergeKey?: string;
 }
-
-export type TableColumn = {
-  name: string;
-  type: string;
-  format: string;
-  description: string;
-  priority: number;
-};
-
-export type Table = Readonly<{
-  columns: readonly TableColumn[];
-  row(object: KubeObject, now: number): { cells: JsonValue[]; conditions?: JsonObject[] };
-}>;
 
 /** Where an object keeps what its `scale` subresource shows. */
 export type ScaleRules = Readonly<{

@@ -1,6 +1,6 @@
 import type { RequestInfo } from "../conventions/request-info.js";
+import { parseObject } from "../engine/body/body.js";
 import { codeOf, type Interceptor } from "../engine/interceptor.js";
-import { parseObject } from "../engine/write/body.js";
 import type { Exchange } from "./exchange.js";
 import { encodingOf } from "./media-types.js";
 

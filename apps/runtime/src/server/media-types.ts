@@ -1,7 +1,7 @@
 import { ApiError } from "@slipway/client";
 import { badRequest, unsupportedMediaType } from "../conventions/api-errors.js";
-import type { IncludeObject } from "../engine/read/views.js";
-import type { Encoding, PatchType } from "../engine/write/request.js";
+import type { IncludeObject } from "../engine/worker/views.js";
+import type { Encoding, PatchType } from "../engine/write-request.js";
 
 const ENCODINGS = new Map<string, Encoding>([
   ["application/json", "json"],

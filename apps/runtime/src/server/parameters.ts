@@ -3,14 +3,14 @@ import { badRequest, invalid } from "../conventions/api-errors.js";
 import type { Paging } from "../engine/read/list.js";
 import type { LogQuery } from "../engine/read/pod-log.js";
 import type { Selection } from "../engine/read/query.js";
-import type { DeleteParameters, EditOptions } from "../engine/write/request.js";
+import type { DeleteParameters, EditOptions } from "../engine/write-request.js";
 import {
   forbiddenField,
   invalidValue,
   notSupported,
   required,
   tooLong,
-} from "../kinds/field-errors.js";
+} from "../validation/field-errors.js";
 
 const MAX_MANAGER_LENGTH = 128;
 const UNPRINTABLE = /(?! )[\p{C}\p{Z}]/u;

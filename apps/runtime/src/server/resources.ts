@@ -11,7 +11,7 @@ import type { Page } from "../engine/read/list.js";
 import { podLog } from "../engine/read/pod-log.js";
 import type { StoredObject } from "../engine/stored-object.js";
 import { findSubresource, subresourceRow } from "../engine/subresources.js";
-import type { EditAction, EditRequest, Subresource } from "../engine/write/request.js";
+import type { EditAction, EditRequest, Subresource } from "../engine/write-request.js";
 import { type Exchange, TEXT } from "./exchange.js";
 import { encodingOf, patchTypeOf, viewOf } from "./media-types.js";
 import {

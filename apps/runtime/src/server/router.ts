@@ -7,10 +7,10 @@ import {
   tooManyRequests,
 } from "../conventions/api-errors.js";
 import { MASTERS, type RequestInfo } from "../conventions/request-info.js";
+import { parseBody } from "../engine/body/body.js";
 import type { Engine } from "../engine/engine.js";
 import type { Interceptor } from "../engine/interceptor.js";
 import { ask, questionOf } from "../engine/questions.js";
-import { parseBody } from "../engine/write/body.js";
 import { VERSION_INFO } from "./discovery.js";
 import { Documents } from "./documents.js";
 import { type Exchange, JSON_TYPE, TEXT } from "./exchange.js";

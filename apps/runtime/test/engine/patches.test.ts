@@ -1,8 +1,8 @@
 import { ApiError } from "@slipway/client";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { jsonPatch } from "../../dist/engine/patch/json-patch.js";
-import { strategicPatch } from "../../dist/engine/patch/strategic-patch.js";
+import { jsonPatch } from "../../dist/engine/worker/patch/json-patch.js";
+import { strategicPatch } from "../../dist/engine/worker/patch/strategic-patch.js";
 import { builtinKind } from "../../dist/kinds/builtin-kind.js";
 
 const { patchRules } = builtinKind("v1", "Pod");

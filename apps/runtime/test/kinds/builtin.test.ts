@@ -2,12 +2,12 @@ import { apiVersionOf } from "@slipway/client";
 import { schemasFromOpenApi } from "@slipway/smd-merge/kubernetes";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { humanDuration } from "../../src/columns/cells.js";
 import { builtinKind } from "../../src/kinds/builtin-kind.js";
 import { builtinResources, compareVersions } from "../../src/kinds/catalog.js";
-import { DecodeError } from "../../src/kinds/decode-error.js";
-import { builtinOpenApi } from "../../src/kinds/openapi/v3.js";
-import { structOfKind } from "../../src/kinds/structs/struct.js";
-import { humanDuration } from "../../src/kinds/tables/cells.js";
+import { builtinOpenApi } from "../../src/openapi/v3.js";
+import { DecodeError } from "../../src/structs/decode-error.js";
+import { structOfKind } from "../../src/structs/struct.js";
 import { write } from "./helpers.js";
 
 const deployments = builtinKind("apps/v1", "Deployment");

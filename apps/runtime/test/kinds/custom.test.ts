@@ -2,8 +2,8 @@ import { schemasFromOpenApi } from "@slipway/smd-merge/kubernetes";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { compileCondition, ExpressionError } from "../../src/cel/program.js";
-import { customOpenApi } from "../../src/kinds/openapi/v3.js";
-import { compileJsonPath } from "../../src/kinds/tables/json-path.js";
+import { compileJsonPath } from "../../src/columns/json-path.js";
+import { customOpenApi } from "../../src/openapi/v3.js";
 import { define, definition, widget, widgetKind, write } from "./helpers.js";
 
 const withRule = (schema, rule) => ({ ...schema, "x-kubernetes-validations": [{ rule }] });

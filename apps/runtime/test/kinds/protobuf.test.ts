@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { PbfWriter } from "pbf";
 import { expect, test } from "vitest";
-import { DecodeError } from "../../src/kinds/decode-error.js";
-import { decodeProtobuf } from "../../src/kinds/protobuf.js";
+import { DecodeError } from "../../src/structs/decode-error.js";
+import { decodeProtobuf } from "../../src/structs/protobuf.js";
 
 /** Fields are pairs of a number and a value: an integer, a text or another message. */
 function message(...fields) {

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { compile } from "../../dist/cel/program.js";
-import { expressionRule } from "../../dist/kinds/readiness/expression.js";
-import { hookReadiness, readinessOf } from "../../dist/kinds/readiness/readiness.js";
+import { expressionRule } from "../../dist/readiness/expression.js";
+import { hookReadiness, readinessOf } from "../../dist/readiness/readiness.js";
 import * as o from "./objects.ts";
 
 const condition = (type, status, more) => ({ type, status, ...more });

@@ -1,6 +1,6 @@
 import { jsonEqual } from "@slipway/core";
 import { NO_RESOURCE } from "../../conventions/request-info.js";
-import type { CertificateSigningRequest } from "../../kinds/generated/types.js";
+import type { CertificateSigningRequest } from "../../structs/generated/types.js";
 import { CREATE, type Plugin, UPDATE } from "./plugin.js";
 
 const GROUP = "certificates.k8s.io";

@@ -1,5 +1,9 @@
 import type { KubeObject } from "@slipway/client";
-import type { Ingress, PersistentVolumeClaim, StorageClass } from "../../kinds/generated/types.js";
+import type {
+  Ingress,
+  PersistentVolumeClaim,
+  StorageClass,
+} from "../../structs/generated/types.js";
 import { amountsOf } from "../amounts.js";
 import { CREATE, type Plugin, UPDATE } from "./plugin.js";
 

@@ -1,9 +1,9 @@
 import { invalid } from "../../conventions/api-errors.js";
-import { forbiddenField } from "../../kinds/field-errors.js";
 import type {
   ResourceClaimTemplate,
   ResourceV1ResourceClaim,
-} from "../../kinds/generated/types.js";
+} from "../../structs/generated/types.js";
+import { forbiddenField } from "../../validation/field-errors.js";
 import { CREATE, type Plugin } from "./plugin.js";
 
 const LABEL = "resource.kubernetes.io/admin-access";

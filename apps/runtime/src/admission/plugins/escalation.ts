@@ -4,7 +4,7 @@ import { RBAC_GROUP } from "../../auth/rbac.js";
 import { missingRights } from "../../auth/rules.js";
 import { notFound } from "../../conventions/api-errors.js";
 import { MASTERS, NO_RESOURCE } from "../../conventions/request-info.js";
-import type { ClusterRole, PolicyRule, RoleBinding } from "../../kinds/generated/types.js";
+import type { ClusterRole, PolicyRule, RoleBinding } from "../../structs/generated/types.js";
 import type { Facts } from "../attributes.js";
 import { CREATE_OR_UPDATE, type Plugin, type PluginContext } from "./plugin.js";
 

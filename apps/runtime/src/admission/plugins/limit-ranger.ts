@@ -4,7 +4,7 @@ import type {
   LimitRangeItem,
   PersistentVolumeClaim,
   Pod,
-} from "../../kinds/generated/types.js";
+} from "../../structs/generated/types.js";
 import { type Amounts, amountsOf, podAmounts, show } from "../amounts.js";
 import { CREATE_OR_UPDATE, type Plugin, type PluginContext } from "./plugin.js";
 

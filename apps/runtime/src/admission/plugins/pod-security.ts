@@ -2,8 +2,8 @@ import type { KubeObject, StatusCause } from "@slipway/client";
 import { jsonEqual } from "@slipway/core";
 import { invalid } from "../../conventions/api-errors.js";
 import { valueAt } from "../../conventions/value-at.js";
-import { invalidValue } from "../../kinds/field-errors.js";
-import type { Pod } from "../../kinds/generated/types.js";
+import type { Pod } from "../../structs/generated/types.js";
+import { invalidValue } from "../../validation/field-errors.js";
 import { CREATE_OR_UPDATE, type Labels, type Plugin } from "./plugin.js";
 import {
   containersOf,

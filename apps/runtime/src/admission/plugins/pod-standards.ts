@@ -1,5 +1,5 @@
 // The Pod Security Standards, up to Kubernetes 1.34. The wording is kube-apiserver's.
-import type { Container, Pod, PodSpec, SecurityContext } from "../../kinds/generated/types.js";
+import type { Container, Pod, PodSpec, SecurityContext } from "../../structs/generated/types.js";
 
 export const LEVELS = ["privileged", "baseline", "restricted"];
 

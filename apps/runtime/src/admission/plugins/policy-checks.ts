@@ -1,11 +1,11 @@
 // Compiles the expressions of policies and webhooks as they are written.
 import type { StatusCause } from "@slipway/client";
 import { invalid } from "../../conventions/api-errors.js";
-import { invalidValue } from "../../kinds/field-errors.js";
 import type {
   ValidatingAdmissionPolicy,
   ValidatingWebhookConfiguration,
-} from "../../kinds/generated/types.js";
+} from "../../structs/generated/types.js";
+import { invalidValue } from "../../validation/field-errors.js";
 import type { Expression } from "../policies/expressions.js";
 import { CREATE_OR_UPDATE, type Plugin } from "./plugin.js";
 

@@ -1,5 +1,10 @@
 import { jsonEqual } from "@slipway/core";
-import type { Pod, PriorityClass, RuntimeClass, Toleration } from "../../kinds/generated/types.js";
+import type {
+  Pod,
+  PriorityClass,
+  RuntimeClass,
+  Toleration,
+} from "../../structs/generated/types.js";
 import { CREATE, CREATE_OR_UPDATE, type Plugin, type PluginContext } from "./plugin.js";
 
 const PRIORITY_CLASSES = "priorityclasses.scheduling.k8s.io";

@@ -1,5 +1,5 @@
 import { containersOf } from "../../kinds/builtin/pod/each-container.js";
-import type { Container, Pod, PodSpec, ServiceAccount } from "../../kinds/generated/types.js";
+import type { Container, Pod, PodSpec, ServiceAccount } from "../../structs/generated/types.js";
 import { CREATE, type Plugin, type PluginContext, UPDATE } from "./plugin.js";
 
 const DEFAULT_ACCOUNT: ServiceAccount = { metadata: { name: "default" } };

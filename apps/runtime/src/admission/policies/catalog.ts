@@ -7,7 +7,7 @@ import type {
   ParamRef,
   ValidatingAdmissionPolicy,
   ValidatingAdmissionPolicyBinding,
-} from "../../kinds/generated/types.js";
+} from "../../structs/generated/types.js";
 import type { Facts } from "../attributes.js";
 import { selects, versionFor } from "../matching.js";
 import { type Snapshot, snapshotOf } from "../snapshot.js";

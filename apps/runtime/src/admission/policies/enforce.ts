@@ -5,7 +5,7 @@ import type {
   MatchResources,
   ValidatingAdmissionPolicy,
   ValidatingAdmissionPolicyBinding,
-} from "../../kinds/generated/types.js";
+} from "../../structs/generated/types.js";
 import { type Attributes, nameIn, refusal, type Version } from "../attributes.js";
 import { matchesSelectors, versionFor } from "../matching.js";
 import { snapshotReader } from "../snapshot.js";

@@ -10,7 +10,10 @@ import { type Expr, nameOf } from "../../cel/syntax.js";
 import { BOOL, DYN, printType, STRING, type Type } from "../../cel/types.js";
 import { type Converted, toCel } from "../../cel/values.js";
 import { NO_RESOURCE } from "../../conventions/request-info.js";
-import type { MatchCondition, ValidatingAdmissionPolicySpec } from "../../kinds/generated/types.js";
+import type {
+  MatchCondition,
+  ValidatingAdmissionPolicySpec,
+} from "../../structs/generated/types.js";
 import { type Attributes, nameIn, type Version } from "../attributes.js";
 import { rbacOf, requestOf } from "../view.js";
 

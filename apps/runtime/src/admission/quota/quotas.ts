@@ -7,7 +7,7 @@ import type { Transition, WriteCall } from "../../engine/hooks.js";
 import { KeyLocks } from "../../engine/state/key-locks.js";
 import { parsed } from "../../engine/state/parsed.js";
 import type { StoredObject } from "../../engine/stored-object.js";
-import type { Pod, ResourceQuota } from "../../kinds/generated/types.js";
+import type { Pod, ResourceQuota } from "../../structs/generated/types.js";
 import { type Amounts, addTo, amountsOf, raiseTo, show, ZERO } from "../amounts.js";
 import { isInScope, storageFor, unspecified, usageOf } from "./usage.js";
 

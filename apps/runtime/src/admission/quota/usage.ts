@@ -6,7 +6,7 @@ import type {
   ResourceQuota,
   ScopedResourceSelectorRequirement,
   Service,
-} from "../../kinds/generated/types.js";
+} from "../../structs/generated/types.js";
 import { type Amounts, addTo, amountsOf, count, podAmounts } from "../amounts.js";
 import { storageClassOf } from "../plugins/classes.js";
 

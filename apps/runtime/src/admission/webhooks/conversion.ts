@@ -4,7 +4,7 @@ import { isJsonObject, type JsonObject, messageOf } from "@slipway/core";
 import { valueAt } from "../../conventions/value-at.js";
 import type { CrdRef, Endpoint } from "../../engine/catalog.js";
 import type { Converter } from "../../engine/hooks.js";
-import type { CustomResourceDefinition } from "../../kinds/generated/types.js";
+import type { CustomResourceDefinition } from "../../structs/generated/types.js";
 import type { Transport } from "./transport.js";
 
 type Webhook = NonNullable<NonNullable<CustomResourceDefinition["spec"]["conversion"]>["webhook"]>;

@@ -1,7 +1,7 @@
 import { Agent, request } from "node:https";
 import { isIPv4, type LookupFunction } from "node:net";
 import { isJsonObject, type JsonObject, messageOf, SlipwayError } from "@slipway/core";
-import type { AdmissionregistrationV1WebhookClientConfig as ClientConfig } from "../../kinds/generated/types.js";
+import type { AdmissionregistrationV1WebhookClientConfig as ClientConfig } from "../../structs/generated/types.js";
 
 /** Loopback ports, by `namespace/name`. */
 export type Services = Readonly<Record<string, number>>;

@@ -12,17 +12,12 @@ import {
 } from "@bufbuild/cel";
 import { labelValueProblems } from "@slipway/bimultimap";
 import { getOwn } from "@slipway/core";
-import { formatTest } from "../../kinds/custom/formats.js";
-import { canonicalQuantity, quantityOf } from "../../kinds/structs/scalars.js";
-import { type Cidr, cidrContains, ipFamily, parseCidr } from "../../kinds/validation/addresses.js";
-import type { TextRule } from "../../kinds/validation/field.js";
-import {
-  dns1035Label,
-  dnsLabel,
-  dnsSubdomain,
-  qualifiedName,
-} from "../../kinds/validation/names.js";
-import { compilePattern } from "../../kinds/validation/pattern.js";
+import { canonicalQuantity, quantityOf } from "../../structs/scalars.js";
+import { type Cidr, cidrContains, ipFamily, parseCidr } from "../../validation/addresses.js";
+import type { TextRule } from "../../validation/field.js";
+import { formatTest } from "../../validation/formats.js";
+import { dns1035Label, dnsLabel, dnsSubdomain, qualifiedName } from "../../validation/names.js";
+import { compilePattern } from "../../validation/pattern.js";
 import { optional, tagged, untag } from "../values.js";
 import { compareSemvers } from "./semver.js";
 

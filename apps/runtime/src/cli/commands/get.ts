@@ -8,8 +8,8 @@ import {
 } from "@slipway/client";
 import { CustomResourceDefinition } from "@slipway/client/kinds";
 import { messageOf } from "@slipway/core";
+import type { Table } from "../../columns/table.js";
 import { qualified } from "../../conventions/resources.js";
-import type { Table } from "../../kinds/kind.js";
 import { EXIT, UsageError } from "../exit.js";
 import { findCategory, findResource, getObject, splitReference } from "../lookup.js";
 import type { TargetFlags } from "../options.js";

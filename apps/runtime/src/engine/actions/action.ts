@@ -3,7 +3,7 @@ import { notFound } from "../../conventions/api-errors.js";
 import type { Endpoint } from "../catalog.js";
 import type { Engine } from "../engine.js";
 import type { StoredObject } from "../stored-object.js";
-import type { EditRequest } from "../write/request.js";
+import type { EditRequest } from "../write-request.js";
 
 /** A create on a subresource, which does something to the object that it names. */
 export type ActionCall = Readonly<{ engine: Engine; endpoint: Endpoint; request: EditRequest }>;

@@ -1,6 +1,6 @@
 import { ApiError, timestamp } from "@slipway/client";
 import { conflict } from "../../conventions/api-errors.js";
-import type { Binding, Pod } from "../../kinds/generated/types.js";
+import type { Binding, Pod } from "../../structs/generated/types.js";
 import { type ActionCall, amend, onLatest } from "./action.js";
 import { withCondition } from "./pod-conditions.js";
 

@@ -1,8 +1,8 @@
 // What a PodDisruptionBudget says to an eviction. It goes by its status, which a controller keeps.
 import { ApiError } from "@slipway/client";
 import { forbidden } from "../../conventions/api-errors.js";
-import { isTrue } from "../../kinds/conditions.js";
-import type { Pod, PodDisruptionBudget } from "../../kinds/generated/types.js";
+import { isTrue } from "../../conventions/conditions.js";
+import type { Pod, PodDisruptionBudget } from "../../structs/generated/types.js";
 
 type Status = PodDisruptionBudget["status"];
 

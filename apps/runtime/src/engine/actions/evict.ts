@@ -1,12 +1,12 @@
 import { EVERYTHING, matchesSelector } from "@slipway/bimultimap";
 import { ApiError, timestamp } from "@slipway/client";
 import { invalid } from "../../conventions/api-errors.js";
-import { invalidValue } from "../../kinds/field-errors.js";
-import type { Eviction, Pod, PodDisruptionBudget } from "../../kinds/generated/types.js";
-import { readSelector } from "../../kinds/validation/labels.js";
+import type { Eviction, Pod, PodDisruptionBudget } from "../../structs/generated/types.js";
+import { invalidValue } from "../../validation/field-errors.js";
+import { readSelector } from "../../validation/labels.js";
 import { patchObject } from "../controllers/controller.js";
 import type { StoredObject } from "../stored-object.js";
-import type { DeleteParameters } from "../write/request.js";
+import type { DeleteParameters } from "../write-request.js";
 import { type ActionCall, amend, onLatest, unlessOvertaken } from "./action.js";
 import { charge, isProtectable } from "./disruption.js";
 import { withCondition } from "./pod-conditions.js";

@@ -1,4 +1,4 @@
-import type { Pod, PodCondition } from "../../kinds/generated/types.js";
+import type { Pod, PodCondition } from "../../structs/generated/types.js";
 
 /** The Pod's conditions with one made true. It keeps its transition time if it already was. */
 export function withCondition(

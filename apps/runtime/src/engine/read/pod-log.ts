@@ -1,8 +1,8 @@
 // The `log` subresource. No container runs here, so each has the same one line.
 import { type LogOptions, timestamp } from "@slipway/client";
 import { badRequest, invalid } from "../../conventions/api-errors.js";
-import { invalidValue } from "../../kinds/field-errors.js";
-import type { ContainerStatus, Pod } from "../../kinds/generated/types.js";
+import type { ContainerStatus, Pod } from "../../structs/generated/types.js";
+import { invalidValue } from "../../validation/field-errors.js";
 import type { StoredObject } from "../stored-object.js";
 
 const LINE = "Nothing runs here: Slipway only simulates this container.\n";

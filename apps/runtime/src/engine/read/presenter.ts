@@ -5,8 +5,8 @@ import type { Endpoint } from "../catalog.js";
 import type { Hooks } from "../hooks.js";
 import { atRevision, type StoredObject } from "../stored-object.js";
 import { type EngineTasks, kindRef, needsConversion } from "../task-client.js";
+import type { IncludeObject } from "../worker/views.js";
 import { chunks } from "./chunks.js";
-import type { IncludeObject } from "./views.js";
 
 function sizeOf(objects: readonly StoredObject[]): number {
   return objects.reduce((bytes, { json }) => bytes + json.length, 0);

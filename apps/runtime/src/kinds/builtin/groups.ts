@@ -1,7 +1,7 @@
 import type { JsonObject } from "@slipway/core";
-import type { Struct, StructField } from "../structs/struct.js";
-import { editOf, type Visit, visitors } from "../structs/visit.js";
-import { type ResourceList, roundResources } from "../validation/resources.js";
+import type { Struct, StructField } from "../../structs/struct.js";
+import { editOf, type Visit, visitors } from "../../structs/visit.js";
+import { type ResourceList, roundResources } from "../../validation/resources.js";
 import { access } from "./cluster/access.js";
 import { configuration } from "./cluster/configuration.js";
 import { devices } from "./cluster/devices.js";

@@ -1,8 +1,8 @@
 import type { JsonValue } from "@slipway/core";
-import type { ObjectMeta } from "../generated/types.js";
+import type { ObjectMeta } from "../../structs/generated/types.js";
+import type { StructEdits } from "../../structs/visit.js";
+import type { Field, TextRule } from "../../validation/field.js";
 import type { Claim, WriteContext } from "../kind.js";
-import type { StructEdits } from "../structs/visit.js";
-import type { Field, TextRule } from "../validation/field.js";
 
 export type Typed = { metadata: ObjectMeta };
 

@@ -1,6 +1,6 @@
 import { getOwn, isJsonObject, type JsonValue, setOwn } from "@slipway/core";
 import { MAX_BODY_BYTES } from "../../conventions/limits.js";
-import { anywhere, itemsOf, memberOf, type Schema } from "./schema.js";
+import { anywhere, itemsOf, memberOf, type Schema } from "../../validation/schema.js";
 
 /** How much JSON text defaults may still add. One default can fill each item of a long list. */
 type Room = { bytes: number };

@@ -1,10 +1,17 @@
 // Checks what Kubernetes adds to OpenAPI: lists without duplicates, and embedded resources.
 import { isJsonObject, type JsonObject, type JsonValue } from "@slipway/core";
-import type { ObjectMeta } from "../generated/types.js";
-import type { Field } from "../validation/field.js";
-import { validateMetadata } from "../validation/metadata.js";
-import { dns1035Label, pathSegment } from "../validation/names.js";
-import { anywhere, itemsOf, listKeyOf, memberOf, propertyOf, type Schema } from "./schema.js";
+import type { ObjectMeta } from "../../structs/generated/types.js";
+import type { Field } from "../../validation/field.js";
+import { validateMetadata } from "../../validation/metadata.js";
+import { dns1035Label, pathSegment } from "../../validation/names.js";
+import {
+  anywhere,
+  itemsOf,
+  listKeyOf,
+  memberOf,
+  propertyOf,
+  type Schema,
+} from "../../validation/schema.js";
 
 type Check = (value: JsonValue, schema: Schema, field: Field) => void;
 

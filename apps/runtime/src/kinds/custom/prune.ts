@@ -1,10 +1,10 @@
 import type { KubeObject } from "@slipway/client";
 import { isJsonObject, type JsonObject, type JsonValue, setOwn } from "@slipway/core";
-import { DecodeError } from "../decode-error.js";
+import { cloneJson, decodeStruct, type Path, printPath } from "../../structs/decode.js";
+import { DecodeError } from "../../structs/decode-error.js";
+import { structNamed } from "../../structs/struct.js";
+import { itemsOf, memberOf, RESOURCE_FIELDS, type Schema } from "../../validation/schema.js";
 import type { Decoded } from "../kind.js";
-import { cloneJson, decodeStruct, type Path, printPath } from "../structs/decode.js";
-import { structNamed } from "../structs/struct.js";
-import { itemsOf, memberOf, RESOURCE_FIELDS, type Schema } from "./schema.js";
 
 type Walk = Readonly<{
   path: Path;

@@ -1,13 +1,13 @@
 import type { KubeObject, StatusCause } from "@slipway/client";
 import type { JsonValue } from "@slipway/core";
 import { valueAt } from "../../conventions/value-at.js";
-import type { CustomResourceDefinitionVersion } from "../generated/types.js";
+import type { CustomResourceDefinitionVersion } from "../../structs/generated/types.js";
+import { Field } from "../../validation/field.js";
+import { isBareFinalizer, validateMetadata } from "../../validation/metadata.js";
+import { dnsSubdomain, pathSegment } from "../../validation/names.js";
+import { hasRules, propertyOf, type Schema } from "../../validation/schema.js";
 import type { Change, WriteContext } from "../kind.js";
-import { Field } from "../validation/field.js";
-import { isBareFinalizer, validateMetadata } from "../validation/metadata.js";
-import { dnsSubdomain, pathSegment } from "../validation/names.js";
 import { validateEmbedded, validateListTypes } from "./extensions.js";
-import { hasRules, propertyOf, type Schema } from "./schema.js";
 import { validateValue } from "./values.js";
 
 /** After one of these, the object may not have the types that rules rely on. */

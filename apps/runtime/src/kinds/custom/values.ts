@@ -1,11 +1,11 @@
 // Checks a value against its schema. The messages are those of Kubernetes' OpenAPI validator.
 import { getOwn, isJsonObject, type JsonObject, type JsonValue, jsonEqual } from "@slipway/core";
 import { valueAt } from "../../conventions/value-at.js";
-import { invalidType } from "../field-errors.js";
-import { Field } from "../validation/field.js";
-import { compilePattern } from "../validation/pattern.js";
-import { formatTest } from "./formats.js";
-import { itemsOf, memberOf, oldItemFinder, type Schema } from "./schema.js";
+import { Field } from "../../validation/field.js";
+import { invalidType } from "../../validation/field-errors.js";
+import { formatTest } from "../../validation/formats.js";
+import { compilePattern } from "../../validation/pattern.js";
+import { itemsOf, memberOf, oldItemFinder, type Schema } from "../../validation/schema.js";
 
 /** Where the check began. Messages name a field from there, and some faults are reported there. */
 type Start = Field;

@@ -3,8 +3,8 @@
 import type { KubeObject } from "@slipway/client";
 import { messageOf } from "@slipway/core";
 import { valueAt } from "../../conventions/value-at.js";
-import type { ReadinessRule } from "../../kinds/readiness/readiness.js";
-import { READY } from "../../kinds/readiness/verdict.js";
+import type { ReadinessRule } from "../../readiness/readiness.js";
+import { READY } from "../../readiness/verdict.js";
 import { annotationOf, annotationPath, readinessKeys, YIELD } from "../objects/annotations.js";
 import { type Complain, readHook } from "../objects/hook.js";
 import { CREATE_ONLY, createOnlyMark } from "../objects/marks.js";
@@ -49,7 +49,7 @@ async function readinessRule(
 ): Promise<ReadinessRule | undefined> {
   const keys = readinessKeys(object);
   if (keys.length === 0) return undefined;
-  const { expressionRule } = await import("../../kinds/readiness/expression.js");
+  const { expressionRule } = await import("../../readiness/expression.js");
   const rules: ReadinessRule[] = [];
   for (const key of keys) {
     try {

@@ -1,8 +1,8 @@
 // What must be known of the target before the first hook runs. Nothing here is stored.
 
 import { type KubeObject, splitApiVersion } from "@slipway/client";
-import { readinessOf } from "../../kinds/readiness/readiness.js";
 import { inParallel } from "../../pool/in-parallel.js";
+import { readinessOf } from "../../readiness/readiness.js";
 import type { Item } from "../objects/member.js";
 import type { Catalog } from "../target/catalog.js";
 import { LiveReader, type ReadContext } from "../target/live-reader.js";

@@ -1,9 +1,9 @@
 import type { KubeObject } from "@slipway/client";
 import { ValidationError } from "@slipway/smd-merge";
 import { isSecret } from "../../conventions/secrets.js";
-import { DecodeError } from "../../kinds/decode-error.js";
-import { printPath } from "../../kinds/structs/decode.js";
 import type { FieldPath } from "../../manifests/manifest.js";
+import { printPath } from "../../structs/decode.js";
+import { DecodeError } from "../../structs/decode-error.js";
 import { modelOf, type SchemaSource } from "./model.js";
 
 export type Fault = Readonly<{ path: FieldPath; message: string }>;

@@ -1,7 +1,7 @@
 import { type KubeObject, nameOf, type Resource, splitApiVersion } from "@slipway/client";
 import { qualified } from "../../conventions/resources.js";
-import type { ReadinessRule } from "../../kinds/readiness/readiness.js";
 import type { FieldPath, Manifest } from "../../manifests/manifest.js";
+import type { ReadinessRule } from "../../readiness/readiness.js";
 import { type ObjectRef, titleOf, type Verdict } from "../report.js";
 import { textAt } from "./fields.js";
 import type { Hook } from "./hook.js";

@@ -1,5 +1,5 @@
 import type { KubeObject, Resource } from "@slipway/client";
-import { readinessOf } from "../../kinds/readiness/readiness.js";
+import { readinessOf } from "../../readiness/readiness.js";
 import type { Stage } from "../hooks/agenda.js";
 import type { Executor } from "../hooks/sequence.js";
 import type { Rollout } from "../input/rollout.js";

@@ -1,6 +1,6 @@
 import { formatSelector } from "@slipway/bimultimap";
 import type { Cluster } from "@slipway/client";
-import { memoize } from "../../kinds/memoize.js";
+import { memoize } from "../../conventions/memoize.js";
 import type { Rollout } from "../input/rollout.js";
 import type { Journal } from "../journal.js";
 import { idOf, type Member, memberOf, placeOf } from "../objects/member.js";

@@ -1,9 +1,9 @@
 import type { Cluster, KubeObject } from "@slipway/client";
 import type { Clock } from "@slipway/core";
 import { valueAt } from "../../conventions/value-at.js";
-import { readinessOf } from "../../kinds/readiness/readiness.js";
-import { count } from "../../kinds/readiness/verdict.js";
 import { inParallel } from "../../pool/in-parallel.js";
+import { readinessOf } from "../../readiness/readiness.js";
+import { count } from "../../readiness/verdict.js";
 import { callsAbout, type Journal } from "../journal.js";
 import { CLAIM, type Item, type Member, runsToCompletion } from "../objects/member.js";
 import { podLabelsOf } from "../objects/pods.js";

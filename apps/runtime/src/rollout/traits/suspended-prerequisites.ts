@@ -1,6 +1,6 @@
 import { valueAt } from "../../conventions/value-at.js";
-import { readinessOf } from "../../kinds/readiness/readiness.js";
 import { inParallel } from "../../pool/in-parallel.js";
+import { readinessOf } from "../../readiness/readiness.js";
 import { callsAbout } from "../journal.js";
 import { type Item, JOB, placeOf } from "../objects/member.js";
 import type { AttendantContext } from "./types.js";

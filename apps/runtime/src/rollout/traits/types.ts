@@ -1,6 +1,6 @@
 import type { Cluster, KubeObject } from "@slipway/client";
 import type { Clock } from "@slipway/core";
-import type { Readiness } from "../../kinds/readiness/verdict.js";
+import type { Readiness } from "../../readiness/verdict.js";
 import type { Journal } from "../journal.js";
 import type { Edge } from "../objects/edge.js";
 import type { Item, Member } from "../objects/member.js";

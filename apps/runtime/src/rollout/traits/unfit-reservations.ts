@@ -1,6 +1,6 @@
 import type { KubeObject } from "@slipway/client";
 import { valueAt } from "../../conventions/value-at.js";
-import { type Readiness, waiting } from "../../kinds/readiness/verdict.js";
+import { type Readiness, waiting } from "../../readiness/verdict.js";
 import { textAt } from "../objects/fields.js";
 import type { Item } from "../objects/member.js";
 import type { Verdict } from "../report.js";

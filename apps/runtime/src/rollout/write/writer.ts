@@ -1,6 +1,6 @@
 import type { KubeObject, Resource } from "@slipway/client";
-import { established, hookReadiness, type ReadinessRule } from "../../kinds/readiness/readiness.js";
-import { READY } from "../../kinds/readiness/verdict.js";
+import { established, hookReadiness, type ReadinessRule } from "../../readiness/readiness.js";
+import { READY } from "../../readiness/verdict.js";
 import type { Stage } from "../hooks/agenda.js";
 import type { Executor } from "../hooks/sequence.js";
 import { callsAbout } from "../journal.js";

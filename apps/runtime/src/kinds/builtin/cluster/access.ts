@@ -1,10 +1,10 @@
 // A CertificateSigningRequest is made once, then approved or denied, then signed by its signer.
 import { timestamp } from "@slipway/client";
 import { messageOf } from "@slipway/core";
-import type { CertificateSigningRequest as Request } from "../../generated/types.js";
+import type { CertificateSigningRequest as Request } from "../../../structs/generated/types.js";
+import type { Field } from "../../../validation/field.js";
+import { dnsLabel, dnsSubdomain, pathSegment } from "../../../validation/names.js";
 import type { WriteContext } from "../../kind.js";
-import type { Field } from "../../validation/field.js";
-import { dnsLabel, dnsSubdomain, pathSegment } from "../../validation/names.js";
 import { assign, type Group, type Rules, type SubresourceRules } from "../rules.js";
 
 const LEGACY_SIGNER = "kubernetes.io/legacy-unknown";
@@ -21,7 +21,7 @@ const USAGES = `any, cert sign, client auth, code signing, content commitment, c
   ipsec end system, ipsec tunnel, ipsec user, key agreement, key encipherment, microsoft sgc,
   netscape sgc, ocsp signing, s/mime, server auth, signing, timestamping`.split(/,\s+/);
 
-const x509 = () => import("../../validation/x509.js");
+const x509 = () => import("../../../validation/x509.js");
 
 const signingRequest: Rules<Request> = {
   name: pathSegment,

@@ -1,7 +1,7 @@
 import { getOwn, isJsonObject, jsonEqual, setOwn } from "@slipway/core";
-import type { ConfigMap, Secret, ServiceAccount } from "../../generated/types.js";
-import type { Field } from "../../validation/field.js";
-import { configKey } from "../../validation/names.js";
+import type { ConfigMap, Secret, ServiceAccount } from "../../../structs/generated/types.js";
+import type { Field } from "../../../validation/field.js";
+import { configKey } from "../../../validation/names.js";
 import { drop, type Group, type Rules } from "../rules.js";
 
 const MAX_DATA_BYTES = 1024 * 1024;

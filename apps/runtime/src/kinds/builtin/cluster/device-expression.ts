@@ -1,6 +1,6 @@
 import { compile, ExpressionError } from "../../../cel/program.js";
 import { BOOL, DYN, STRING, type Type } from "../../../cel/types.js";
-import type { Field } from "../../validation/field.js";
+import type { Field } from "../../../validation/field.js";
 
 /** By domain, and then by name. */
 const VALUES: Type = { name: "map", item: { name: "map", item: DYN } };

@@ -11,10 +11,10 @@ import type {
   ExactDeviceRequest,
   ResourceClaimTemplate,
   ResourceV1ResourceClaim,
-} from "../../generated/types.js";
-import type { Field, TextRule } from "../../validation/field.js";
-import { validateAnnotations, validateLabels } from "../../validation/labels.js";
-import { cIdentifier, dnsLabel, dnsSubdomain, qualifiedName } from "../../validation/names.js";
+} from "../../../structs/generated/types.js";
+import type { Field, TextRule } from "../../../validation/field.js";
+import { validateAnnotations, validateLabels } from "../../../validation/labels.js";
+import { cIdentifier, dnsLabel, dnsSubdomain, qualifiedName } from "../../../validation/names.js";
 import { countsSpec, drop, filling, type Group, IGNORES_METADATA, type Rules } from "../rules.js";
 import { validateDriverName } from "../storage/sources.js";
 

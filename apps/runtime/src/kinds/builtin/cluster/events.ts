@@ -2,13 +2,13 @@
 
 import type { KubeObject } from "@slipway/client";
 import { type JsonObject, jsonEqual } from "@slipway/core";
+import { decodeStruct } from "../../../structs/decode.js";
+import type { Event, EventSeries, EventsV1Event } from "../../../structs/generated/types.js";
+import { structNamed } from "../../../structs/struct.js";
+import type { Field, TextRule } from "../../../validation/field.js";
+import { pathSegment, qualifiedName } from "../../../validation/names.js";
 import { builtinResources } from "../../catalog.js";
-import type { Event, EventSeries, EventsV1Event } from "../../generated/types.js";
 import { textsAt } from "../../selectable-fields.js";
-import { decodeStruct } from "../../structs/decode.js";
-import { structNamed } from "../../structs/struct.js";
-import type { Field, TextRule } from "../../validation/field.js";
-import { pathSegment, qualifiedName } from "../../validation/names.js";
 import type { Group, Rules } from "../rules.js";
 
 const NEW_NAMES = {

@@ -4,8 +4,8 @@ import type {
   APIService,
   CustomResourceDefinition,
   CustomResourceDefinitionSpec,
-} from "../../generated/types.js";
-import { dns1035Label, dnsSubdomain, pathSegment } from "../../validation/names.js";
+} from "../../../structs/generated/types.js";
+import { dns1035Label, dnsSubdomain, pathSegment } from "../../../validation/names.js";
 import { countsSpec, filling, type Group, IGNORES_METADATA, type Rules } from "../rules.js";
 
 const COMMON = {

@@ -8,9 +8,9 @@ import type {
   PriorityLevelConfiguration,
   QueuingConfiguration,
   ResourcePolicyRule,
-} from "../../generated/types.js";
-import type { Field, TextRule } from "../../validation/field.js";
-import { dnsLabel, dnsSubdomain, faults } from "../../validation/names.js";
+} from "../../../structs/generated/types.js";
+import type { Field, TextRule } from "../../../validation/field.js";
+import { dnsLabel, dnsSubdomain, faults } from "../../../validation/names.js";
 import { countsSpec, filling, type Group, IGNORES_METADATA, type Rules } from "../rules.js";
 
 const COMMON = { ...countsSpec, statusIgnores: IGNORES_METADATA };

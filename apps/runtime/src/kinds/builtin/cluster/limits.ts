@@ -6,10 +6,10 @@ import type {
   LimitRangeItem,
   ResourceQuota,
   ResourceQuotaSpec,
-} from "../../generated/types.js";
-import { quantityOf } from "../../structs/scalars.js";
-import type { Field } from "../../validation/field.js";
-import { qualifiedName } from "../../validation/names.js";
+} from "../../../structs/generated/types.js";
+import { quantityOf } from "../../../structs/scalars.js";
+import type { Field } from "../../../validation/field.js";
+import { qualifiedName } from "../../../validation/names.js";
 import {
   compareQuantities,
   containerResourceName,
@@ -18,7 +18,7 @@ import {
   quotaResourceName,
   resourceName,
   validateAmount,
-} from "../../validation/resources.js";
+} from "../../../validation/resources.js";
 import type { Group, Rules } from "../rules.js";
 
 function defaultLimit(limit: LimitRangeItem): void {

@@ -1,6 +1,6 @@
-import type { Namespace } from "../../generated/types.js";
-import { builtinFinalizer } from "../../validation/metadata.js";
-import { dnsLabel, qualifiedName } from "../../validation/names.js";
+import type { Namespace } from "../../../structs/generated/types.js";
+import { builtinFinalizer } from "../../../validation/metadata.js";
+import { dnsLabel, qualifiedName } from "../../../validation/names.js";
 import { filling, type Group, type Rules } from "../rules.js";
 
 function labelWithName({ metadata }: Namespace): void {

@@ -1,12 +1,12 @@
 // Nodes, and the kinds that decide where and how Pods run on them.
 import { labelValueProblems } from "@slipway/bimultimap";
 import { getOwn, jsonEqual } from "@slipway/core";
-import type { Lease, Node, PriorityClass, RuntimeClass } from "../../generated/types.js";
-import { cidr, isDualStack, parseCidr } from "../../validation/addresses.js";
-import type { Field } from "../../validation/field.js";
-import { validateLabels } from "../../validation/labels.js";
-import { dnsLabel, qualifiedName } from "../../validation/names.js";
-import { validateAmount, validateRequirements } from "../../validation/resources.js";
+import type { Lease, Node, PriorityClass, RuntimeClass } from "../../../structs/generated/types.js";
+import { cidr, isDualStack, parseCidr } from "../../../validation/addresses.js";
+import type { Field } from "../../../validation/field.js";
+import { validateLabels } from "../../../validation/labels.js";
+import { dnsLabel, qualifiedName } from "../../../validation/names.js";
+import { validateAmount, validateRequirements } from "../../../validation/resources.js";
 import { SYSTEM_PRIORITIES } from "../pod/pod.js";
 import { TAINT_EFFECTS, validateToleration } from "../pod/scheduling.js";
 import { PREEMPTION_POLICIES } from "../pod/spec.js";

@@ -1,6 +1,5 @@
 // Their expressions are compiled by the admission plugin `policy-checks.ts`.
 
-import { kindName } from "../../custom/extensions.js";
 import type {
   AuditAnnotation,
   ParamKind,
@@ -9,10 +8,16 @@ import type {
   ValidatingAdmissionPolicyBinding,
   Validation,
   Variable,
-} from "../../generated/types.js";
-import type { Field } from "../../validation/field.js";
-import { validateSelector } from "../../validation/labels.js";
-import { dns1035Label, dnsSubdomain, pathSegment, qualifiedName } from "../../validation/names.js";
+} from "../../../structs/generated/types.js";
+import type { Field } from "../../../validation/field.js";
+import { validateSelector } from "../../../validation/labels.js";
+import {
+  dns1035Label,
+  dnsSubdomain,
+  pathSegment,
+  qualifiedName,
+} from "../../../validation/names.js";
+import { kindName } from "../../custom/extensions.js";
 import { countsSpec, filling, type Group, IGNORES_METADATA, type Rules } from "../rules.js";
 import {
   defaultMatching,

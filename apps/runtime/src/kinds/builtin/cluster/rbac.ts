@@ -1,8 +1,13 @@
 import { jsonEqual } from "@slipway/core";
-import type { ClusterRole, PolicyRule, RbacV1Subject, RoleBinding } from "../../generated/types.js";
-import type { Field } from "../../validation/field.js";
-import { validateSelector } from "../../validation/labels.js";
-import { dnsSubdomain, pathSegment } from "../../validation/names.js";
+import type {
+  ClusterRole,
+  PolicyRule,
+  RbacV1Subject,
+  RoleBinding,
+} from "../../../structs/generated/types.js";
+import type { Field } from "../../../validation/field.js";
+import { validateSelector } from "../../../validation/labels.js";
+import { dnsSubdomain, pathSegment } from "../../../validation/names.js";
 import type { Group, Rules } from "../rules.js";
 
 const RBAC = "rbac.authorization.k8s.io";

@@ -3,10 +3,10 @@ import type {
   MatchCondition,
   MatchResources,
   NamedRuleWithOperations,
-} from "../../generated/types.js";
-import type { Field } from "../../validation/field.js";
-import { validateSelector } from "../../validation/labels.js";
-import { pathSegment, qualifiedName } from "../../validation/names.js";
+} from "../../../structs/generated/types.js";
+import type { Field } from "../../../validation/field.js";
+import { validateSelector } from "../../../validation/labels.js";
+import { pathSegment, qualifiedName } from "../../../validation/names.js";
 
 export const FAILURE_POLICIES = ["Fail", "Ignore"];
 

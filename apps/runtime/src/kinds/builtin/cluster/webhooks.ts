@@ -1,8 +1,11 @@
 // Their match conditions are compiled by the admission plugin `policy-checks.ts`.
-import type { MutatingWebhook, MutatingWebhookConfiguration } from "../../generated/types.js";
-import type { Field, TextRule } from "../../validation/field.js";
-import { dnsSubdomain } from "../../validation/names.js";
-import { validateClientConfig, validateReviewVersions } from "../../validation/webhook.js";
+import type {
+  MutatingWebhook,
+  MutatingWebhookConfiguration,
+} from "../../../structs/generated/types.js";
+import type { Field, TextRule } from "../../../validation/field.js";
+import { dnsSubdomain } from "../../../validation/names.js";
+import { validateClientConfig, validateReviewVersions } from "../../../validation/webhook.js";
 import { filling, type Group, type Rules } from "../rules.js";
 import {
   defaultMatching,

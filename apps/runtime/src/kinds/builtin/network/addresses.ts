@@ -1,8 +1,8 @@
 // The kinds that record which addresses Services may take, and have taken.
-import type { IPAddress, ServiceCIDR } from "../../generated/types.js";
-import { ipFamily, parseCidr, strictAddress, strictCidr } from "../../validation/addresses.js";
-import type { Field } from "../../validation/field.js";
-import { dnsSubdomain, pathSegment } from "../../validation/names.js";
+import type { IPAddress, ServiceCIDR } from "../../../structs/generated/types.js";
+import { ipFamily, parseCidr, strictAddress, strictCidr } from "../../../validation/addresses.js";
+import type { Field } from "../../../validation/field.js";
+import { dnsSubdomain, pathSegment } from "../../../validation/names.js";
 import { type Group, IGNORES_METADATA, type Rules } from "../rules.js";
 
 const address: Rules<IPAddress> = {

@@ -5,16 +5,21 @@ import type {
   EndpointSlice,
   EndpointSubset,
   Endpoints,
-} from "../../generated/types.js";
-import { endpointAddress, ipAddress, ipFamily, strictAddress } from "../../validation/addresses.js";
-import type { Field, TextRule } from "../../validation/field.js";
+} from "../../../structs/generated/types.js";
+import {
+  endpointAddress,
+  ipAddress,
+  ipFamily,
+  strictAddress,
+} from "../../../validation/addresses.js";
+import type { Field, TextRule } from "../../../validation/field.js";
 import {
   dnsLabel,
   dnsSubdomain,
   PROTOCOLS,
   qualifiedName,
   validatePort,
-} from "../../validation/names.js";
+} from "../../../validation/names.js";
 import { drop, filling, type Group, type Rules } from "../rules.js";
 
 const MAX_ENDPOINTS = 1000;

@@ -6,9 +6,9 @@ import type {
   IngressClassParametersReference,
   IngressRule,
   TypedLocalObjectReference,
-} from "../../generated/types.js";
-import { ipFamily } from "../../validation/addresses.js";
-import type { Field, TextRule } from "../../validation/field.js";
+} from "../../../structs/generated/types.js";
+import { ipFamily } from "../../../validation/addresses.js";
+import type { Field, TextRule } from "../../../validation/field.js";
 import {
   dns1035Label,
   dnsLabel,
@@ -17,7 +17,7 @@ import {
   pathSegment,
   validatePort,
   wildcardSubdomain,
-} from "../../validation/names.js";
+} from "../../../validation/names.js";
 import { countsSpec, filling, type Group, type Rules } from "../rules.js";
 import { validateLoadBalancers } from "./service.js";
 

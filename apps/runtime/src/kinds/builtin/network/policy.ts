@@ -4,11 +4,11 @@ import type {
   NetworkPolicyPeer,
   NetworkPolicyPort,
   NetworkPolicySpec,
-} from "../../generated/types.js";
-import { cidr, cidrContains, parseCidr } from "../../validation/addresses.js";
-import type { Field } from "../../validation/field.js";
-import { validateSelector } from "../../validation/labels.js";
-import { validatePort } from "../../validation/names.js";
+} from "../../../structs/generated/types.js";
+import { cidr, cidrContains, parseCidr } from "../../../validation/addresses.js";
+import type { Field } from "../../../validation/field.js";
+import { validateSelector } from "../../../validation/labels.js";
+import { validatePort } from "../../../validation/names.js";
 import { countsSpec, filling, type Group, type Rules } from "../rules.js";
 
 function defaultPolicy(spec: NetworkPolicySpec): void {

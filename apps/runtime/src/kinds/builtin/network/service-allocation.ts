@@ -3,11 +3,11 @@
 import { jsonEqual } from "@slipway/core";
 import type { ApiSettings, Span } from "../../../conventions/api-settings.js";
 import { addressToNumber, hostsOf, numberToAddress } from "../../../conventions/ipv4.js";
-import { invalidValue } from "../../field-errors.js";
-import type { Service, ServicePort, ServiceSpec } from "../../generated/types.js";
+import type { Service, ServicePort, ServiceSpec } from "../../../structs/generated/types.js";
+import { ipFamily } from "../../../validation/addresses.js";
+import type { Field } from "../../../validation/field.js";
+import { invalidValue } from "../../../validation/field-errors.js";
 import type { Claim, WriteContext } from "../../kind.js";
-import { ipFamily } from "../../validation/addresses.js";
-import type { Field } from "../../validation/field.js";
 import { assign, drop } from "../rules.js";
 import { chooseFamilies } from "./service-families.js";
 

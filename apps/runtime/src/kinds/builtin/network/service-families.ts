@@ -1,8 +1,8 @@
 // Which IP families a Service has, in a cluster that has IPv4 alone.
 import { jsonEqual } from "@slipway/core";
-import type { ServiceSpec } from "../../generated/types.js";
-import { ipAddress, ipFamily, isDualStack } from "../../validation/addresses.js";
-import type { Field } from "../../validation/field.js";
+import type { ServiceSpec } from "../../../structs/generated/types.js";
+import { ipAddress, ipFamily, isDualStack } from "../../../validation/addresses.js";
+import type { Field } from "../../../validation/field.js";
 
 const POLICIES = ["PreferDualStack", "RequireDualStack", "SingleStack"];
 const LISTS = [

@@ -1,8 +1,11 @@
-import type { LoadBalancerIngress, Service, ServiceSpec } from "../../generated/types.js";
-import type { WriteContext } from "../../kind.js";
-import { cidr, endpointAddress, ipAddress } from "../../validation/addresses.js";
-import type { Field } from "../../validation/field.js";
-import { validateLabels } from "../../validation/labels.js";
+import type {
+  LoadBalancerIngress,
+  Service,
+  ServiceSpec,
+} from "../../../structs/generated/types.js";
+import { cidr, endpointAddress, ipAddress } from "../../../validation/addresses.js";
+import type { Field } from "../../../validation/field.js";
+import { validateLabels } from "../../../validation/labels.js";
 import {
   dns1035Label,
   dnsLabel,
@@ -10,7 +13,8 @@ import {
   PROTOCOLS,
   qualifiedName,
   validatePort,
-} from "../../validation/names.js";
+} from "../../../validation/names.js";
+import type { WriteContext } from "../../kind.js";
 import { drop, type Group, type Rules } from "../rules.js";
 import {
   allocate,

@@ -1,8 +1,8 @@
 // The annotations of a Pod or template that mean something, most of them older forms of a field.
 import { getOwn } from "@slipway/core";
-import type { AppArmorProfile, PodSpec } from "../../generated/types.js";
-import type { Field, TextRule } from "../../validation/field.js";
-import { relativePath } from "../../validation/names.js";
+import type { AppArmorProfile, PodSpec } from "../../../structs/generated/types.js";
+import type { Field, TextRule } from "../../../validation/field.js";
+import { relativePath } from "../../../validation/names.js";
 import { containersOf, eachContainer } from "./each-container.js";
 
 type Annotations = Readonly<Record<string, string>>;

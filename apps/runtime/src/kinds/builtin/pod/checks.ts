@@ -1,7 +1,7 @@
 // A container's probes and lifecycle hooks.
-import type { Container, LifecycleHandler, Probe } from "../../generated/types.js";
-import type { Field } from "../../validation/field.js";
-import { headerName, validatePort } from "../../validation/names.js";
+import type { Container, LifecycleHandler, Probe } from "../../../structs/generated/types.js";
+import type { Field } from "../../../validation/field.js";
+import { headerName, validatePort } from "../../../validation/names.js";
 
 export const PROBES = ["livenessProbe", "readinessProbe", "startupProbe"] as const;
 const HANDLERS = ["exec", "httpGet", "tcpSocket", "grpc", "sleep"] as const;

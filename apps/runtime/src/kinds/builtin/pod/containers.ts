@@ -1,7 +1,7 @@
-import type { Container, PodSpec } from "../../generated/types.js";
-import type { Field } from "../../validation/field.js";
-import { dnsLabel, PROTOCOLS, portName, validatePort } from "../../validation/names.js";
-import { validateRequirements } from "../../validation/resources.js";
+import type { Container, PodSpec } from "../../../structs/generated/types.js";
+import type { Field } from "../../../validation/field.js";
+import { dnsLabel, PROTOCOLS, portName, validatePort } from "../../../validation/names.js";
+import { validateRequirements } from "../../../validation/resources.js";
 import { PROBES, validateChecks } from "./checks.js";
 import { validateEnvironment } from "./environment.js";
 import { type Volumes, validateMounts } from "./mounts.js";

@@ -1,4 +1,4 @@
-import type { Container, PodSpec, Volume } from "../../generated/types.js";
+import type { Container, PodSpec, Volume } from "../../../structs/generated/types.js";
 import { assign, drop, filling, type Group } from "../rules.js";
 import { containersOf } from "./each-container.js";
 

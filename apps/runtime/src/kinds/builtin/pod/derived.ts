@@ -1,7 +1,7 @@
 // What a Pod gains from its own labels and annotations.
 import { getOwn, jsonEqual } from "@slipway/core";
-import type { LabelSelector, Pod } from "../../generated/types.js";
-import { Field } from "../../validation/field.js";
+import type { LabelSelector, Pod } from "../../../structs/generated/types.js";
+import { Field } from "../../../validation/field.js";
 import { APP_ARMOR, profileNamed } from "./annotations.js";
 import { containersOf } from "./each-container.js";
 import { validateAppArmor } from "./security.js";

@@ -1,5 +1,5 @@
-import type { Container, PodSpec } from "../../generated/types.js";
-import type { Field } from "../../validation/field.js";
+import type { Container, PodSpec } from "../../../structs/generated/types.js";
+import type { Field } from "../../../validation/field.js";
 
 const LISTS = ["initContainers", "containers", "ephemeralContainers"] as const;
 

@@ -5,15 +5,15 @@ import type {
   EnvVar,
   ObjectFieldSelector,
   ResourceFieldSelector,
-} from "../../generated/types.js";
-import type { Field } from "../../validation/field.js";
+} from "../../../structs/generated/types.js";
+import type { Field } from "../../../validation/field.js";
 import {
   asPrefix,
   configKey,
   dnsSubdomain,
   envName,
   qualifiedName,
-} from "../../validation/names.js";
+} from "../../../validation/names.js";
 
 const METADATA_PATHS = ["metadata.name", "metadata.namespace", "metadata.uid"];
 export const VOLUME_PATHS = ["metadata.annotations", "metadata.labels", ...METADATA_PATHS];

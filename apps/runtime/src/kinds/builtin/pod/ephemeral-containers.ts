@@ -1,6 +1,6 @@
 import { jsonEqual } from "@slipway/core";
-import type { Pod } from "../../generated/types.js";
-import type { Field } from "../../validation/field.js";
+import type { Pod } from "../../../structs/generated/types.js";
+import type { Field } from "../../../validation/field.js";
 import { assign, type SubresourceRules } from "../rules.js";
 import { validatePod } from "./pod.js";
 

@@ -1,6 +1,6 @@
-import type { Container, Volume, VolumeMount } from "../../generated/types.js";
-import type { Field } from "../../validation/field.js";
-import { noBacksteps, relativePath } from "../../validation/names.js";
+import type { Container, Volume, VolumeMount } from "../../../structs/generated/types.js";
+import type { Field } from "../../../validation/field.js";
+import { noBacksteps, relativePath } from "../../../validation/names.js";
 
 /** The valid volumes of a Pod, by name. They alone may be used. */
 export type Volumes = ReadonlyMap<string, Partial<Volume>>;

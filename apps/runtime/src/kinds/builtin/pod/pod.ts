@@ -1,10 +1,16 @@
 import { timestamp } from "@slipway/client";
 import { getOwn } from "@slipway/core";
-import type { Container, Pod, PodSpec, PodStatus, PodTemplate } from "../../generated/types.js";
+import type {
+  Container,
+  Pod,
+  PodSpec,
+  PodStatus,
+  PodTemplate,
+} from "../../../structs/generated/types.js";
+import { ipAddress } from "../../../validation/addresses.js";
+import type { Field } from "../../../validation/field.js";
+import { compareQuantities } from "../../../validation/resources.js";
 import type { WriteContext } from "../../kind.js";
-import { ipAddress } from "../../validation/addresses.js";
-import type { Field } from "../../validation/field.js";
-import { compareQuantities } from "../../validation/resources.js";
 import { assign, countsSpec, type Group, type Rules } from "../rules.js";
 import {
   validateAnnotationChanges,

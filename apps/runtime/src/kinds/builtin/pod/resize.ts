@@ -1,7 +1,7 @@
 import { jsonEqual } from "@slipway/core";
-import type { Container, Pod } from "../../generated/types.js";
-import type { Field } from "../../validation/field.js";
-import { compareQuantities } from "../../validation/resources.js";
+import type { Container, Pod } from "../../../structs/generated/types.js";
+import type { Field } from "../../../validation/field.js";
+import { compareQuantities } from "../../../validation/resources.js";
 import { assign, type SubresourceRules } from "../rules.js";
 import { forbidWhole, isMirror } from "./ephemeral-containers.js";
 import { qualityOfService, validatePod } from "./pod.js";

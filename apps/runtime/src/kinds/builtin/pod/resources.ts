@@ -1,16 +1,16 @@
 // The resources of a Pod as a whole, and its claims to devices.
 import { formatQuantity, getOwn } from "@slipway/core";
-import type { PodSpec, ResourceRequirements } from "../../generated/types.js";
-import { quantityOf } from "../../structs/scalars.js";
-import type { Field } from "../../validation/field.js";
-import { dnsLabel, dnsSubdomain } from "../../validation/names.js";
+import type { PodSpec, ResourceRequirements } from "../../../structs/generated/types.js";
+import { quantityOf } from "../../../structs/scalars.js";
+import type { Field } from "../../../validation/field.js";
+import { dnsLabel, dnsSubdomain } from "../../../validation/names.js";
 import {
   compareQuantities,
   isHugePages,
   type ResourceList,
   resourceName,
   validateRequirements,
-} from "../../validation/resources.js";
+} from "../../../validation/resources.js";
 import { eachContainer } from "./each-container.js";
 
 type Bound = "requests" | "limits";

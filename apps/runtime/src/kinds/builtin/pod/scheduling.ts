@@ -8,10 +8,10 @@ import type {
   PodSpec,
   Toleration,
   TopologySpreadConstraint,
-} from "../../generated/types.js";
-import type { Field } from "../../validation/field.js";
-import { validateLabels, validateOperator, validateSelector } from "../../validation/labels.js";
-import { dnsLabel, dnsSubdomain, qualifiedName } from "../../validation/names.js";
+} from "../../../structs/generated/types.js";
+import type { Field } from "../../../validation/field.js";
+import { validateLabels, validateOperator, validateSelector } from "../../../validation/labels.js";
+import { dnsLabel, dnsSubdomain, qualifiedName } from "../../../validation/names.js";
 import type { KeyedTerm } from "./derived.js";
 
 const REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution";

@@ -4,9 +4,9 @@ import type {
   PodSpec,
   SeccompProfile,
   SecurityContext,
-} from "../../generated/types.js";
-import type { Field, TextRule } from "../../validation/field.js";
-import { relativePath } from "../../validation/names.js";
+} from "../../../structs/generated/types.js";
+import type { Field, TextRule } from "../../../validation/field.js";
+import { relativePath } from "../../../validation/names.js";
 import { eachContainer } from "./each-container.js";
 import { validateWindowsOptions } from "./windows.js";
 

@@ -1,8 +1,8 @@
-import type { PodSpec, PodTemplateSpec, Volume } from "../../generated/types.js";
-import { ipAddress } from "../../validation/addresses.js";
-import type { Field } from "../../validation/field.js";
-import { validateAnnotations, validateLabels } from "../../validation/labels.js";
-import { dnsLabel, dnsSubdomain, qualifiedName } from "../../validation/names.js";
+import type { PodSpec, PodTemplateSpec, Volume } from "../../../structs/generated/types.js";
+import { ipAddress } from "../../../validation/addresses.js";
+import type { Field } from "../../../validation/field.js";
+import { validateAnnotations, validateLabels } from "../../../validation/labels.js";
+import { dnsLabel, dnsSubdomain, qualifiedName } from "../../../validation/names.js";
 import { validatePodAnnotations, validateProfilesAgree } from "./annotations.js";
 import { validateContainers } from "./containers.js";
 import { validatePodResources } from "./resources.js";

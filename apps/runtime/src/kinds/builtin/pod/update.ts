@@ -1,7 +1,7 @@
 // The little that may change in a Pod that exists.
 import { jsonEqual } from "@slipway/core";
-import type { NodeSelectorTerm, PodSpec, Toleration } from "../../generated/types.js";
-import { equalExcept, type Field } from "../../validation/field.js";
+import type { NodeSelectorTerm, PodSpec, Toleration } from "../../../structs/generated/types.js";
+import { equalExcept, type Field } from "../../../validation/field.js";
 import { MAX_ID } from "./security.js";
 
 const CONTAINER_LISTS = ["containers", "initContainers"] as const;

@@ -4,10 +4,10 @@ import type {
   KeyToPath,
   ProjectedVolumeSource,
   Volume,
-} from "../../generated/types.js";
-import type { Field, TextRule } from "../../validation/field.js";
-import { validateAnnotations, validateLabels } from "../../validation/labels.js";
-import { dnsLabel, dnsSubdomain, relativePath } from "../../validation/names.js";
+} from "../../../structs/generated/types.js";
+import type { Field, TextRule } from "../../../validation/field.js";
+import { validateAnnotations, validateLabels } from "../../../validation/labels.js";
+import { dnsLabel, dnsSubdomain, relativePath } from "../../../validation/names.js";
 import { validateClaimSpec } from "../storage/claims.js";
 import {
   validateDriverName,

@@ -1,7 +1,7 @@
 // What depends on a Pod's operating system.
-import type { PodSpec, WindowsSecurityContextOptions } from "../../generated/types.js";
-import type { Field, TextRule } from "../../validation/field.js";
-import { dnsSubdomain } from "../../validation/names.js";
+import type { PodSpec, WindowsSecurityContextOptions } from "../../../structs/generated/types.js";
+import type { Field, TextRule } from "../../../validation/field.js";
+import { dnsSubdomain } from "../../../validation/names.js";
 import { containersOf, eachContainer } from "./each-container.js";
 
 const MAX_CREDENTIAL_BYTES = 64 * 1024;

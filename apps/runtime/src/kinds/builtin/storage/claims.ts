@@ -4,11 +4,11 @@ import type {
   PersistentVolumeClaimSpec,
   PersistentVolumeSpec,
   TypedObjectReference,
-} from "../../generated/types.js";
-import { equalExcept, type Field } from "../../validation/field.js";
-import { validateSelector } from "../../validation/labels.js";
-import { dnsLabel, dnsSubdomain } from "../../validation/names.js";
-import { compareQuantities } from "../../validation/resources.js";
+} from "../../../structs/generated/types.js";
+import { equalExcept, type Field } from "../../../validation/field.js";
+import { validateSelector } from "../../../validation/labels.js";
+import { dnsLabel, dnsSubdomain } from "../../../validation/names.js";
+import { compareQuantities } from "../../../validation/resources.js";
 import { assign, drop, filling, type Group, protectInUse, type Rules } from "../rules.js";
 
 const ACCESS_MODES = ["ReadOnlyMany", "ReadWriteMany", "ReadWriteOnce", "ReadWriteOncePod"];

@@ -1,7 +1,7 @@
 import { jsonEqual } from "@slipway/core";
-import type { StorageClass, VolumeAttributesClass } from "../../generated/types.js";
-import type { Field, TextRule } from "../../validation/field.js";
-import { qualifiedName } from "../../validation/names.js";
+import type { StorageClass, VolumeAttributesClass } from "../../../structs/generated/types.js";
+import type { Field, TextRule } from "../../../validation/field.js";
+import { qualifiedName } from "../../../validation/names.js";
 import { filling, type Group, protectInUse, type Rules } from "../rules.js";
 
 const MAX_PARAMETERS = 512;

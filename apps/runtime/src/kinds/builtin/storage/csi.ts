@@ -6,9 +6,9 @@ import type {
   CSINode,
   CSIStorageCapacity,
   VolumeAttachment,
-} from "../../generated/types.js";
-import { validateSelector } from "../../validation/labels.js";
-import { dnsSubdomain, qualifiedName } from "../../validation/names.js";
+} from "../../../structs/generated/types.js";
+import { validateSelector } from "../../../validation/labels.js";
+import { dnsSubdomain, qualifiedName } from "../../../validation/names.js";
 import { drop, filling, type Group, IGNORES_METADATA, type Rules } from "../rules.js";
 import { validateDriverName, validateTokenLifetime } from "./sources.js";
 import { validateInlineVolume } from "./volumes.js";

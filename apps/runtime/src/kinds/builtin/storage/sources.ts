@@ -1,7 +1,7 @@
 // The volume sources that Pods and PersistentVolumes share.
-import type { HostPathVolumeSource, NFSVolumeSource } from "../../generated/types.js";
-import type { Field } from "../../validation/field.js";
-import { dnsSubdomain, noBacksteps } from "../../validation/names.js";
+import type { HostPathVolumeSource, NFSVolumeSource } from "../../../structs/generated/types.js";
+import type { Field } from "../../../validation/field.js";
+import { dnsSubdomain, noBacksteps } from "../../../validation/names.js";
 
 const HOST_PATH_TYPES = [
   "",

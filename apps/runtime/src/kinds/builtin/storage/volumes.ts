@@ -5,9 +5,9 @@ import type {
   CSIPersistentVolumeSource,
   PersistentVolume,
   PersistentVolumeSpec,
-} from "../../generated/types.js";
-import type { Field } from "../../validation/field.js";
-import { dnsLabel, dnsSubdomain, noBacksteps } from "../../validation/names.js";
+} from "../../../structs/generated/types.js";
+import type { Field } from "../../../validation/field.js";
+import { dnsLabel, dnsSubdomain, noBacksteps } from "../../../validation/names.js";
 import { validateNodeSelector } from "../pod/scheduling.js";
 import { assign, filling, type Group, protectInUse, type Rules } from "../rules.js";
 import { VOLUME_MODES, validateAccessModes, validateSize } from "./claims.js";

@@ -1,16 +1,16 @@
 // Version 1 has fields for a CPU target alone. It carries the rest of version 2 in annotations.
 import { isJsonObject, type JsonObject, type JsonValue } from "@slipway/core";
 import { valueAt } from "../../../conventions/value-at.js";
-import { DecodeError } from "../../decode-error.js";
+import { decodeStruct } from "../../../structs/decode.js";
+import { DecodeError } from "../../../structs/decode-error.js";
 import type {
   MetricSpec,
   MetricStatus,
   ObjectMeta,
   AutoscalingV1HorizontalPodAutoscaler as V1,
   AutoscalingV2HorizontalPodAutoscaler as V2,
-} from "../../generated/types.js";
-import { decodeStruct } from "../../structs/decode.js";
-import { structNamed } from "../../structs/struct.js";
+} from "../../../structs/generated/types.js";
+import { structNamed } from "../../../structs/struct.js";
 import { assign } from "../rules.js";
 
 const PREFIX = "autoscaling.alpha.kubernetes.io/";

@@ -4,10 +4,10 @@ import type {
   MetricTarget,
   AutoscalingV1HorizontalPodAutoscaler as V1,
   AutoscalingV2HorizontalPodAutoscaler as V2,
-} from "../../generated/types.js";
-import type { Field } from "../../validation/field.js";
-import { dnsLabel, pathSegment } from "../../validation/names.js";
-import { containerResourceName } from "../../validation/resources.js";
+} from "../../../structs/generated/types.js";
+import type { Field } from "../../../validation/field.js";
+import { dnsLabel, pathSegment } from "../../../validation/names.js";
+import { containerResourceName } from "../../../validation/resources.js";
 import { drop, type Group, type Rules } from "../rules.js";
 import { cpuMetric, toV1, toV2 } from "./autoscaler-v1.js";
 

@@ -1,7 +1,7 @@
 import { messageOf } from "@slipway/core";
 import { parseCron } from "../../../conventions/cron.js";
-import type { CronJob } from "../../generated/types.js";
-import type { TextRule } from "../../validation/field.js";
+import type { CronJob } from "../../../structs/generated/types.js";
+import type { TextRule } from "../../../validation/field.js";
 import { countsSpec, filling, type Group, type Rules } from "../rules.js";
 import { validateJobSpec } from "./job.js";
 

@@ -1,6 +1,6 @@
-import type { PodDisruptionBudget } from "../../generated/types.js";
-import { validateSelector } from "../../validation/labels.js";
-import { pathSegment, validateCountOrPercent } from "../../validation/names.js";
+import type { PodDisruptionBudget } from "../../../structs/generated/types.js";
+import { validateSelector } from "../../../validation/labels.js";
+import { pathSegment, validateCountOrPercent } from "../../../validation/names.js";
 import { countsSpec, type Group, type Rules } from "../rules.js";
 import { validateCounts } from "./template.js";
 

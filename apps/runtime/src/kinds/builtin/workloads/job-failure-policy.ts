@@ -1,8 +1,11 @@
-import { OMITTED } from "../../field-errors.js";
-import type { JobSpec, PodFailurePolicyOnExitCodesRequirement } from "../../generated/types.js";
-import type { Field } from "../../validation/field.js";
+import type {
+  JobSpec,
+  PodFailurePolicyOnExitCodesRequirement,
+} from "../../../structs/generated/types.js";
+import type { Field } from "../../../validation/field.js";
+import { OMITTED } from "../../../validation/field-errors.js";
 
-import { qualifiedName } from "../../validation/names.js";
+import { qualifiedName } from "../../../validation/names.js";
 
 const MAX_RULES = 20;
 const MAX_EXIT_CODES = 255;

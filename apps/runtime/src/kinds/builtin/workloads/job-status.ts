@@ -1,7 +1,7 @@
-import { isTrue } from "../../conditions.js";
-import { OMITTED } from "../../field-errors.js";
-import type { Job, JobStatus } from "../../generated/types.js";
-import type { Field } from "../../validation/field.js";
+import { isTrue } from "../../../conventions/conditions.js";
+import type { Job, JobStatus } from "../../../structs/generated/types.js";
+import type { Field } from "../../../validation/field.js";
+import { OMITTED } from "../../../validation/field-errors.js";
 import { validateCounts } from "./template.js";
 
 /** Conditions that need another one beside them, or that exclude it. */

@@ -1,5 +1,5 @@
-import type { SuccessPolicy } from "../../generated/types.js";
-import type { Field } from "../../validation/field.js";
+import type { SuccessPolicy } from "../../../structs/generated/types.js";
+import type { Field } from "../../../validation/field.js";
 
 const MAX_RULES = 20;
 const MAX_INDEXES_BYTES = 64 * 1024;

@@ -1,9 +1,9 @@
 import { matchesSelector } from "@slipway/bimultimap";
 import { jsonEqual } from "@slipway/core";
-import type { Job, JobSpec, PodTemplateSpec } from "../../generated/types.js";
-import type { Field } from "../../validation/field.js";
-import { readSelector } from "../../validation/labels.js";
-import { dnsLabel, domainPrefixedPath } from "../../validation/names.js";
+import type { Job, JobSpec, PodTemplateSpec } from "../../../structs/generated/types.js";
+import type { Field } from "../../../validation/field.js";
+import { readSelector } from "../../../validation/labels.js";
+import { dnsLabel, domainPrefixedPath } from "../../../validation/names.js";
 import { validateTemplate } from "../pod/spec.js";
 import { countsSpec, type Group, type Rules } from "../rules.js";
 import { validateFailurePolicy } from "./job-failure-policy.js";

@@ -5,9 +5,9 @@ import type {
   DeploymentStrategy,
   ReplicaSet,
   ReplicationController,
-} from "../../generated/types.js";
-import type { Field } from "../../validation/field.js";
-import { validateCountOrPercent } from "../../validation/names.js";
+} from "../../../structs/generated/types.js";
+import type { Field } from "../../../validation/field.js";
+import { validateCountOrPercent } from "../../../validation/names.js";
 import { countsSpec, drop, filling, type Group, type Rules } from "../rules.js";
 import {
   LABELS_DO_NOT_MATCH,

@@ -6,9 +6,9 @@ import type {
   DaemonSetUpdateStrategy,
   StatefulSet,
   StatefulSetSpec,
-} from "../../generated/types.js";
-import { equalExcept, type Field } from "../../validation/field.js";
-import { dnsLabel, validateCountOrPercent } from "../../validation/names.js";
+} from "../../../structs/generated/types.js";
+import { equalExcept, type Field } from "../../../validation/field.js";
+import { dnsLabel, validateCountOrPercent } from "../../../validation/names.js";
 import { countsSpec, drop, type Group, type Rules } from "../rules.js";
 import { validateClaimSpec } from "../storage/claims.js";
 import { validateCounts, validateLongRunning, validateReplicaStatus } from "./template.js";

@@ -1,12 +1,12 @@
-import { isTrue } from "../../conditions.js";
+import { isTrue } from "../../../conventions/conditions.js";
 import type {
   CustomResourceConversion,
   CustomResourceDefinition,
   CustomResourceDefinitionSpec,
-} from "../../generated/types.js";
-import type { Field } from "../../validation/field.js";
-import { dns1035Label, dnsSubdomain } from "../../validation/names.js";
-import { validateClientConfig, validateReviewVersions } from "../../validation/webhook.js";
+} from "../../../structs/generated/types.js";
+import type { Field } from "../../../validation/field.js";
+import { dns1035Label, dnsSubdomain } from "../../../validation/names.js";
+import { validateClientConfig, validateReviewVersions } from "../../../validation/webhook.js";
 import { kindName } from "../extensions.js";
 import { validateSchemas, validateVersions } from "./versions.js";
 

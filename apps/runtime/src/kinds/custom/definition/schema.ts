@@ -1,6 +1,5 @@
-import { DecodeError } from "../../decode-error.js";
-import type { Field } from "../../validation/field.js";
-import { hasUnknownFields } from "../prune.js";
+import { DecodeError } from "../../../structs/decode-error.js";
+import type { Field } from "../../../validation/field.js";
 import {
   childrenOf,
   hasRules,
@@ -8,7 +7,8 @@ import {
   propertyOf,
   RESOURCE_FIELDS,
   type Schema,
-} from "../schema.js";
+} from "../../../validation/schema.js";
+import { hasUnknownFields } from "../prune.js";
 import { validateValue } from "../values.js";
 import { alternativesOf, requireType, validateStructural } from "./structural.js";
 

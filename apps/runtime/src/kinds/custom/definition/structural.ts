@@ -1,8 +1,8 @@
 // A structural schema gives every field a type, outside of `allOf`, `anyOf`, `oneOf` and `not`.
 import { jsonEqual, messageOf } from "@slipway/core";
-import type { Field } from "../../validation/field.js";
-import { compilePattern } from "../../validation/pattern.js";
-import { childrenOf, itemsOf, propertyOf, type Schema } from "../schema.js";
+import type { Field } from "../../../validation/field.js";
+import { compilePattern } from "../../../validation/pattern.js";
+import { childrenOf, itemsOf, propertyOf, type Schema } from "../../../validation/schema.js";
 
 const EMBEDDED = "x-kubernetes-embedded-resource";
 const INT_OR_STRING = "x-kubernetes-int-or-string";

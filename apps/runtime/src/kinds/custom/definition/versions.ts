@@ -4,10 +4,10 @@ import type {
   CustomResourceDefinitionVersion,
   CustomResourceSubresourceScale,
   SelectableField,
-} from "../../generated/types.js";
-import type { Field } from "../../validation/field.js";
-import { dns1035Label } from "../../validation/names.js";
-import { resolvePath, type Schema } from "../schema.js";
+} from "../../../structs/generated/types.js";
+import type { Field } from "../../../validation/field.js";
+import { dns1035Label } from "../../../validation/names.js";
+import { resolvePath, type Schema } from "../../../validation/schema.js";
 import { validateSchema } from "./schema.js";
 
 type Version = CustomResourceDefinitionVersion;

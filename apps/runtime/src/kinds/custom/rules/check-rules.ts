@@ -1,8 +1,15 @@
 import { mostInRequest } from "../../../cel/cost.js";
 import { ExpressionError } from "../../../cel/program.js";
-import type { ValidationRule } from "../../generated/types.js";
-import type { Field } from "../../validation/field.js";
-import { childrenOf, hasRules, itemsOf, resolvePath, type Schema, valuesOf } from "../schema.js";
+import type { ValidationRule } from "../../../structs/generated/types.js";
+import type { Field } from "../../../validation/field.js";
+import {
+  childrenOf,
+  hasRules,
+  itemsOf,
+  resolvePath,
+  type Schema,
+  valuesOf,
+} from "../../../validation/schema.js";
 import { type CompiledRule, rootSchema, rulesOf } from "./compile-rules.js";
 
 const MAX_RULE_COST = 10_000_000;

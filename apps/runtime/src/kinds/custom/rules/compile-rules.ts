@@ -1,7 +1,7 @@
 import { type CheckedProgram, compile, ExpressionError } from "../../../cel/program.js";
 import { asResource, OPTIONAL, typeOfSchema } from "../../../cel/types.js";
-import type { ValidationRule } from "../../generated/types.js";
-import type { Schema } from "../schema.js";
+import type { ValidationRule } from "../../../structs/generated/types.js";
+import type { Schema } from "../../../validation/schema.js";
 
 export type CompiledRule = Readonly<{
   rule: ValidationRule;

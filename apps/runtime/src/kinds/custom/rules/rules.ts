@@ -4,8 +4,8 @@ import { MAX_WORK_PER_EXPRESSION } from "../../../cel/meter.js";
 import { ExpressionError } from "../../../cel/program.js";
 import { type Converted, optional, toCel } from "../../../cel/values.js";
 import { valueAt } from "../../../conventions/value-at.js";
-import { OMITTED } from "../../field-errors.js";
-import { Field } from "../../validation/field.js";
+import { Field } from "../../../validation/field.js";
+import { OMITTED } from "../../../validation/field-errors.js";
 import {
   hasRules,
   itemsOf,
@@ -14,7 +14,7 @@ import {
   propertyOf,
   resolvePath,
   type Schema,
-} from "../schema.js";
+} from "../../../validation/schema.js";
 import { type CompiledRule, rootSchema, rulesOf } from "./compile-rules.js";
 
 const MAX_WORK_PER_OBJECT = 5_000_000;

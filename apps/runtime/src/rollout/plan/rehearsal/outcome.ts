@@ -2,8 +2,8 @@
 import type { KubeObject, Resource } from "@slipway/client";
 import { Event, Pod, ReplicaSet } from "@slipway/client/kinds";
 import { valueAt } from "../../../conventions/value-at.js";
-import { hookReadiness, readinessOf } from "../../../kinds/readiness/readiness.js";
-import { count, failed, READY, type Readiness } from "../../../kinds/readiness/verdict.js";
+import { hookReadiness, readinessOf } from "../../../readiness/readiness.js";
+import { count, failed, READY, type Readiness } from "../../../readiness/verdict.js";
 import type { Item } from "../../objects/member.js";
 import { findingFor } from "../../wait/diagnosis/findings.js";
 import { surveyOf } from "../../wait/diagnosis/survey.js";

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import type { KubeObject } from "@slipway/client";
 import { sleep } from "@slipway/core";
-import { endOfJob } from "../../../kinds/readiness/job.js";
-import type { Readiness } from "../../../kinds/readiness/verdict.js";
+import { endOfJob } from "../../../readiness/job.js";
+import type { Readiness } from "../../../readiness/verdict.js";
 import { briefly } from "../briefly.js";
 import { Evidence, type EvidenceContext } from "./evidence.js";
 import { type Finding, findingFor } from "./findings.js";

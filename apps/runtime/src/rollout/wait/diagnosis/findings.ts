@@ -1,9 +1,9 @@
 // Finds out why an object is not ready, from what else is in its namespace. It does no I/O.
 import { conditionOf, type KubeObject } from "@slipway/client";
 import { valueAt } from "../../../conventions/value-at.js";
-import { bySeverity, type Trouble, troubleOf } from "../../../kinds/readiness/pod-trouble.js";
-import { isStatusCurrent } from "../../../kinds/readiness/readiness.js";
-import { replicaFailure, updatesOnDelete } from "../../../kinds/readiness/workloads.js";
+import { bySeverity, type Trouble, troubleOf } from "../../../readiness/pod-trouble.js";
+import { isStatusCurrent } from "../../../readiness/readiness.js";
+import { replicaFailure, updatesOnDelete } from "../../../readiness/workloads.js";
 import { listAt, textAt } from "../../objects/fields.js";
 import type { Survey } from "./survey.js";
 

@@ -1,0 +1,19 @@
+import type { KubeObject } from "@slipway/client";
+import { jsonEqual } from "@slipway/core";
+import { conflict, notFound } from "../../../conventions/api-errors.js";
+import { textOf } from "../../body/body.js";
+import type { AmendRequest, Decision } from "../../write-request.js";
+import { mergePatch } from "../patch/merge-patch.js";
+import { draftOf } from "./draft.js";
+import type { WriteJob } from "./write-job.js";
+
+export function decideAmend(job: WriteJob<AmendRequest>): Decision {
+  const { kind, live, request } = job;
+  if (!live) throw notFound(kind.resource, request.name);
+  if (live.metadata.resourceVersion !== String(request.revision)) {
+    throw conflict(kind.resource, request.name, "the object has been modified");
+  }
+  const { object } = kind.decode(mergePatch(live, JSON.parse(textOf(request.body))) as KubeObject);
+  if (jsonEqual(object, live)) return { action: "none" };
+  return { action: "put", draft: draftOf(object, job), dryRun: request.dryRun };
+}
