@@ -19,6 +19,8 @@ const REPEAT = 4;
 
 export class LinkTable {
   size = 0;
+  /** False if no link waits only until `applied`, as in most graphs. */
+  waitsForApplied = false;
   #rows: Int32Array;
   /** Whether the links came sorted by dependent, as they mostly do. */
   #isByDependent = true;
@@ -30,6 +32,7 @@ export class LinkTable {
 
   add(dependent: Vertex, prerequisite: Vertex, until: Milestone, isPreferred: boolean): void {
     if (this.size > 0 && dependent < this.dependent(this.size - 1)) this.#isByDependent = false;
+    if (until === "applied") this.waitsForApplied = true;
     const row = ROW_LENGTH * this.size++;
     if (row === this.#rows.length) {
       const grown = new Int32Array(2 * row);

@@ -170,7 +170,7 @@ export class Schedule<Key> {
     if (this.#wasApplied[vertex]) return;
     this.#wasApplied[vertex] = 1;
     this.#statuses[vertex] = "applied";
-    this.#meetLinks(vertex, "applied", released);
+    if (this.#structure.table.waitsForApplied) this.#meetLinks(vertex, "applied", released);
   }
 
   #meetLinks(vertex: Vertex, milestone: Milestone, released: Key[]): void {
