@@ -53,7 +53,7 @@ export const run = summarised(async function* ({ wants }: BenchOptions) {
   const binary = buildGoPeer("structures");
   const populations = [
     ...SIZES.map((each) => ({ ...each, uniqueLabels: true })),
-    // Few distinct label sets are the peer's best case: it scans those, not the objects.
+    // Few distinct label sets are the peer's best case: objects with equal labels share their matches.
     { size: 1000, suffix: "shared-labels-1k", uniqueLabels: false },
     { size: 10_000, suffix: "shared-labels-10k", uniqueLabels: false },
   ];
