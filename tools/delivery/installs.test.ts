@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { beforeAll, describe, expect, test } from "vitest";
@@ -112,4 +112,31 @@ describe("the runtime", () => {
     expect(await run(fresh, "npm", args)).toContain("created");
     expect(await run(fresh, "git", ["status", "--porcelain"])).toBe("");
   });
+});
+
+test("the tutorial works in an empty folder, block by block, and its code compiles", async () => {
+  const env = { SLIPWAY: clone, npm_config_prefer_offline: "true" };
+  const folder = newProject();
+  rmSync(join(folder, "package.json"));
+  const page = readFileSync(join(ROOT, "docs/tutorial.md"), "utf8");
+  const files = [];
+  let printed = "";
+  for (const [, language, block] of page.matchAll(/^```(\w+)\n(.*?)^```$/gms)) {
+    if (language === "sh") {
+      printed = await run(folder, "bash", ["-e", "-o", "pipefail", "-c", block], env);
+    } else if (language === "ts") {
+      files.push(/^\/\/ (\S+)/.exec(block)[1]);
+      writeFileSync(join(folder, files.at(-1)), block);
+    } else {
+      for (const line of block.trim().split("\n")) expect(printed).toContain(line);
+    }
+  }
+  expect(files).toHaveLength(4);
+  const strict = ["--strict", "--noEmit", "--skipLibCheck", "--module", "nodenext"];
+  await run(folder, join(ROOT, "node_modules/.bin/tsc"), [
+    ...strict,
+    "--target",
+    "esnext",
+    ...files,
+  ]);
 });
