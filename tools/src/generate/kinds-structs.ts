@@ -48,7 +48,7 @@ export function readStructs(kinds: string[]): { roots: Record<string, string>; s
   };
 }
 
-/** The rows that `kinds/structs/struct.ts` of the runtime reads. */
+/** The rows that `structs/struct.ts` of the runtime reads. */
 export function structTable(structs: Structs): Record<string, unknown[]> {
   const row = (field: GoField) => {
     const merges = field.patchStrategy.split(",").includes("merge");

@@ -193,12 +193,8 @@ export class AdmissionChain implements Admission {
     const matched: { index: number; others: Map<string, string> }[] = [];
     for (const [index, plugin] of PLUGINS_BY_STORAGE.get(storage) ?? []) {
       const { name, operations, subresources = [""], reads } = plugin;
-      if (
-        !operations.includes(operation) ||
-        !subresources.includes(subresource) ||
-        (name && !this.#plugins[name])
-      )
-        continue;
+      if (!operations.includes(operation) || !subresources.includes(subresource)) continue;
+      if (name && !this.#plugins[name]) continue;
       const others = reads
         ? this.#read(reads, storage === NAMESPACE_STORAGE ? request.name : namespace)
         : [];

@@ -2,7 +2,7 @@ import type { ApiError, KubeObject } from "@slipway/client";
 import type { JsonObject } from "@slipway/core";
 import { forbidden } from "../conventions/api-errors.js";
 import type { User } from "../conventions/request-info.js";
-import type { KindRef } from "../engine/write-request.js";
+import type { KindRef } from "../engine/write/write-request.js";
 import type { Snapshot } from "./snapshot.js";
 
 export type Operation = "CREATE" | "UPDATE" | "DELETE";
@@ -36,7 +36,7 @@ export function nameIn({ object, old }: Attributes): string {
   return (object ?? old)?.metadata.name ?? "";
 }
 
-export function refusal(attributes: Attributes, why: string): ApiError {
+export function forbiddenWrite(attributes: Attributes, why: string): ApiError {
   const name = nameIn(attributes) || attributes.object?.metadata.generateName || "Unknown";
   return forbidden(attributes.versions[0], name, why);
 }

@@ -1,4 +1,5 @@
 import { matchesSelector, type Selector } from "@slipway/bimultimap";
+import { hasOrWildcard } from "../auth/rules.js";
 import type {
   LabelSelector,
   MatchResources,
@@ -10,20 +11,19 @@ import type { Attributes, Facts, Version } from "./attributes.js";
 type Target = Pick<Facts, "operation" | "versions" | "subresource" | "namespace">;
 type Labels = Record<string, string> | undefined;
 
-const includes = (list: string[] | undefined, item: string): boolean =>
-  list?.some((it) => it === "*" || it === item) ?? false;
-
 function matchesRule(rule: NamedRuleWithOperations, target: Target, version: Version): boolean {
   const scope = target.namespace === "" ? "Cluster" : "Namespaced";
   const isResource = (pattern: string): boolean => {
     const [plural = "", subresource = ""] = pattern.split("/");
-    return includes([plural], version.plural) && includes([subresource], target.subresource);
+    return (
+      hasOrWildcard([plural], version.plural) && hasOrWildcard([subresource], target.subresource)
+    );
   };
   return (
-    includes(rule.operations, target.operation) &&
-    includes(rule.apiGroups, version.group) &&
-    includes(rule.apiVersions, version.version) &&
-    includes([rule.scope ?? "*"], scope) &&
+    hasOrWildcard(rule.operations, target.operation) &&
+    hasOrWildcard(rule.apiGroups, version.group) &&
+    hasOrWildcard(rule.apiVersions, version.version) &&
+    hasOrWildcard([rule.scope ?? "*"], scope) &&
     (rule.resources ?? []).some(isResource)
   );
 }

@@ -1,16 +1,10 @@
 // OwnerReferencesPermissionEnforcement. It needs the catalog, so it runs on the main thread.
-import { type KubeObject, splitApiVersion } from "@slipway/client";
+import { splitApiVersion } from "@slipway/client";
 import { jsonEqual } from "@slipway/core";
 import { forbidden } from "../conventions/api-errors.js";
 import type { RequestInfo } from "../conventions/request-info.js";
 import type { Catalog } from "../engine/catalog.js";
 import type { Transition, WriteCall } from "../engine/hooks.js";
-import type { StoredObject } from "../engine/stored-object.js";
-
-function ownersOf(stored: StoredObject | undefined) {
-  const object: KubeObject | undefined = stored && JSON.parse(stored.json);
-  return object?.metadata.ownerReferences ?? [];
-}
 
 /** An owner can have an object deleted, and a blocking one holds up the owner. Both take rights. */
 export function checkOwnerPermissions(
@@ -23,7 +17,7 @@ export function checkOwnerPermissions(
   if (!current || (resource.storage === "pods" && subresource === "status")) return;
   const everything = { verb: "*", group: "*", resource: "*", subresource: "*", name: "*" };
   if (allows({ ...everything, user, namespace: "" })) return;
-  const [before, after] = [ownersOf(previous), ownersOf(current)];
+  const [before, after] = [previous?.owners ?? [], current.owners ?? []];
   if (jsonEqual(before, after)) return;
 
   const { namespace, name } = current;
@@ -36,11 +30,11 @@ export function checkOwnerPermissions(
   const blocking = new Set(before.filter((it) => it.blockOwnerDeletion).map(({ uid }) => uid));
   for (const { apiVersion, kind, name, uid, blockOwnerDeletion } of after) {
     if (!blockOwnerDeletion || blocking.has(uid)) continue;
-    const { group, version } = splitApiVersion(apiVersion);
-    const owner = catalog.endpointsOf(apiVersion).find((it) => it.resource.kind === kind)?.resource;
+    const { group } = splitApiVersion(apiVersion);
+    const owner = catalog.findType(apiVersion, kind)?.resource;
     if (!owner) {
       throw refuse(
-        `cannot set blockOwnerDeletion in this case because cannot find RESTMapping for APIVersion ${apiVersion} Kind ${kind}: no matches for kind "${kind}" in version "${group ? apiVersion : version}"`,
+        `cannot set blockOwnerDeletion in this case because cannot find RESTMapping for APIVersion ${apiVersion} Kind ${kind}: no matches for kind "${kind}" in version "${apiVersion}"`,
       );
     }
     const finalizers = { group, resource: owner.plural, subresource: "finalizers", name };

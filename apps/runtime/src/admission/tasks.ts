@@ -4,8 +4,8 @@ import type { JsonObject } from "@slipway/core";
 import { generateName } from "../engine/worker/write/create.js";
 import { runWrite } from "../engine/worker/write/run-write.js";
 import type { Reviewer, WriteJob } from "../engine/worker/write/write-job.js";
-import type { WriteOutcome, WriteTask } from "../engine/write-request.js";
-import { type Attributes, type Facts, refusal } from "./attributes.js";
+import type { WriteOutcome, WriteTask } from "../engine/write/write-request.js";
+import { type Attributes, type Facts, forbiddenWrite } from "./attributes.js";
 import type { Plugin, PluginContext } from "./plugins/plugin.js";
 import { PLUGINS } from "./plugins/table.js";
 import type { PolicyInput } from "./policies/catalog.js";
@@ -64,7 +64,7 @@ export async function review(input: ReviewInput): Promise<WriteOutcome & { seen?
         generateName: (prefix: string) => generateName(prefix, job.context),
         roles: () => rbacOf(facts),
         warn: job.context.warn,
-        refuse: (why: string) => refusal(attributes, why),
+        refuse: (why: string) => forbiddenWrite(attributes, why),
       };
       yield [PLUGINS[index] as Plugin<unknown>, context];
     }

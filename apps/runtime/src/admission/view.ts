@@ -7,7 +7,7 @@ import { memoize } from "../conventions/memoize.js";
 import { subresourceRow } from "../engine/subresources.js";
 import { resolveKind } from "../engine/worker/kind-cache.js";
 import { scaleOf } from "../engine/worker/views.js";
-import type { WriteRequest } from "../engine/write-request.js";
+import type { WriteRequest } from "../engine/write/write-request.js";
 import { type Attributes, type Facts, nameIn, type Version } from "./attributes.js";
 import { snapshotReader } from "./snapshot.js";
 

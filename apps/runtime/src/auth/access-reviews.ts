@@ -1,9 +1,10 @@
 import type { StatusCause } from "@slipway/client";
 import { badRequest, invalid } from "../conventions/api-errors.js";
+import { joinErrors } from "../conventions/join-errors.js";
 import { NO_RESOURCE, type RequestInfo } from "../conventions/request-info.js";
 import type { SelfSubjectRulesReview, SubjectAccessReview } from "../structs/generated/types.js";
 import { invalidValue } from "../validation/field-errors.js";
-import { joinErrors, type Rbac } from "./rbac.js";
+import type { Rbac } from "./rbac.js";
 
 /** Answers a SubjectAccessReview, or its `Self` or `Local` form. */
 export function reviewAccess(

@@ -1,6 +1,7 @@
 import { matchesSelector } from "@slipway/bimultimap";
 import { ApiError, type KubeObject } from "@slipway/client";
 import { forbidden } from "../conventions/api-errors.js";
+import { joinErrors } from "../conventions/join-errors.js";
 import { MASTERS, type RequestInfo, type User } from "../conventions/request-info.js";
 import type {
   ClusterRole,
@@ -45,9 +46,11 @@ export class Rbac {
     for (const [id, object] of byId) {
       const { namespace = "" } = object.metadata;
       if (!object.roleRef) this.#roles.set(id, object as ClusterRole);
-      else if (this.#bindings.has(namespace))
-        this.#bindings.get(namespace)?.push(object as RoleBinding);
-      else this.#bindings.set(namespace, [object as RoleBinding]);
+      else {
+        const bindings = this.#bindings.get(namespace) ?? [];
+        bindings.push(object as RoleBinding);
+        this.#bindings.set(namespace, bindings);
+      }
     }
   }
 
@@ -121,12 +124,6 @@ function errorsOf(grants: readonly Grant[]): string[] {
   return missing.map(
     ({ kind, name }) => `${kind.toLowerCase()}.${RBAC_GROUP} ${quote(name)} not found`,
   );
-}
-
-/** Several errors as Kubernetes prints them in one. Undefined if there are none. */
-export function joinErrors(errors: readonly string[]): string | undefined {
-  const distinct = [...new Set(errors)];
-  return distinct.length > 1 ? `[${distinct.join(", ")}]` : distinct[0];
 }
 
 export function denial(info: RequestInfo, reason: string | undefined): ApiError {

@@ -3,7 +3,8 @@ import type { PolicyRule } from "../structs/generated/types.js";
 
 type Action = Omit<RequestInfo, "user" | "namespace">;
 
-const includes = (list: readonly string[] | null | undefined, item: string): boolean =>
+/** Whether a list of a rule has the item, or a wildcard. */
+export const hasOrWildcard = (list: readonly string[] | null | undefined, item: string): boolean =>
   list?.some((it) => it === "*" || it === item) ?? false;
 
 function coversPath(pattern: string, path: string): boolean {
@@ -14,12 +15,12 @@ function coversPath(pattern: string, path: string): boolean {
 
 export function allows(rule: PolicyRule, action: Action): boolean {
   const { verb, group, resource, subresource, name, path } = action;
-  if (!includes(rule.verbs, verb)) return false;
+  if (!hasOrWildcard(rule.verbs, verb)) return false;
   if (path !== undefined) return rule.nonResourceURLs?.some((it) => coversPath(it, path)) ?? false;
   const spellings = subresource ? [`${resource}/${subresource}`, `*/${subresource}`] : [resource];
   return (
-    includes(rule.apiGroups, group) &&
-    spellings.some((it) => includes(rule.resources, it)) &&
+    hasOrWildcard(rule.apiGroups, group) &&
+    spellings.some((it) => hasOrWildcard(rule.resources, it)) &&
     (!rule.resourceNames?.length || rule.resourceNames.includes(name))
   );
 }

@@ -24,7 +24,7 @@ export { ExpressionError } from "./syntax.js";
 /** A value, or why there is none; and the units of work that it took. */
 export type Outcome = Readonly<{ value?: CelValue; error?: string; work: number }>;
 
-export type Program = Readonly<{
+type Program = Readonly<{
   usesOldSelf: boolean;
   run(variables: Record<string, CelValue>): Outcome;
 }>;
@@ -123,4 +123,12 @@ function meterLoops(node: Expr): Expr {
   const [list, added] = call?.function === "_+_" ? call.args : [];
   if (nameOf(list) !== "@result" || added?.exprKind.case !== "listExpr") return node;
   return fill("__append(T, A)", { T: list, A: added.exprKind.value.elements[0] });
+}
+
+const MAX_MESSAGE_LENGTH = 5 * 1024;
+
+/** What a `messageExpression` gave, unless it is no text, empty, too long or several lines. */
+export function usableMessage(value: CelValue | undefined): string | undefined {
+  const text = typeof value === "string" ? value.trim() : "";
+  return text && text.length <= MAX_MESSAGE_LENGTH && !text.includes("\n") ? text : undefined;
 }

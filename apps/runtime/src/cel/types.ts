@@ -32,7 +32,7 @@ export function withImpliedFields(schema: Schema): Schema {
   return schema["x-kubernetes-embedded-resource"] ? asResource(schema) : schema;
 }
 
-const RESERVED = new Set(
+export const RESERVED_WORDS: ReadonlySet<string> = new Set(
   `true false null in as break const continue else for function if import let loop package
   namespace return var void while`.split(/\s+/),
 );
@@ -40,7 +40,7 @@ const ESCAPES = { __: "__underscores__", ".": "__dot__", "-": "__dash__", "/": "
 
 /** The names by which a rule may select a property. A reserved word has two. */
 export function namesInRules(property: string): string[] {
-  if (RESERVED.has(property)) return [property, `__${property}__`];
+  if (RESERVED_WORDS.has(property)) return [property, `__${property}__`];
   return [property.replace(/__|[./-]/g, (text) => ESCAPES[text as keyof typeof ESCAPES])];
 }
 

@@ -1,9 +1,10 @@
+import { isSidecar } from "../conventions/amounts.js";
 import { isTrue } from "../conventions/conditions.js";
 import type { ContainerStateTerminated, ContainerStatus, Pod } from "../structs/generated/types.js";
 import { AGE, type Layout, NAME, NONE, since, text, wide } from "./cells.js";
 
 function sidecarNames({ spec }: Pod): Set<string> {
-  const sidecars = spec.initContainers?.filter(({ restartPolicy }) => restartPolicy === "Always");
+  const sidecars = spec.initContainers?.filter(isSidecar);
   return new Set(sidecars?.map(({ name }) => name));
 }
 

@@ -1,3 +1,4 @@
+import { isDefaultStorageClass, storageClassOf } from "../conventions/classes.js";
 import type * as Api from "../structs/generated/types.js";
 import {
   AGE,
@@ -30,21 +31,13 @@ const STATUS = text<Stored>("Status", ({ metadata, status }) =>
   metadata.deletionTimestamp ? "Terminating" : (status.phase ?? ""),
 );
 const CLASSES = [
-  text<Stored>(
-    "StorageClass",
-    ({ metadata, spec }) =>
-      metadata.annotations?.["volume.beta.kubernetes.io/storage-class"] ??
-      spec.storageClassName ??
-      "",
-  ),
+  text<Stored>("StorageClass", (object) => storageClassOf(object) ?? ""),
   text<Stored>("VolumeAttributesClass", ({ spec }) => spec.volumeAttributesClassName ?? UNSET),
 ];
 const VOLUME_MODE = wide<Stored>("VolumeMode", ({ spec }) => spec.volumeMode ?? UNSET);
 
-function className({ metadata }: Api.StorageClass): string {
-  const isDefault =
-    metadata.annotations?.["storageclass.kubernetes.io/is-default-class"] === "true";
-  return `${metadata.name}${isDefault ? " (default)" : ""}`;
+function className(object: Api.StorageClass): string {
+  return `${object.metadata.name}${isDefaultStorageClass(object) ? " (default)" : ""}`;
 }
 
 export const STORAGE_LAYOUTS: Layouts = {

@@ -6,7 +6,7 @@ import { POOLS, RESERVATIONS } from "../capacity/api/kinds.js";
 import { CRD_STORAGE } from "../engine/catalog.js";
 import { statusFor } from "../engine/controllers/crd-names.js";
 import type { Engine } from "../engine/engine.js";
-import { headerOf } from "../engine/header.js";
+import { headerOf } from "../engine/state/header.js";
 import type { CrdOutline } from "../engine/stored-object.js";
 import { presetCrd } from "../engine/write/preset.js";
 import type { Pool } from "../pool/pool.js";

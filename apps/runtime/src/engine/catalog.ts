@@ -38,6 +38,10 @@ export class Catalog {
     return this.#versions.get(apiVersionOf(resource))?.get(resource.plural);
   }
 
+  findType(apiVersion: string, kind: string): Endpoint | undefined {
+    return this.endpointsOf(apiVersion).find(({ resource }) => resource.kind === kind);
+  }
+
   /** Any version of a kind. */
   findKind(group: string, kind: string): Endpoint | undefined {
     for (const endpoints of this.#storages.values()) {

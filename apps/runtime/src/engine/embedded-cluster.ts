@@ -27,22 +27,22 @@ import { Pod } from "@slipway/client/kinds";
 import type { JsonObject } from "@slipway/core";
 import { badRequest, methodNotAllowed, notServed, SUCCESS } from "../conventions/api-errors.js";
 import { ADMIN, type RequestInfo, type User } from "../conventions/request-info.js";
+import { ask, questionOf } from "./actions/questions.js";
 import type { Endpoint } from "./catalog.js";
 import type { Engine } from "./engine.js";
 import { codeOf, type Fate, type Interceptor } from "./interceptor.js";
-import { ask, questionOf } from "./questions.js";
 import type { Page, Paging } from "./read/list.js";
 import { podLog } from "./read/pod-log.js";
 import { selectedName } from "./read/selected-name.js";
 import type { Watch } from "./read/watch.js";
 import type { StoredObject } from "./stored-object.js";
 import { findSubresource, subresourceRow } from "./subresources.js";
-import type { EditAction, EditRequest, Subresource } from "./write-request.js";
+import type { EditAction, EditRequest, Subresource } from "./write/write-request.js";
 
 const PAGE_SIZE = 500;
 const API_VERBS = { create: "create", replace: "update", patch: "patch", apply: "patch" };
 
-export type Caller = Readonly<{
+type Caller = Readonly<{
   user?: User;
   namespace?: string;
   interceptor?: Interceptor;

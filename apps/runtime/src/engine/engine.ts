@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { hasReason, type ObjectName } from "@slipway/client";
 import { type Clock, systemClock } from "@slipway/core";
-import { notFound } from "../conventions/api-errors.js";
+import { methodNotAllowed, notFound } from "../conventions/api-errors.js";
 import { inParallel } from "../pool/in-parallel.js";
 import type { Pool } from "../pool/pool.js";
 import type { Store } from "../store/store.js";
@@ -16,10 +16,10 @@ import { State, type StateObserver } from "./state/state.js";
 import type { StoredObject } from "./stored-object.js";
 import { type EngineTasks, engineTasks } from "./task-client.js";
 import type { UidSource } from "./write/uids.js";
+import type { DeleteRequest, EditRequest, WriteRequest } from "./write/write-request.js";
 import { type WriteOptions, Writer, type Written } from "./write/writer.js";
-import type { DeleteRequest, EditRequest, WriteRequest } from "./write-request.js";
 
-export type EngineOptions = Readonly<{
+type EngineOptions = Readonly<{
   store: Store;
   pool: Pool;
   clock?: Clock;
@@ -29,7 +29,7 @@ export type EngineOptions = Readonly<{
   hooksFor(engine: Engine): Hooks;
 }>;
 
-/** The Kubernetes API over JSON text. It parses no object on the calling thread. */
+/** The Kubernetes API over JSON text. Objects are decoded, merged and validated in the pool. */
 export class Engine {
   readonly state: State;
   readonly catalog = new Catalog();
@@ -105,11 +105,22 @@ export class Engine {
     return { ...written, object: await this.presenter.convertOne(endpoint, written.object) };
   }
 
-  /** Serves a create on a subresource, such as an eviction. */
+  /** Serves a create on a subresource: a binding or an eviction. */
   async act(endpoint: Endpoint, request: EditRequest, options: WriteOptions = {}): Promise<void> {
-    const body = await this.#writer.admit(endpoint, request, options);
-    const { perform } = await import("./actions/actions.js");
-    await perform({ engine: this, endpoint, request }, body);
+    const body = await this.#writer.reviewActionBody(endpoint, request, options);
+    const { namespace, name, dryRun, subresource } = request;
+    if (subresource === "binding") {
+      await this.write(
+        endpoint,
+        { verb: "bind", namespace, name, dryRun, body },
+        { isAdmitted: true },
+      );
+    } else if (subresource === "eviction") {
+      const { evict } = await import("./actions/evict.js");
+      await evict({ engine: this, endpoint, request }, JSON.parse(body));
+    } else {
+      throw methodNotAllowed();
+    }
   }
 
   /** Deletes each of the objects that is still there. */

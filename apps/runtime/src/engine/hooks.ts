@@ -5,7 +5,7 @@ import type { ApiSettings } from "../conventions/api-settings.js";
 import type { RequestInfo, User } from "../conventions/request-info.js";
 import type { Endpoint } from "./catalog.js";
 import type { StoredObject } from "./stored-object.js";
-import type { WriteOutcome, WriteRequest, WriteTask } from "./write-request.js";
+import type { WriteOutcome, WriteRequest, WriteTask } from "./write/write-request.js";
 
 /** Who is asking, and may they? */
 export interface Access {

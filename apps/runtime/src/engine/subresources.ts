@@ -24,7 +24,7 @@ const EDITABLE = ["get", "patch", "update"];
 const CREATABLE = ["create"];
 
 /**
- * Every subresource. Those that are created store nothing themselves: each is one of `actions`,
+ * Every subresource. Those that are created store nothing themselves: `Engine.act` serves each,
  * but for `token`, which is one of the `QUESTIONS`.
  */
 const SUBRESOURCES = {

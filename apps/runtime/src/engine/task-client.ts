@@ -5,7 +5,7 @@ import type { TaskModule } from "../pool/protocol.js";
 import type { Endpoint } from "./catalog.js";
 import type { Header } from "./stored-object.js";
 import type * as tasks from "./worker/tasks.js";
-import type { KindRef } from "./write-request.js";
+import type { KindRef } from "./write/write-request.js";
 
 export type EngineTasks = Tasks<typeof tasks>;
 

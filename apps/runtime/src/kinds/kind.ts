@@ -56,8 +56,8 @@ export type WriteContext = Readonly<{
   warn(text: string): void;
 }>;
 
-/** Something only one object may hold, such as a cluster IP, and the refusal if another does. */
-export type Claim = Readonly<{ id: string; refusal: StatusCause }>;
+/** Something only one object may hold, such as a cluster IP, and the field error if another does. */
+export type Claim = Readonly<{ id: string; ifTaken: StatusCause }>;
 
 export type Decoded = Readonly<{
   /** Shares nothing with the input, apart from the `fieldsV1` of its managed fields. */
@@ -84,7 +84,7 @@ export type ScaleRules = Readonly<{
   selector(object: KubeObject): string | undefined;
 }>;
 
-export type ResetFields = Readonly<{ exclude?: string[][]; only?: string[][] }>;
+type ResetFields = Readonly<{ exclude?: string[][] }>;
 
 /** `old` is absent on a create. */
 export type Change = Readonly<{

@@ -1,8 +1,8 @@
 import type { RequestInfo } from "../conventions/request-info.js";
 import { parseObject } from "../engine/body/body.js";
 import { codeOf, type Interceptor } from "../engine/interceptor.js";
-import type { Exchange } from "./exchange.js";
-import { encodingOf } from "./media-types.js";
+import type { Exchange } from "./request/exchange.js";
+import { encodingOf } from "./request/media-types.js";
 
 type Steps = Readonly<{ interceptor: Interceptor; authorize(): void; serve(): Promise<void> }>;
 

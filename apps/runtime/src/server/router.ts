@@ -7,19 +7,19 @@ import {
   tooManyRequests,
 } from "../conventions/api-errors.js";
 import { MASTERS, type RequestInfo } from "../conventions/request-info.js";
+import { ask, questionOf } from "../engine/actions/questions.js";
 import { parseBody } from "../engine/body/body.js";
 import type { Engine } from "../engine/engine.js";
 import type { Interceptor } from "../engine/interceptor.js";
-import { ask, questionOf } from "../engine/questions.js";
-import { VERSION_INFO } from "./discovery.js";
-import { Documents } from "./documents.js";
-import { type Exchange, JSON_TYPE, TEXT } from "./exchange.js";
-import { identify } from "./identify.js";
+import { VERSION_INFO } from "./documents/discovery.js";
+import { Documents } from "./documents/documents.js";
 import { intercept } from "./intercept.js";
-import { chooseType, encodingOf } from "./media-types.js";
-import { requestInfo } from "./request-info.js";
-import { isWatch, serveResource } from "./resources.js";
-import { parseRoute, type Route } from "./route.js";
+import { type Exchange, JSON_TYPE, TEXT } from "./request/exchange.js";
+import { identify } from "./request/identify.js";
+import { chooseType, encodingOf } from "./request/media-types.js";
+import { requestInfo } from "./request/request-info.js";
+import { parseRoute, type Route } from "./request/route.js";
+import { isWatch, serveResource } from "./resources/resources.js";
 
 /** Past these the answer is 429. Watches last long, so they are counted apart. */
 const MAX_REQUESTS = 2000;

@@ -8,10 +8,10 @@ import { storedKey } from "../auth/stored-keys.js";
 import { internalError } from "../conventions/api-errors.js";
 import { realClock } from "../conventions/real-time.js";
 import { ADMIN } from "../conventions/request-info.js";
-import { BodyBudget } from "./body-budget.js";
 import { createCertificate, type KeyPair } from "./certificate.js";
-import { Exchange } from "./exchange.js";
 import { type Identity, kubeconfigFor, kubeconfigText } from "./kubeconfig.js";
+import { BodyBudget } from "./request/body-budget.js";
+import { Exchange } from "./request/exchange.js";
 import { Router, type RouterOptions } from "./router.js";
 
 const DEFAULT_HOST = "127.0.0.1";
@@ -38,7 +38,7 @@ export type RequestRecord = Readonly<{
   error?: unknown;
 }>;
 
-export type ServerOptions = RouterOptions &
+type ServerOptions = RouterOptions &
   Readonly<{
     /** An address on loopback. */
     host?: string;
@@ -155,8 +155,8 @@ export async function startServer(options: ServerOptions): Promise<Server> {
 function answerFailure(exchange: Exchange, error: unknown): unknown {
   const { response } = exchange;
   if (response.destroyed) return undefined;
-  const refusal = error instanceof ApiError ? error : internalError(messageOf(error));
+  const apiError = error instanceof ApiError ? error : internalError(messageOf(error));
   if (response.headersSent) response.destroy();
-  else exchange.sendFailure(refusal.failure);
-  return refusal.code === "InternalError" ? error : undefined;
+  else exchange.sendFailure(apiError.failure);
+  return apiError.code === "InternalError" ? error : undefined;
 }

@@ -1,6 +1,6 @@
 import { getOwn, isJsonObject, type JsonObject, type JsonValue, setOwn } from "@slipway/core";
 import { DecodeError } from "./decode-error.js";
-import { canonicalBase64, canonicalQuantity, canonicalTime, type Refusal } from "./scalars.js";
+import { canonicalBase64, canonicalQuantity, canonicalTime, type Unparsable } from "./scalars.js";
 import { type GoType, type Leaf, type Struct, type StructField, structNamed } from "./struct.js";
 
 /** Only a CRD's schema can nest at all deeply. Real ones stay under 100. */
@@ -54,7 +54,10 @@ function isEmpty(value: JsonValue, { shape }: GoType): boolean {
   return true;
 }
 
-/** The fields, with their structs, for which an empty value is not the same as none, but an error. */
+/**
+ * Until Go encodes an object, it can tell an empty list or map from an absent one. Decoding here drops
+ * them, and reports that as `hadEmptyField`, but for these fields: validation must see them to refuse them.
+ */
 const REFUSED_EMPTY = new Map([
   ["policies", "HPAScalingRules"],
   ["dependencies", "JSONSchemaProps"],
@@ -200,9 +203,9 @@ class Decoder {
     throw this.#mismatch(type, input);
   }
 
-  #accept(result: string | null | Refusal): string | null {
+  #accept(result: string | null | Unparsable): string | null {
     if (typeof result === "string" || result === null) return result;
-    throw new DecodeError(result.refusal, this.#path);
+    throw new DecodeError(result.error, this.#path);
   }
 
   /** Go names the innermost struct, and the path's fields without positions or map keys. */

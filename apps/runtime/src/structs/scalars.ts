@@ -1,23 +1,20 @@
 // Each function gives the text that Go would write after reading the input, or why it would refuse.
-import { parseQuantity, SlipwayError } from "@slipway/core";
-import { memoize } from "../conventions/memoize.js";
+import { SlipwayError } from "@slipway/core";
+import { quantityOf } from "../conventions/amounts.js";
 
-export type Refusal = Readonly<{ refusal: string }>;
-
-/** Manifests repeat a few quantities endlessly, and each write reads them several times. */
-export const quantityOf = memoize(4096, parseQuantity);
+export type Unparsable = Readonly<{ error: string }>;
 
 const QUANTITY_FORM = /^([+-]?[0-9.]+)([eEinumkKMGTP]*[-+]?[0-9]*)$/;
 
-export function canonicalQuantity(text: string): string | Refusal {
+export function canonicalQuantity(text: string): string | Unparsable {
   try {
     return quantityOf(text.trim()).canonical;
   } catch (error) {
     if (!(error instanceof SlipwayError)) throw error;
     // Longer text is refused for its length, and the pattern would be slow on it.
     const hasForm = QUANTITY_FORM.test(text.trim().slice(0, 256));
-    if (hasForm) return { refusal: "unable to parse quantity's suffix" };
-    return { refusal: `quantities must match the regular expression '${QUANTITY_FORM.source}'` };
+    if (hasForm) return { error: "unable to parse quantity's suffix" };
+    return { error: `quantities must match the regular expression '${QUANTITY_FORM.source}'` };
   }
 }
 
@@ -35,7 +32,7 @@ export function parseTime(text: string): number {
 }
 
 /** In UTC. Go writes its zero time as null. */
-export function canonicalTime(text: string, withMicros: boolean): string | null | Refusal {
+export function canonicalTime(text: string, withMicros: boolean): string | null | Unparsable {
   if (!withMicros && PLAINLY_CANONICAL.test(text)) return text;
   const epochMs = parseTime(text);
   const fraction = withMicros ? (/\.\d{6}(?!\d)/.exec(text)?.[0] ?? null) : "";
@@ -45,18 +42,18 @@ export function canonicalTime(text: string, withMicros: boolean): string | null 
     // Go names the first part of the layout that fails. These two are the usual ones.
     const [rest, part] = zone && fraction === null ? [zone, ".000000"] : [text, "2006"];
     const why = `cannot parse ${JSON.stringify(rest)} as "${part}"`;
-    return { refusal: `parsing time ${JSON.stringify(text)} as "${layout}": ${why}` };
+    return { error: `parsing time ${JSON.stringify(text)} as "${layout}": ${why}` };
   }
   const seconds = new Date(epochMs).toISOString().slice(0, -".000Z".length);
   return seconds === ZERO_TIME ? null : `${seconds}${fraction}Z`;
 }
 
-/** Line breaks are skipped and padding is required. The refusal never quotes the text. */
-export function canonicalBase64(text: string): string | Refusal {
+/** Line breaks are skipped and padding is required. The error never quotes the text. */
+export function canonicalBase64(text: string): string | Unparsable {
   const compact = text.replace(/[\r\n]/g, "");
   const stray = compact.replace(/={1,2}$/, "").search(/[^A-Za-z0-9+/]/);
   const incomplete = compact.length % 4;
   if (stray < 0 && incomplete === 0) return Buffer.from(compact, "base64").toString("base64");
   const position = stray < 0 ? compact.length - incomplete : stray;
-  return { refusal: `illegal base64 data at input byte ${position}` };
+  return { error: `illegal base64 data at input byte ${position}` };
 }

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { textOf } from "../engine/body/body.js";
 import type { UidSource } from "../engine/write/uids.js";
-import type { Body } from "../engine/write-request.js";
+import type { Body } from "../engine/write/write-request.js";
 
 /**
  * A uid follows from the seed, the object's name or prefix, and how many were drawn for that before.

@@ -16,13 +16,14 @@ function plainAddress(text: string): string {
 }
 
 /** Newer fields take only the one spelling that every program reads alike. */
-export function isCanonicalAddress(text: string): boolean {
+function isCanonicalAddress(text: string): boolean {
   const family = ipFamily(text);
-  return (
-    family !== 0 &&
-    new SocketAddress({ address: plainAddress(text), family: `ipv${family as 4 | 6}` }).address ===
-      text
-  );
+  if (family === 0) return false;
+  const parsed = new SocketAddress({
+    address: plainAddress(text),
+    family: family === 4 ? "ipv4" : "ipv6",
+  });
+  return parsed.address === text;
 }
 
 export function parseCidr(text: string): Cidr | undefined {

@@ -33,7 +33,7 @@ export function validateSelector(selector: LabelSelector | null | undefined, fie
   field.each("matchExpressions", selector?.matchExpressions, validateRequirement);
 }
 
-export function validateRequirement(requirement: LabelSelectorRequirement, field: Field): void {
+function validateRequirement(requirement: LabelSelectorRequirement, field: Field): void {
   validateOperator(requirement, field);
   field.at("key").follows(requirement.key, qualifiedName);
   field.each("values", requirement.values, (value, item) =>

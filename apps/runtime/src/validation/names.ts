@@ -159,3 +159,8 @@ export function validateCountOrPercent(value: number | string, field: Field, cap
   if (cap && isPercent && amount > 100) field.invalid(value, "must not be greater than 100%");
   return amount;
 }
+
+export function kindName(kind: string): string[] {
+  const problems = dns1035Label(kind.toLowerCase()).join(",");
+  return problems ? [`may have mixed case, but should otherwise match: ${problems}`] : [];
+}

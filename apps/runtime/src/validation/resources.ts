@@ -1,6 +1,6 @@
 import { formatQuantity, getOwn, parseQuantity } from "@slipway/core";
+import { quantityOf } from "../conventions/amounts.js";
 import type { ResourceRequirements } from "../structs/generated/types.js";
-import { quantityOf } from "../structs/scalars.js";
 import type { Field, TextRule } from "./field.js";
 import { qualifiedName } from "./names.js";
 
@@ -62,7 +62,7 @@ export function roundResources(list: ResourceList | undefined): void {
 }
 
 /** Checks a resource's name, at the field of its amount. */
-export type NameCheck = (name: string, field: Field) => void;
+type NameCheck = (name: string, field: Field) => void;
 
 const containerName: NameCheck = (name, field) => field.follows(name, containerResourceName);
 

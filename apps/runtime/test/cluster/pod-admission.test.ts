@@ -1,4 +1,11 @@
-import { Namespace, Pod, ReplicaSet, ResourceQuota, ServiceAccount } from "@slipway/client/kinds";
+import {
+  Namespace,
+  Pod,
+  ReplicaSet,
+  ResourceQuota,
+  RuntimeClass,
+  ServiceAccount,
+} from "@slipway/client/kinds";
 import { expect, test } from "vitest";
 import { startPlane } from "../support/plane.ts";
 import { startCluster } from "./support.ts";
@@ -114,4 +121,13 @@ test("a quota's status is put right after someone overwrites it", async () => {
   await expect
     .poll(async () => (await cluster.get(ResourceQuota, "q")).status)
     .toEqual({ hard: { pods: "1" }, used: { pods: "0" } });
+});
+
+test("a RuntimeClass's node selector may have any key, such as constructor", async () => {
+  const { cluster } = await startPlane();
+  const scheduling = { nodeSelector: { constructor: "acme" } };
+  await cluster.create(RuntimeClass, { metadata: { name: "vm" }, handler: "vm", scheduling });
+  const own = { runtimeClassName: "vm", nodeSelector: { disk: "ssd" } };
+  const { spec } = await cluster.create(Pod, pod("a", own));
+  expect(spec.nodeSelector).toEqual({ constructor: "acme", disk: "ssd" });
 });

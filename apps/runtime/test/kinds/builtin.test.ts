@@ -129,3 +129,13 @@ test.each([
 ])("an age of %d seconds reads %s", (seconds, text) => {
   expect(humanDuration(seconds * 1000)).toBe(text);
 });
+
+test.each(["storageclass", "storageclass.beta"])(
+  "a class is shown as the default by its %s annotation",
+  (prefix) => {
+    const annotations = { [`${prefix}.kubernetes.io/is-default-class`]: "true" };
+    const { table } = builtinKind("storage.k8s.io/v1", "StorageClass");
+    const { cells } = table.row({ metadata: { name: "fast", annotations }, provisioner: "a" }, 0);
+    expect(cells[0]).toBe("fast (default)");
+  },
+);

@@ -1,34 +1,25 @@
-import type { KubeObject } from "@slipway/client";
+import { amountsOf } from "../../conventions/amounts.js";
+import {
+  defaultClassName,
+  isDefaultIngressClass,
+  isDefaultStorageClass,
+  storageClassOf,
+} from "../../conventions/classes.js";
 import type {
   Ingress,
   PersistentVolumeClaim,
   StorageClass,
 } from "../../structs/generated/types.js";
-import { amountsOf } from "../amounts.js";
 import { CREATE, type Plugin, UPDATE } from "./plugin.js";
 
 const STORAGE_CLASSES = "storageclasses.storage.k8s.io";
-
-export function storageClassOf({ metadata, spec }: PersistentVolumeClaim): string | undefined {
-  return metadata.annotations?.["volume.beta.kubernetes.io/storage-class"] ?? spec.storageClassName;
-}
-
-/** The newest that is marked as the default. The classes come sorted by name, which breaks a tie. */
-function defaultAmong(classes: KubeObject[], ...prefixes: string[]): string | undefined {
-  const isMarked = ({ metadata }: KubeObject) =>
-    prefixes.some(
-      (prefix) => metadata.annotations?.[`${prefix}.kubernetes.io/is-default-class`] === "true",
-    );
-  const createdAt = ({ metadata }: KubeObject) => Date.parse(metadata.creationTimestamp ?? "");
-  return classes.filter(isMarked).sort((a, b) => createdAt(b) - createdAt(a))[0]?.metadata.name;
-}
 
 export const defaultStorageClass: Plugin<PersistentVolumeClaim> = {
   storages: ["persistentvolumeclaims"],
   operations: CREATE,
   reads: STORAGE_CLASSES,
   mutate(claim, { others }) {
-    const name = defaultAmong(others(), "storageclass", "storageclass.beta");
+    const name = defaultClassName(others(), isDefaultStorageClass);
     if (name && storageClassOf(claim) === undefined) claim.spec.storageClassName = name;
   },
 };
@@ -38,7 +29,7 @@ export const defaultIngressClass: Plugin<Ingress> = {
   operations: CREATE,
   reads: "ingressclasses.networking.k8s.io",
   mutate({ metadata, spec }, { others }) {
-    const name = defaultAmong(others(), "ingressclass");
+    const name = defaultClassName(others(), isDefaultIngressClass);
     if (name && metadata.annotations?.["kubernetes.io/ingress.class"] === undefined)
       spec.ingressClassName ??= name;
   },

@@ -1,11 +1,11 @@
-import { joinErrors } from "../../auth/rbac.js";
+import { type Amounts, amountsOf, podAmounts, show } from "../../conventions/amounts.js";
+import { joinErrors } from "../../conventions/join-errors.js";
 import type {
   LimitRange,
   LimitRangeItem,
   PersistentVolumeClaim,
   Pod,
 } from "../../structs/generated/types.js";
-import { type Amounts, amountsOf, podAmounts, show } from "../amounts.js";
 import { CREATE_OR_UPDATE, type Plugin, type PluginContext } from "./plugin.js";
 
 type Usage = Readonly<{ requests: Amounts; limits: Amounts }>;

@@ -1,4 +1,5 @@
-import { jsonEqual } from "@slipway/core";
+import { getOwn, jsonEqual } from "@slipway/core";
+import { SYSTEM_PRIORITIES } from "../../kinds/builtin/pod/priorities.js";
 import type {
   Pod,
   PriorityClass,
@@ -15,13 +16,13 @@ const NODE_TROUBLES = ["node.kubernetes.io/not-ready", "node.kubernetes.io/unrea
 export const SYSTEM_PRIORITY_CLASSES: PriorityClass[] = [
   {
     metadata: { name: "system-cluster-critical" },
-    value: 2_000_000_000,
+    value: SYSTEM_PRIORITIES["system-cluster-critical"],
     description:
       "Used for system critical pods that must run in the cluster, but can be moved to another node if necessary.",
   },
   {
     metadata: { name: "system-node-critical" },
-    value: 2_000_001_000,
+    value: SYSTEM_PRIORITIES["system-node-critical"],
     description: "Used for system critical pods that must not be moved from their current node.",
   },
 ];
@@ -125,7 +126,7 @@ export const runtimeClass: Plugin<Pod> = {
     const { overhead, scheduling } = structuredClone(runtimeClassOf(pod, context)) ?? {};
     if (overhead?.podFixed) spec.overhead = overhead.podFixed;
     for (const [key, value] of Object.entries(scheduling?.nodeSelector ?? {})) {
-      const own = spec.nodeSelector?.[key] ?? value;
+      const own = getOwn(spec.nodeSelector ?? {}, key) ?? value;
       if (own !== value) {
         throw context.refuse(
           `conflict: runtimeClass.scheduling.nodeSelector[${key}] = ${value}; pod.spec.nodeSelector[${key}] = ${own}`,

@@ -1,21 +1,17 @@
-import { containersOf } from "../../kinds/builtin/pod/each-container.js";
-import type { Container, Pod, PodSpec, ServiceAccount } from "../../structs/generated/types.js";
+import { containersOf } from "../../kinds/builtin/pod/containers/each-container.js";
+import { isMirror } from "../../kinds/builtin/pod/mirror.js";
+import type {
+  Container,
+  Pod,
+  PodSpec,
+  ServiceAccount,
+  VolumeProjection,
+} from "../../structs/generated/types.js";
 import { CREATE, type Plugin, type PluginContext, UPDATE } from "./plugin.js";
 
 const DEFAULT_ACCOUNT: ServiceAccount = { metadata: { name: "default" } };
 const VOLUME_PREFIX = "kube-api-access-";
 const MOUNT_PATH = "/var/run/secrets/kubernetes.io/serviceaccount";
-const TOKEN_SOURCES = [
-  { serviceAccountToken: { path: "token", expirationSeconds: 3607 } },
-  { configMap: { name: "kube-root-ca.crt", items: [{ key: "ca.crt", path: "ca.crt" }] } },
-  {
-    downwardAPI: {
-      items: [
-        { path: "namespace", fieldRef: { apiVersion: "v1", fieldPath: "metadata.namespace" } },
-      ],
-    },
-  },
-];
 
 const COMMON = {
   storages: ["pods"],
@@ -53,10 +49,6 @@ export const ephemeralContainerAccount: Plugin<Pod> = {
   },
 };
 
-function isMirror({ metadata }: Pod): boolean {
-  return metadata.annotations?.["kubernetes.io/config.mirror"] !== undefined;
-}
-
 /**
  * In a new namespace the `default` account is yet to be created. Kubernetes waits a while for it.
  * Here it is taken to be what it will be, so that no Pod can lose that race.
@@ -75,6 +67,20 @@ function accountOf(
   );
 }
 
+function tokenSources(): VolumeProjection[] {
+  return [
+    { serviceAccountToken: { path: "token", expirationSeconds: 3607 } },
+    { configMap: { name: "kube-root-ca.crt", items: [{ key: "ca.crt", path: "ca.crt" }] } },
+    {
+      downwardAPI: {
+        items: [
+          { path: "namespace", fieldRef: { apiVersion: "v1", fieldPath: "metadata.namespace" } },
+        ],
+      },
+    },
+  ];
+}
+
 function mountToken(spec: PodSpec, newName: string): void {
   const existing = spec.volumes?.find(({ name }) => name.startsWith(VOLUME_PREFIX));
   const name = existing?.name ?? newName;
@@ -88,7 +94,7 @@ function mountToken(spec: PodSpec, newName: string): void {
   if (existing || lacking.length === 0) return;
   const volume = {
     name,
-    projected: { defaultMode: 0o644, sources: structuredClone(TOKEN_SOURCES) },
+    projected: { defaultMode: 0o644, sources: tokenSources() },
   };
   spec.volumes = [...(spec.volumes ?? []), volume];
 }

@@ -5,7 +5,7 @@ import { deviceAdminAccess } from "./devices.js";
 import { bindingEscalation, roleEscalation } from "./escalation.js";
 import { claimLimits, podLimits } from "./limit-ranger.js";
 import type { Plugin } from "./plugin.js";
-import { namespaceSecurity, podSecurity, workloadSecurity } from "./pod-security.js";
+import { namespaceSecurity, podSecurity, workloadSecurity } from "./pod-security/plugins.js";
 import { policyChecks, webhookChecks } from "./policy-checks.js";
 import { defaultTolerations, oneDefaultPriority, podPriority, runtimeClass } from "./scheduling.js";
 import { ephemeralContainerAccount, podAccount } from "./service-account.js";

@@ -88,9 +88,7 @@ export class PolicyCatalog {
     requestNamespace: string,
   ): StoredObject[] | Misconfigured | undefined {
     const { catalog, state } = this.#engine;
-    const resource = catalog
-      .endpointsOf(apiVersion)
-      .find((it) => it.resource.kind === kind)?.resource;
+    const resource = catalog.findType(apiVersion, kind ?? "")?.resource;
     if (!resource) {
       const { group, version } = splitApiVersion(apiVersion);
       return {

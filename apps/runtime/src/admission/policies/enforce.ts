@@ -1,12 +1,13 @@
 import type { CelValue } from "@bufbuild/cel";
 import { ApiError } from "@slipway/client";
 import { lazyVariables } from "../../cel/functions/internal.js";
+import { usableMessage } from "../../cel/program.js";
 import type {
   MatchResources,
   ValidatingAdmissionPolicy,
   ValidatingAdmissionPolicyBinding,
 } from "../../structs/generated/types.js";
-import { type Attributes, nameIn, refusal, type Version } from "../attributes.js";
+import { type Attributes, forbiddenWrite, nameIn, type Version } from "../attributes.js";
 import { matchesSelectors, versionFor } from "../matching.js";
 import { snapshotReader } from "../snapshot.js";
 import { namespaceOf, parseShared, viewIn } from "../view.js";
@@ -28,7 +29,6 @@ type Violation = Readonly<{ message: string; reason?: string; isError?: boolean 
 const MAX_WORK_PER_BINDING = 10_000_000;
 const OUT_OF_BUDGET =
   "validation failed due to running out of cost budget, no further validation rules will be run";
-const MAX_MESSAGE_LENGTH = 5 * 1024;
 const CODES: Record<string, number> = {
   Unauthorized: 401,
   Forbidden: 403,
@@ -107,7 +107,7 @@ function match(
 }
 
 function deny(attributes: Attributes, message: string, reason = "Invalid"): ApiError {
-  const { failure } = refusal(attributes, message);
+  const { failure } = forbiddenWrite(attributes, message);
   const details = { ...failure.details, causes: [{ message }] };
   return new ApiError({ ...failure, reason, code: CODES[reason] ?? 422, details });
 }
@@ -159,9 +159,4 @@ function variablesOf({ variables }: Compiled, run: (expression: Expression) => R
     const cause = result.error.replace(`expression '${variable.source}' resulted in error: `, "");
     throw new Error(`composited variable "${name}" fails to evaluate: ${cause}`);
   });
-}
-
-function usableMessage(value: CelValue | undefined): string {
-  const text = typeof value === "string" ? value.trim() : "";
-  return text.length <= MAX_MESSAGE_LENGTH && !text.includes("\n") ? text : "";
 }

@@ -1,7 +1,6 @@
 // The CEL of policies and match conditions. It is slow to load, so import it on first use.
 import type { CelValue } from "@bufbuild/cel";
 import type { JsonValue } from "@slipway/core";
-import { joinErrors } from "../../auth/rbac.js";
 import { accountGroups, accountUsername } from "../../auth/users.js";
 import type { Scope } from "../../cel/check.js";
 import { authorizerValue, type Question } from "../../cel/functions/authorizer.js";
@@ -9,6 +8,7 @@ import { type CheckedProgram, compile, ExpressionError } from "../../cel/program
 import { type Expr, nameOf } from "../../cel/syntax.js";
 import { BOOL, DYN, printType, STRING, type Type } from "../../cel/types.js";
 import { type Converted, toCel } from "../../cel/values.js";
+import { joinErrors } from "../../conventions/join-errors.js";
 import { NO_RESOURCE } from "../../conventions/request-info.js";
 import type {
   MatchCondition,

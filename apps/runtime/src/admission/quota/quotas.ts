@@ -1,5 +1,6 @@
 import { type KubeObject, keyOf, type ObjectName } from "@slipway/client";
 import { jsonEqual } from "@slipway/core";
+import { type Amounts, addTo, amountsOf, raiseTo, show, ZERO } from "../../conventions/amounts.js";
 import { forbidden } from "../../conventions/api-errors.js";
 import { SYSTEM } from "../../conventions/request-info.js";
 import type { Engine } from "../../engine/engine.js";
@@ -8,7 +9,6 @@ import { KeyLocks } from "../../engine/state/key-locks.js";
 import { parsed } from "../../engine/state/parsed.js";
 import type { StoredObject } from "../../engine/stored-object.js";
 import type { Pod, ResourceQuota } from "../../structs/generated/types.js";
-import { type Amounts, addTo, amountsOf, raiseTo, show, ZERO } from "../amounts.js";
 import { isInScope, storageFor, unspecified, usageOf } from "./usage.js";
 
 const QUOTAS = "resourcequotas";

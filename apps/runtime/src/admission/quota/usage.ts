@@ -1,5 +1,7 @@
 // What an object counts for in a ResourceQuota.
 import type { KubeObject } from "@slipway/client";
+import { type Amounts, addTo, amountsOf, count, podAmounts } from "../../conventions/amounts.js";
+import { storageClassOf } from "../../conventions/classes.js";
 import type {
   PersistentVolumeClaim,
   Pod,
@@ -7,8 +9,6 @@ import type {
   ScopedResourceSelectorRequirement,
   Service,
 } from "../../structs/generated/types.js";
-import { type Amounts, addTo, amountsOf, count, podAmounts } from "../amounts.js";
-import { storageClassOf } from "../plugins/classes.js";
 
 const CLAIMS = "persistentvolumeclaims";
 const BY_CLASS = ".storageclass.storage.k8s.io/";
@@ -132,13 +132,7 @@ export function unspecified({ spec }: Pod, bounded: readonly string[]): string[]
     const silent = containers.filter(
       ({ resources }) => resource && !resources[side as "limits"]?.[resource],
     );
-    return silent.length > 0
-      ? [
-          `${name} for: ${silent
-            .map((it) => it.name)
-            .sort()
-            .join()}`,
-        ]
-      : [];
+    const names = silent.map((it) => it.name).sort();
+    return names.length > 0 ? [`${name} for: ${names.join()}`] : [];
   });
 }

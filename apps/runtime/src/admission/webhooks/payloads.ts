@@ -8,10 +8,10 @@ import { checkLimits } from "../../engine/body/body.js";
 import { subresourceRow } from "../../engine/subresources.js";
 import { resolveKind } from "../../engine/worker/kind-cache.js";
 import { jsonPatch } from "../../engine/worker/patch/json-patch.js";
-import { mergePatch } from "../../engine/worker/patch/merge-patch.js";
+import { withReplicas } from "../../engine/worker/views.js";
 import { decodeBuiltin } from "../../kinds/builtin-kind.js";
 import type { MutatingWebhook } from "../../structs/generated/types.js";
-import { type Attributes, type Facts, refusal, type Version } from "../attributes.js";
+import { type Attributes, type Facts, forbiddenWrite, type Version } from "../attributes.js";
 import { matchesSelectors } from "../matching.js";
 import type { Seen } from "../tasks.js";
 import { convert, namespaceOf, requestOf, viewIn } from "../view.js";
@@ -44,7 +44,7 @@ export async function prepareCall(
       bindingsFor(view, version),
     );
     if (typeof result === "string" && webhook.failurePolicy !== "Ignore")
-      return { failure: refusal(attributes, result).failure };
+      return { failure: forbiddenWrite(attributes, result).failure };
     if (result !== true) return {};
   }
   const objects = { object: view.object ?? null, oldObject: view.old ?? null };
@@ -64,7 +64,7 @@ export async function applyPatch(
         `admission webhook "${webhook.name}" attempted to modify the object, which is not supported for this operation`,
       );
     }
-    const patched = jsonPatch(structuredClone(shown), patch);
+    const patched = jsonPatch(shown, patch);
     if (!isJsonObject(patched)) throw new Error("the patched document is not an object");
     checkLimits(patched, 0, false);
     if (jsonEqual(patched, shown)) return {};
@@ -101,9 +101,5 @@ async function rescaled(
 ): Promise<KubeObject> {
   const kind = await resolveKind(versions[0]);
   const replicas = valueAt(scale, "spec", "replicas") ?? 0;
-  const patch = (kind.scale?.specReplicas ?? []).reduceRight(
-    (inner, key): JsonValue => ({ [key]: inner }),
-    replicas,
-  );
-  return kind.decode(mergePatch(object, patch) as KubeObject).object;
+  return kind.decode(withReplicas(kind, object, replicas)).object;
 }

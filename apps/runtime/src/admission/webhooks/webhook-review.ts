@@ -3,7 +3,7 @@ import { ApiError, apiVersionOf } from "@slipway/client";
 import { type JsonValue, messageOf } from "@slipway/core";
 import { internalError } from "../../conventions/api-errors.js";
 import type { Converter } from "../../engine/hooks.js";
-import type { WriteOutcome } from "../../engine/write-request.js";
+import type { WriteOutcome } from "../../engine/write/write-request.js";
 import type { Tasks } from "../../pool/pool.js";
 import type { MutatingWebhook } from "../../structs/generated/types.js";
 import type { Version } from "../attributes.js";

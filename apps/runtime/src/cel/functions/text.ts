@@ -12,11 +12,18 @@ import {
 } from "@bufbuild/cel";
 import { labelValueProblems } from "@slipway/bimultimap";
 import { getOwn } from "@slipway/core";
-import { canonicalQuantity, quantityOf } from "../../structs/scalars.js";
+import { quantityOf } from "../../conventions/amounts.js";
+import { canonicalQuantity } from "../../structs/scalars.js";
 import { type Cidr, cidrContains, ipFamily, parseCidr } from "../../validation/addresses.js";
 import type { TextRule } from "../../validation/field.js";
 import { formatTest } from "../../validation/formats.js";
-import { dns1035Label, dnsLabel, dnsSubdomain, qualifiedName } from "../../validation/names.js";
+import {
+  asPrefix,
+  dns1035Label,
+  dnsLabel,
+  dnsSubdomain,
+  qualifiedName,
+} from "../../validation/names.js";
 import { compilePattern } from "../../validation/pattern.js";
 import { optional, tagged, untag } from "../values.js";
 import { compareSemvers } from "./semver.js";
@@ -186,7 +193,6 @@ const addressFunctions = [
   }),
 ];
 
-const asPrefix = (rule: TextRule) => (text: string) => rule(text.replace(/.-$/, "a"));
 const asRule = (format: string) => (text: string) =>
   formatTest(format)?.(text) ? [] : [`invalid ${format}`];
 

@@ -1,7 +1,7 @@
 /** Hosts run from .1 to .254, so that no address looks like a network's or a broadcast. */
 const HOSTS_PER_SUBNET = 254;
 
-export type AddressRange = Readonly<{ first: number; second: number; blocks: number }>;
+type AddressRange = Readonly<{ first: number; second: number; blocks: number }>;
 
 /** 10.244.0.1 to 10.255.255.254. */
 export const POD_RANGE: AddressRange = { first: 10, second: 244, blocks: 12 };

@@ -1,20 +1,12 @@
 // A kubelet's own check that a Pod fits, which is the only one for a Pod that names its Node.
-import { selectsNode, untoleratedTaints } from "../shared/placement.js";
+import { type LiveNode, selectsNode, untoleratedTaints } from "../shared/placement.js";
 import { isTerminal, type LivePod } from "../shared/pods.js";
-import {
-  amountsOf,
-  type Demand,
-  demandOf,
-  demandOfSpec,
-  type Shortage,
-  Usage,
-} from "../shared/room.js";
-import type { LiveNode } from "./registration.js";
+import { allocatableOf, type Demand, demandOf, type Shortage, Usage } from "../shared/room.js";
 
-export type Refusal = Readonly<{ reason: string; message: string }>;
+export type AdmitFailure = Readonly<{ reason: string; message: string }>;
 
 function shortageOf(demand: Demand, node: LiveNode, usage: Usage): Shortage | undefined {
-  const allocatable = amountsOf(node.status.allocatable);
+  const allocatable = allocatableOf(node);
   // An extended resource that the Node does not list may be one of the whole cluster.
   const isOfNode = ({ resource }: Shortage) => !resource.includes("/") || allocatable.has(resource);
   return usage.shortages(demand, allocatable).find(isOfNode);
@@ -24,17 +16,22 @@ function describe({ resource, requested, used, capacity }: Shortage): string {
   return `Node didn't have enough resource: ${resource}, requested: ${requested}, used: ${used}, capacity: ${capacity}`;
 }
 
-function failed(predicate: string, why: string): Refusal {
+function failed(predicate: string, why: string): AdmitFailure {
   return { reason: predicate, message: `Predicate ${predicate} failed: ${why}` };
 }
 
 /** `usage` is that of the Node's other Pods. */
-export function refusalOf({ spec }: LivePod, node: LiveNode, usage: Usage): Refusal | undefined {
+export function admitFailureOf(
+  { spec }: LivePod,
+  demand: Demand,
+  node: LiveNode,
+  usage: Usage,
+): AdmitFailure | undefined {
   if (spec.os && spec.os.name !== node.status.nodeInfo?.operatingSystem) {
     const message = "Failed to admit pod as the OS field doesn't match node OS";
     return { reason: "PodOSNotSupported", message };
   }
-  const demand = demandOfSpec(spec);
+
   const shortage = shortageOf(demand, node, usage);
   if (shortage) return { reason: `OutOf${shortage.resource}`, message: describe(shortage) };
   if (!selectsNode(spec, node)) {
@@ -50,8 +47,12 @@ export function refusalOf({ spec }: LivePod, node: LiveNode, usage: Usage): Refu
 }
 
 /** Why a running Pod cannot have the requests that its spec now has. */
-export function resizeRefusalOf(pod: LivePod, node: LiveNode, usage: Usage): Refusal | undefined {
-  const shortage = shortageOf(demandOfSpec(pod.spec), node, usage);
+export function resizeFailureOf(
+  demand: Demand,
+  node: LiveNode,
+  usage: Usage,
+): AdmitFailure | undefined {
+  const shortage = shortageOf(demand, node, usage);
   if (!shortage) return undefined;
   const { resource, requested, capacity } = shortage;
   if (requested <= capacity) return { reason: "Deferred", message: describe(shortage) };

@@ -1,6 +1,7 @@
 // What a kubelet does about one Pod. The usual Pod gets from bound to ready in one write.
 import { timestamp } from "@slipway/client";
 import { type ContainerStatus, Pod, type PodStatus } from "@slipway/client/kinds";
+import { findCondition, withCondition, withoutCondition } from "../../conventions/conditions.js";
 import {
   type Decision,
   type EventAction,
@@ -11,14 +12,14 @@ import {
   setStatus,
   warning,
 } from "../shared/actions.js";
-import { findCondition, withCondition, withoutCondition } from "../shared/conditions.js";
+import type { LiveNode } from "../shared/placement.js";
 import { isTerminal, type LivePod } from "../shared/pods.js";
-import type { Refusal } from "./admission.js";
+import type { AdmitFailure } from "./admission.js";
 import { CRASH_LOOP, restartsAt } from "./containers.js";
 import type { Course } from "./options.js";
 import { hold, play, type Statuses, stop } from "./play.js";
 import { conditionsOf, phaseOf } from "./pod-conditions.js";
-import { addressOf, type LiveNode } from "./registration.js";
+import { addressOf } from "./registration.js";
 import {
   environmentFailure,
   type KeysOf,
@@ -39,7 +40,7 @@ export type PodFacts = Readonly<{
   /** The course and when its step is due, or else the mistake in what was asked for. */
   script: Readonly<{ course: Course; dueAt: number }> | string;
   /** Why the Node does not take a new Pod, or does not grant a running one's resize. */
-  refusal: Refusal | undefined;
+  admitFailure: AdmitFailure | undefined;
   keysOf: KeysOf;
   /** The name of a Role in the Pod's namespace under which a container could create the object. */
   creatorOf(requirement: Requirement): string | undefined;
@@ -57,7 +58,7 @@ export function decidePod(pod: LivePod, facts: PodFacts, now: number): Decision 
     : [];
   if (isTerminal(pod)) return { actions: removal };
   if (metadata.deletionTimestamp) return { actions: [...end(pod, facts, {}, now), ...removal] };
-  if (facts.refusal && !status.startTime) return reject(pod, facts.refusal, now);
+  if (facts.admitFailure && !status.startTime) return reject(pod, facts.admitFailure, now);
 
   const startedAt = Date.parse(status.startTime ?? timestamp(now));
   const deadline = startedAt + (spec.activeDeadlineSeconds ?? Infinity) * 1000;
@@ -71,7 +72,7 @@ export function decidePod(pod: LivePod, facts: PodFacts, now: number): Decision 
 }
 
 function advance(pod: LivePod, facts: PodFacts, now: number): Decision {
-  const { script, refusal } = facts;
+  const { script, admitFailure } = facts;
   const keysOf: KeysOf = (it) => facts.keysOf(it) ?? (facts.creatorOf(it) ? it.keys : undefined);
   const report = (statuses: Statuses, hasSandbox: boolean) =>
     setStatus(Pod, pod, statusOf(pod, facts, { statuses, hasSandbox }, now));
@@ -92,21 +93,23 @@ function advance(pod: LivePod, facts: PodFacts, now: number): Decision {
     now,
     course: script.course,
     isDue,
-    grantsResources: !refusal,
+    grantsResources: !admitFailure,
     obstacleTo: (container) => environmentFailure(pod, container, keysOf),
   });
   const hasEnded = ["Succeeded", "Failed"].includes(phaseOf(played));
   const writes = report(hasEnded ? stop(pod, played, now) : played, true);
   const { initContainerStatuses = [], containerStatuses } = played;
-  const events = [...initContainerStatuses, ...containerStatuses].flatMap((it) => alarm(pod, it));
+  const events = [...initContainerStatuses, ...containerStatuses].flatMap((it) =>
+    failureEvent(pod, it),
+  );
   return {
-    actions: writes.length > 0 ? [...writes, ...events, ...assumptions(pod, facts)] : [],
+    actions: writes.length > 0 ? [...writes, ...events, ...assumedCreatedEvents(pod, facts)] : [],
     wakeAt: isDue ? earliest(containerStatuses.map((it) => restartsAt(it, pod))) : script.dueAt,
   };
 }
 
-/** The Events for what a Pod starts without. */
-function assumptions(pod: LivePod, { keysOf, creatorOf }: PodFacts): EventAction[] {
+/** The Events for the missing ConfigMaps and Secrets that a Pod is started without. */
+function assumedCreatedEvents(pod: LivePod, { keysOf, creatorOf }: PodFacts): EventAction[] {
   if (pod.status.phase !== "Pending") return [];
   const messages = requirementsOf(pod).flatMap((requirement) => {
     const role = !keysOf(requirement) && creatorOf(requirement);
@@ -117,7 +120,7 @@ function assumptions(pod: LivePod, { keysOf, creatorOf }: PodFacts): EventAction
 }
 
 /** The Event for a container that cannot run. */
-function alarm(pod: LivePod, { name, state }: ContainerStatus): EventAction[] {
+function failureEvent(pod: LivePod, { name, state }: ContainerStatus): EventAction[] {
   const { reason, message } = state?.waiting ?? {};
   const { metadata } = pod;
   if (reason === CRASH_LOOP) {
@@ -130,13 +133,13 @@ function alarm(pod: LivePod, { name, state }: ContainerStatus): EventAction[] {
   return message ? [warning(pod, "Failed", `Error: ${message}`)] : [];
 }
 
-function end(pod: LivePod, facts: PodFacts, why: Partial<Refusal>, now: number) {
+function end(pod: LivePod, facts: PodFacts, why: Partial<AdmitFailure>, now: number) {
   const statuses = stop(pod, hold(pod), now);
   const status = statusOf(pod, facts, { statuses, phase: "Failed", hasSandbox: false }, now);
   return setStatus(Pod, pod, { ...status, ...why });
 }
 
-function reject(pod: LivePod, { reason, message }: Refusal, now: number): Decision {
+function reject(pod: LivePod, { reason, message }: AdmitFailure, now: number): Decision {
   const why = { reason, message: `Pod was rejected: ${message}` };
   const status = { ...pod.status, phase: "Failed", ...why, startTime: timestamp(now) };
   return { actions: [...setStatus(Pod, pod, status), warning(pod, reason, message)] };
@@ -152,7 +155,7 @@ function markUnreachable(pod: LivePod, now: number): Decision {
 
 function statusOf(
   pod: LivePod,
-  { node, refusal, newAddress }: PodFacts,
+  { node, admitFailure, newAddress }: PodFacts,
   state: Readonly<{ statuses: Statuses; hasSandbox: boolean; phase?: string }>,
   now: number,
 ): PodStatus {
@@ -162,8 +165,8 @@ function statusOf(
   const isNodeReady = findCondition(node.status.conditions, "Ready")?.status === "True";
   const own = conditionsOf(pod, { statuses, phase, hasSandbox, isNodeReady });
   let conditions = status.conditions;
-  if (refusal && status.startTime)
-    own.push({ type: "PodResizePending", status: "True", ...refusal });
+  if (admitFailure && status.startTime)
+    own.push({ type: "PodResizePending", status: "True", ...admitFailure });
   else conditions = withoutCondition(conditions, "PodResizePending");
   for (const condition of own) {
     conditions = withCondition(conditions, { ...condition, observedGeneration }, now);

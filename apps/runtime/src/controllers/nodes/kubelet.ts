@@ -1,20 +1,21 @@
 // One loop plays the kubelets of all Nodes. It gathers the facts that `decidePod` needs.
-import { conditionOf, nameOf } from "@slipway/client";
+import { nameOf } from "@slipway/client";
 import { ConfigMap, Node, Pod, Role, Secret } from "@slipway/client/kinds";
 import type { Controller, SetupContext } from "@slipway/controller";
 import { jsonEqual } from "@slipway/core";
 import { type Decision, NOTHING_TO_DO } from "../shared/actions.js";
 import { decidingByKey } from "../shared/deciding.js";
 import { OwnerPace } from "../shared/owner-pace.js";
-import { isActive, type LivePod } from "../shared/pods.js";
+import type { LiveNode } from "../shared/placement.js";
+import { isActive, isReady, type LivePod } from "../shared/pods.js";
 import { demandOfSpec, hasPendingResize } from "../shared/room.js";
 import { addressSource, POD_RANGE } from "./addresses.js";
-import { Admissions, refusalOf, resizeRefusalOf } from "./admission.js";
+import { Admissions, admitFailureOf, resizeFailureOf } from "./admission.js";
 import { scriptOf } from "./course.js";
 import { decidePod, type PodFacts } from "./decide-pod.js";
 import { Delays } from "./delays.js";
 import type { PodsOption } from "./options.js";
-import { isRegistered, KUBELET, type LiveNode } from "./registration.js";
+import { isRegistered, KUBELET } from "./registration.js";
 import { kindsCreatedUnder, type Requirement } from "./requirements.js";
 import { requeueOnChanges } from "./triggers.js";
 
@@ -58,12 +59,16 @@ function kubeletOf(context: SetupContext, option: PodsOption | undefined, isOnCo
   requeueOnChanges(context);
 
   /** Takes the room at once, since the next Pod may be decided before this one is written. */
-  function admit(pod: LivePod, node: LiveNode): PodFacts["refusal"] {
+  function admit(pod: LivePod, node: LiveNode): PodFacts["admitFailure"] {
     const isNew = !admissions.has(pod);
     if (!isNew && !mayBeResized(pod)) return undefined;
-    const refusal = (isNew ? refusalOf : resizeRefusalOf)(pod, node, admissions.beside(pod));
-    if (!refusal) admissions.admit(pod, demandOfSpec(pod.spec));
-    return refusal;
+    const demand = demandOfSpec(pod.spec);
+    const usage = admissions.beside(pod);
+    const admitFailure = isNew
+      ? admitFailureOf(pod, demand, node, usage)
+      : resizeFailureOf(demand, node, usage);
+    if (!admitFailure) admissions.admit(pod, demand);
+    return admitFailure;
   }
 
   function scriptFor(pod: LivePod, now: number): PodFacts["script"] {
@@ -85,14 +90,14 @@ function kubeletOf(context: SetupContext, option: PodsOption | undefined, isOnCo
     if (!pod || !node || !isRegistered(node)) return NOTHING_TO_DO;
     admissions.observe(pod);
     if (isOnCopy && staysReady(pod)) return NOTHING_TO_DO;
-    const refusal = isActive(pod) ? admit(pod, node) : undefined;
-    const turn = refusal && !admissions.has(pod) ? pace.turnOf(pod, now) : now;
+    const admitFailure = isActive(pod) ? admit(pod, node) : undefined;
+    const turn = admitFailure && !admissions.has(pod) ? pace.turnOf(pod, now) : now;
     if (turn > now) return { actions: [], wakeAt: turn };
     const { namespace } = nameOf(pod);
     const facts: PodFacts = {
       node,
       script: scriptFor(pod, now),
-      refusal,
+      admitFailure,
       keysOf: (requirement) => (isOnCopy ? requirement.keys : keysIn(namespace, requirement)),
       creatorOf: ({ kind }) => creators.get(`${kind} ${namespace}`)[0]?.metadata.name,
       newAddress,
@@ -103,8 +108,7 @@ function kubeletOf(context: SetupContext, option: PodsOption | undefined, isOnCo
 
 /** Whether it is ready, and neither ends by itself nor is being stopped. */
 function staysReady(pod: LivePod): boolean {
-  const isReady = conditionOf(pod, "Ready")?.status === "True";
-  return isReady && isActive(pod) && pod.spec.restartPolicy === "Always";
+  return isReady(pod) && isActive(pod) && pod.spec.restartPolicy === "Always";
 }
 
 function mayBeResized(pod: LivePod): boolean {

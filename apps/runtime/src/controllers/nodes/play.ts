@@ -1,9 +1,9 @@
 // Takes a Pod's containers as far along its course as they can go now.
 import type { Container, ContainerStatus } from "@slipway/client/kinds";
 import { getOwn } from "@slipway/core";
+import { isSidecar } from "../../conventions/amounts.js";
 import { controllerOf } from "../shared/children.js";
 import type { LivePod } from "../shared/pods.js";
-import { isSidecar } from "../shared/room.js";
 import { crashLoop, exit, KILLED, kill, notCreated, run, wait, wasCreated } from "./containers.js";
 import type { Course } from "./options.js";
 
@@ -13,7 +13,7 @@ export type Statuses = Readonly<{
   ephemeralContainerStatuses?: ContainerStatus[] | undefined;
 }>;
 
-export type Scene = Readonly<{
+type Scene = Readonly<{
   pod: LivePod;
   now: number;
   course: Course;

@@ -1,8 +1,8 @@
 // The phase and the conditions that follow from the states of a Pod's containers.
 import type { ContainerStatus, PodCondition } from "@slipway/client/kinds";
-import { findCondition } from "../shared/conditions.js";
+import { isSidecar } from "../../conventions/amounts.js";
+import { findCondition } from "../../conventions/conditions.js";
 import type { LivePod } from "../shared/pods.js";
-import { isSidecar } from "../shared/room.js";
 import { wasCreated } from "./containers.js";
 import type { Statuses } from "./play.js";
 

@@ -1,14 +1,14 @@
 // Makes node-1 to node-N, and gives any Node what a kubelet would report of it.
-import { ApiError, type ObjectOf, type Stored, timestamp } from "@slipway/client";
+import { ApiError, timestamp } from "@slipway/client";
 import { Node, type NodeStatus } from "@slipway/client/kinds";
 import { type Controller, keyedController, type SetupContext } from "@slipway/controller";
 import { getOwn } from "@slipway/core";
+import { findCondition } from "../../conventions/conditions.js";
 import { type Decision, setStatus } from "../shared/actions.js";
-import { findCondition } from "../shared/conditions.js";
 import { decidingController } from "../shared/deciding.js";
+import type { LiveNode } from "../shared/placement.js";
 import { addressSource, NODE_RANGE } from "./addresses.js";
 
-export type LiveNode = Stored<ObjectOf<typeof Node>>;
 type Quantities = Readonly<Record<string, string>>;
 
 export const KUBELET = "kubelet";
@@ -83,7 +83,7 @@ function firstStatus(node: Node, newAddress: () => string, now: number): NodeSta
  * Users add a resource to `capacity` alone, and expect the kubelet to copy it. An amount follows its
  * capacity for as long as the two were equal, so that one which a user has set apart is left alone.
  */
-function allocatableOf({ status }: LiveNode, formerCapacity: Quantities): Quantities {
+function nextAllocatable({ status }: LiveNode, formerCapacity: Quantities): Quantities {
   const { capacity = {}, allocatable = {} } = status;
   const setApart = Object.entries(allocatable).filter(
     ([resource, amount]) => getOwn(formerCapacity, resource) !== amount,
@@ -91,13 +91,13 @@ function allocatableOf({ status }: LiveNode, formerCapacity: Quantities): Quanti
   return { ...capacity, ...Object.fromEntries(setApart) };
 }
 
-export function decideNode(
+function decideNode(
   node: LiveNode,
   facts: Readonly<{ formerCapacity: Quantities; newAddress: () => string }>,
   now: number,
 ): Decision {
   if (isRegistered(node)) {
-    const allocatable = allocatableOf(node, facts.formerCapacity);
+    const allocatable = nextAllocatable(node, facts.formerCapacity);
     return { actions: setStatus(Node, node, { ...node.status, allocatable }) };
   }
   // Labels may be written along with the status.

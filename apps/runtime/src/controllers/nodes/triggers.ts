@@ -2,10 +2,11 @@ import { nameOf } from "@slipway/client";
 import { ConfigMap, Node, Pod, Role, Secret } from "@slipway/client/kinds";
 import type { SetupContext } from "@slipway/controller";
 import { jsonEqual } from "@slipway/core";
-import { findCondition } from "../shared/conditions.js";
+import { findCondition } from "../../conventions/conditions.js";
+import type { LiveNode } from "../shared/placement.js";
 import { isTerminal, type LivePod } from "../shared/pods.js";
 import { hasPendingResize } from "../shared/room.js";
-import { isRegistered, type LiveNode } from "./registration.js";
+import { isRegistered } from "./registration.js";
 import { requirementsOf } from "./requirements.js";
 
 /** Queues each bound Pod that a change concerns, and no other. */
@@ -26,13 +27,14 @@ export function requeueOnChanges({ cache, enqueue }: SetupContext): void {
   });
 
   const byNode = pods.index("node", ({ spec }) => spec.nodeName);
-  const gistOf = (node: LiveNode) => [
+  const whatPodsDependOn = (node: LiveNode) => [
     isRegistered(node),
     findCondition(node.status.conditions, "Ready")?.status ?? "",
     node.status.allocatable ?? {},
   ];
   cache(Node).subscribe(({ previous, current }) => {
-    if (!current || (previous && jsonEqual(gistOf(previous), gistOf(current)))) return;
+    if (!current || (previous && jsonEqual(whatPodsDependOn(previous), whatPodsDependOn(current))))
+      return;
     requeue(byNode.get(current.metadata.name));
   });
 

@@ -1,5 +1,5 @@
 import { BiMultimap, formatSelector, type Key, type Selector } from "@slipway/bimultimap";
-import { Tally } from "../shared/tally.js";
+import { Tally } from "../../conventions/tally.js";
 import type { Resident } from "./resident.js";
 import { allTerms, coversNamespace, type NamespaceLabels, type Term } from "./terms.js";
 
@@ -7,7 +7,7 @@ import { allTerms, coversNamespace, type NamespaceLabels, type Term } from "./te
 export type ByNode = Iterable<readonly [nodeName: string, count: number]>;
 
 /** The Pods that have one required anti-affinity term. */
-export type Repellers = Readonly<{ term: Term; byNode: Tally<string> }>;
+type Repellers = Readonly<{ term: Term; byNode: Tally<string> }>;
 
 /** The Pods that one selector matches. It is named by the selector's text. */
 type Group = Key & {

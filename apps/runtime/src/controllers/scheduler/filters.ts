@@ -1,4 +1,6 @@
 // Why a Pod cannot go on a Node. The words are Kubernetes', since people search for them.
+
+import { Tally } from "../../conventions/tally.js";
 import { selectsNode, tolerates, untoleratedTaints } from "../shared/placement.js";
 import type { Usage } from "../shared/room.js";
 import type { Host } from "./fleet.js";
@@ -83,9 +85,9 @@ export function asItIs(host: Host): Trial {
 
 /** `0/3 nodes are available: 1 Insufficient cpu, 2 node(s) were unschedulable.` */
 export function summarize(rejections: readonly Rejection[]): string {
-  const counts = new Map<string, number>();
+  const counts = new Tally<string>();
   for (const { reasons } of rejections) {
-    for (const reason of reasons) counts.set(reason, (counts.get(reason) ?? 0) + 1);
+    for (const reason of reasons) counts.add(reason, 1);
   }
   const parts = Array.from(counts, ([reason, count]) => `${count} ${reason}`);
   return noNodes(rejections.length, parts.sort().join(", "));

@@ -1,6 +1,6 @@
 import type { Node } from "@slipway/client/kinds";
-import { type Amounts, amountsOf, Usage } from "../shared/room.js";
-import { Tally } from "../shared/tally.js";
+import { Tally } from "../../conventions/tally.js";
+import { allocatableOf, type Units, Usage } from "../shared/room.js";
 import { Census } from "./census.js";
 import type { Resident } from "./resident.js";
 import type { NamespaceLabels } from "./terms.js";
@@ -15,7 +15,7 @@ type Occupancy = Readonly<{
 }>;
 
 /** A Node with its Pods. */
-export type Host = Occupancy & Readonly<{ name: string; node: Node; allocatable: Amounts }>;
+export type Host = Occupancy & Readonly<{ name: string; node: Node; allocatable: Units }>;
 
 /** The scheduler's picture of the cluster. Each change costs the same, however many Pods there are. */
 export class Fleet {
@@ -53,7 +53,7 @@ export class Fleet {
   setNode(name: string, node: Node | undefined): void {
     this.#hostList = undefined;
     if (node) {
-      const allocatable = amountsOf(node.status?.allocatable);
+      const allocatable = allocatableOf(node);
       this.#hosts.set(name, { ...this.#occupancyOf(name), name, node, allocatable });
     } else {
       this.#hosts.delete(name);
@@ -75,9 +75,12 @@ export class Fleet {
     const name = nodeName || nominatedNodeName;
     if (!name) return;
     const { residents, nominees, usage, byPriority, byOwner } = this.#occupancyOf(name);
-    (nodeName ? residents : nominees)[sign > 0 ? "add" : "delete"](resident);
+    const members = nodeName ? residents : nominees;
+    if (sign > 0) members.add(resident);
+    else members.delete(resident);
     if (nodeName) {
-      usage[sign > 0 ? "add" : "remove"](resident.demand);
+      if (sign > 0) usage.add(resident.demand);
+      else usage.remove(resident.demand);
       byPriority.add(resident.priority, sign);
       byOwner.add(resident.ownerUid, sign);
       for (const claim of resident.claims) this.#claimUsers.add(`${namespace}/${claim}`, sign);

@@ -71,9 +71,10 @@ export function judge(resident: Resident, world: World, turn: number): Verdict {
 
   const rejections = new Map(fleet.hosts.map((host) => [host, rejected.get(host) ?? NOT_NAMED]));
   const reasons = [...rejections.values()];
-  const { refusal, ...preemption } = preempt(resident, rejections, filter, budgetsIn);
+  const { whyNoVictims, ...preemption } = preempt(resident, rejections, filter, budgetsIn);
   const message =
-    summarize(reasons) + (refusal ? ` no new claims to deallocate, preemption: ${refusal}` : "");
+    summarize(reasons) +
+    (whyNoVictims ? ` no new claims to deallocate, preemption: ${whyNoVictims}` : "");
   const lacksRoom = reasons.some(({ isCrowding }) => isCrowding) || resident.claims.length > 0;
   return { outcome: "unschedulable", obstacle: { message, lacksRoom, rules }, ...preemption };
 }

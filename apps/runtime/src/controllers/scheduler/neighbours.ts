@@ -1,7 +1,7 @@
 // Rules about other Pods: affinity, anti-affinity and topology spread.
 import { getOwn } from "@slipway/core";
+import { Tally } from "../../conventions/tally.js";
 import { selectsNode, untoleratedTaints } from "../shared/placement.js";
-import { Tally } from "../shared/tally.js";
 import type { ByNode } from "./census.js";
 import { crowding, type Filter, mismatch, type Trial } from "./filters.js";
 import type { Fleet, Host } from "./fleet.js";

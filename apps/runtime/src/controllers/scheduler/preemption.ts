@@ -2,7 +2,7 @@
 import { fromLabelSelector, matchesSelector } from "@slipway/bimultimap";
 import type { PodDisruptionBudget } from "@slipway/client/kinds";
 import { getOwn } from "@slipway/core";
-import { findCondition } from "../shared/conditions.js";
+import { findCondition } from "../../conventions/conditions.js";
 import { type Filter, mismatch, type Rejection, summarize } from "./filters.js";
 import type { Host } from "./fleet.js";
 import type { Resident } from "./resident.js";
@@ -24,7 +24,7 @@ export type Preemption = Readonly<{
   nominatedNodeName: string;
   victims: readonly Resident[];
   /** Why there are no victims. */
-  refusal?: string;
+  whyNoVictims?: string;
 }>;
 
 /** `rejections` has each Node, with the reason that the Pod does not fit there now. */
@@ -36,7 +36,11 @@ export function preempt(
 ): Preemption {
   const ineligibility = whyIneligible(resident, rejections);
   if (ineligibility) {
-    return { nominatedNodeName: resident.nominatedNodeName, victims: [], refusal: ineligibility };
+    return {
+      nominatedNodeName: resident.nominatedNodeName,
+      victims: [],
+      whyNoVictims: ineligibility,
+    };
   }
   const failures: Rejection[] = [];
   let best: Candidate | undefined;
@@ -51,7 +55,7 @@ export function preempt(
     if (++candidates >= ENOUGH_CANDIDATES && best.violations === 0) break;
   }
   if (best) return { nominatedNodeName: best.host.name, victims: best.victims };
-  return { nominatedNodeName: "", victims: [], refusal: summarize(failures) };
+  return { nominatedNodeName: "", victims: [], whyNoVictims: summarize(failures) };
 }
 
 function whyIneligible(

@@ -19,7 +19,7 @@ const BATCH = 64;
 const AWAITS_VOLUMES = { message: "", lacksRoom: false, rules: [] };
 
 /** A verdict whose writes are not done. Until they are, its Pod is not judged again. */
-type Errand = {
+type PendingWrites = {
   readonly uid: string;
   readonly writes: Decision;
   readonly victims: readonly Resident[];
@@ -33,7 +33,7 @@ export class Scheduler {
   readonly #waiting: WaitingPods;
   readonly #world: World;
   readonly #performer: Performer;
-  readonly #errands = new Map<string, Errand>();
+  readonly #pendingWrites = new Map<string, PendingWrites>();
   #turn = 0;
 
   constructor(context: SetupContext) {
@@ -49,31 +49,31 @@ export class Scheduler {
 
   async reconcile(key: string): Promise<void> {
     if (key === QUEUE) return this.#judgeBatch();
-    // Without an errand, this is the retry of one that failed.
-    const errand = this.#errands.get(key) ?? this.#judge(key);
-    if (!errand) return;
+    // With no writes pending, this is the retry of some that failed.
+    const pending = this.#pendingWrites.get(key) ?? this.#judge(key);
+    if (!pending) return;
     try {
-      await perform(errand.writes, this.#performer);
+      await perform(pending.writes, this.#performer);
     } catch (error) {
-      this.#takeBack(key, errand);
+      this.#takeBack(key, pending);
       if (!(error instanceof StaleDecision)) throw error;
-      errand.isStale = true;
+      pending.isStale = true;
     } finally {
-      this.#finish(key, errand);
+      this.#finish(key, pending);
     }
   }
 
   /** The Pod then waits for its retry alone, or the room that it gives back would wake it. */
-  #takeBack(key: string, { uid }: Errand): void {
+  #takeBack(key: string, { uid }: PendingWrites): void {
     const resident = this.#world.fleet.resident(key);
     if (resident?.pod.metadata.uid !== uid || resident.pod.spec.nodeName) return;
     this.#waiting.remove(resident);
     this.#reseat(resident, storedSeat(resident.pod));
   }
 
-  #finish(key: string, { victims, isStale }: Errand): void {
-    this.#errands.delete(key);
-    // The cache shows the errand's writes before its watch tells of them.
+  #finish(key: string, { victims, isStale }: PendingWrites): void {
+    this.#pendingWrites.delete(key);
+    // The cache shows these writes before its watch tells of them.
     for (const written of [key, ...victims.map((it) => it.key)]) this.#observe(written);
     const resident = isStale && this.#world.fleet.resident(key);
     if (resident && !resident.nodeName) this.#waiting.queue(resident);
@@ -83,15 +83,15 @@ export class Scheduler {
     for (let judged = 0; judged < BATCH; judged++) {
       const key = this.#waiting.pop();
       if (key === undefined) return;
-      const errand = this.#errands.get(key);
-      if (errand) errand.isStale = true;
+      const pending = this.#pendingWrites.get(key);
+      if (pending) pending.isStale = true;
       else if (this.#judge(key)) this.#context.enqueue(key);
     }
     this.#context.enqueue(QUEUE);
   }
 
   /** Undefined if there is nothing to write. */
-  #judge(key: string): Errand | undefined {
+  #judge(key: string): PendingWrites | undefined {
     const resident = this.#world.fleet.resident(key);
     if (!resident || resident.nodeName) return undefined;
     const verdict = judge(resident, this.#world, this.#turn++);
@@ -108,9 +108,9 @@ export class Scheduler {
     const writes = writesFor(resident, verdict, this.#context.clock.now());
     if (writes.actions.flat().length === 0) return undefined;
     const victims = "victims" in verdict ? verdict.victims : [];
-    const errand = { uid: resident.pod.metadata.uid, writes, victims, isStale: false };
-    this.#errands.set(key, errand);
-    return errand;
+    const pending = { uid: resident.pod.metadata.uid, writes, victims, isStale: false };
+    this.#pendingWrites.set(key, pending);
+    return pending;
   }
 
   /** Brings the fleet in line with what the cache shows of a Pod. */

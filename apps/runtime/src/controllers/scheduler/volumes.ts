@@ -1,15 +1,10 @@
 // What a Pod's claims ask of its Node.
 import type { StorageClass } from "@slipway/client/kinds";
 import { getOwn } from "@slipway/core";
+import { storageClassOf } from "../../conventions/classes.js";
 import { controllerOf } from "../shared/children.js";
 import { matchesNodeSelector } from "../shared/placement.js";
-import {
-  bestFit,
-  classNameOf,
-  type LiveClaim,
-  type LiveVolume,
-  SELECTED_NODE,
-} from "../shared/volumes.js";
+import { bestFit, type LiveClaim, type LiveVolume, SELECTED_NODE } from "../shared/volumes.js";
 import { type Filter, mismatch } from "./filters.js";
 import type { Fleet, Host } from "./fleet.js";
 import type { Resident } from "./resident.js";
@@ -33,7 +28,7 @@ export type Storage = Readonly<{
   freeVolumes(className: string): readonly LiveVolume[];
 }>;
 
-export type VolumeNeeds = Readonly<{
+type VolumeNeeds = Readonly<{
   filters: readonly Filter[];
   /** The claims that are bound only once a Node is chosen. */
   unbound: readonly LiveClaim[];
@@ -59,7 +54,7 @@ export function volumeNeeds(
       filters.push(reaching(storage.volume(spec.volumeName)));
       continue;
     }
-    const storageClass = storage.storageClass(classNameOf(claim) ?? "");
+    const storageClass = storage.storageClass(storageClassOf(claim) ?? "");
     if (spec.volumeName || storageClass?.volumeBindingMode !== "WaitForFirstConsumer") {
       return "pod has unbound immediate PersistentVolumeClaims";
     }

@@ -9,7 +9,8 @@ import {
 } from "@slipway/client/kinds";
 import type { Cache } from "@slipway/controller";
 import { jsonEqual } from "@slipway/core";
-import { claimKeyOf, classNameOf } from "../shared/volumes.js";
+import { storageClassOf } from "../../conventions/classes.js";
+import { claimKeyOf } from "../shared/volumes.js";
 import { Fleet } from "./fleet.js";
 import type { World } from "./judge.js";
 import type { Storage } from "./volumes.js";
@@ -61,7 +62,7 @@ function storageIn(cache: Cache): Storage {
   const volumes = cache(PersistentVolume);
   const [claims, classes] = [cache(PersistentVolumeClaim), cache(StorageClass)];
   const reserved = volumes.index("claim", claimKeyOf);
-  const free = volumes.index("free", (it) => (it.spec.claimRef ? undefined : classNameOf(it)));
+  const free = volumes.index("free", (it) => (it.spec.claimRef ? undefined : storageClassOf(it)));
   return {
     claim: (namespace, name) => claims.get({ namespace, name }),
     volume: (name) => volumes.get(name),

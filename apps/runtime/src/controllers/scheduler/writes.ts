@@ -1,5 +1,6 @@
 // What a verdict has the scheduler write.
 import { Binding, PersistentVolumeClaim, Pod } from "@slipway/client/kinds";
+import { withCondition } from "../../conventions/conditions.js";
 import {
   type Action,
   create,
@@ -11,7 +12,6 @@ import {
   setStatus,
   warning,
 } from "../shared/actions.js";
-import { withCondition } from "../shared/conditions.js";
 import type { LivePod } from "../shared/pods.js";
 import { SELECTED_NODE } from "../shared/volumes.js";
 import type { Verdict } from "./judge.js";

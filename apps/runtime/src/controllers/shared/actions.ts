@@ -116,5 +116,9 @@ export function saysTheSame(a: unknown, b: unknown): boolean {
   }
   const [left, right] = [a ?? {}, b ?? {}];
   if (!isJsonObject(left) || !isJsonObject(right)) return false;
-  return Object.keys({ ...left, ...right }).every((key) => saysTheSame(left[key], right[key]));
+  for (const key in left) if (!saysTheSame(left[key], right[key])) return false;
+  for (const key in right) {
+    if (left[key] === undefined && !saysTheSame(undefined, right[key])) return false;
+  }
+  return true;
 }

@@ -47,18 +47,24 @@ export function followChildren<Owner extends ObjectHead, Child extends ObjectHea
   const orphans = new BiMultimap();
 
   cache(ownerKind).subscribe(({ previous, current }) => {
+    // Most changes are to the status, and a new selector is a new generation.
+    const { uid, generation } = current?.metadata ?? {};
+    if (generation && previous?.metadata.generation === generation && previous.metadata.uid === uid)
+      return;
     if (current && selectorOf) orphans.putSelector(nameOf(current), selectorOf(current));
     else if (previous) orphans.deleteSelector(nameOf(previous));
   });
   children.subscribe(({ previous, current }) => {
-    for (const child of [previous, current]) {
-      const owner = child && controllerOf(child);
-      if (owner?.kind === ownerKind.kind) enqueue({ ...nameOf(child as Live), name: owner.name });
-    }
-    if (current && !controllerOf(current)) {
+    const before = previous && controllerOf(previous);
+    const after = current && controllerOf(current);
+    const { namespace } = (current ?? previous)?.metadata ?? {};
+    if (before?.kind === ownerKind.kind && before.uid !== after?.uid)
+      enqueue({ namespace, name: before.name });
+    if (after?.kind === ownerKind.kind) enqueue({ namespace, name: after.name });
+    if (current && !after) {
       const { added, kept } = orphans.put(nameOf(current), current.metadata.labels);
       for (const owner of [...added, ...kept]) enqueue(owner);
-    } else if (previous && !controllerOf(previous)) orphans.delete(nameOf(previous));
+    } else if (previous && !before) orphans.delete(nameOf(previous));
   });
 
   return (owner) => {
@@ -92,17 +98,18 @@ export function claim<Child extends Live>(
       : matchesSelector(belongs, child.metadata.labels);
   const children: Child[] = [];
   const writes: Write[] = [];
+  const setController = (child: Child, ...reference: OwnerReference[]): void => {
+    const others = child.metadata.ownerReferences?.filter(({ uid }) => uid !== owner.metadata.uid);
+    const ownerReferences = [...(others ?? []), ...reference];
+    writes.push(patch(childKind, child, { metadata: { ownerReferences } }));
+  };
   for (const child of candidates) {
-    const { ownerReferences = [], deletionTimestamp } = child.metadata;
-    const others = ownerReferences.filter(({ uid }) => uid !== owner.metadata.uid);
-    const referTo = (owners: OwnerReference[]) =>
-      writes.push(patch(childKind, child, { metadata: { ownerReferences: owners } }));
     const controller = controllerOf(child);
     if (controller?.uid === owner.metadata.uid) {
       if (matches(child)) children.push(child);
-      else referTo(others);
-    } else if (!controller && !deletionTimestamp && matches(child)) {
-      referTo([...others, controllerReference(owner)]);
+      else setController(child);
+    } else if (!controller && !child.metadata.deletionTimestamp && matches(child)) {
+      setController(child, controllerReference(owner));
     }
   }
   if (writes.length === 0 || owner.metadata.deletionTimestamp) return { children, actions: [] };

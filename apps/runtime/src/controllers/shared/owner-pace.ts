@@ -9,7 +9,7 @@ const FORGET_AFTER_MS = 600_000;
 type History = { readonly ended: Set<string>; nextAt: number };
 
 /**
- * Paces the ending of Pods that have only just come. Their owner replaces each at once, and the next
+ * Backs off the eviction or rejection of Pods that were only just bound. Their owner replaces each at once, and the next
  * fares no better. In Kubernetes only rate limits slow that down. Here, after an owner's first few,
  * each waits twice as long.
  */

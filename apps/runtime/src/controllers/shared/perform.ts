@@ -32,7 +32,7 @@ export async function perform(decision: Decision, performer: Performer): Promise
 
 async function takeSteps(steps: readonly Step[], performer: Performer) {
   for (const step of steps) {
-    const actions = [step].flat();
+    const actions = "verb" in step ? [step] : step;
     // A slow start: if a quota refuses the first Pod, the other 499 are never sent.
     for (let done = 0, size = 1; done < actions.length; size = Math.min(2 * size, MAX_BATCH)) {
       const batch = actions.slice(done, done + size);

@@ -1,5 +1,6 @@
 // Which Nodes a Pod may be on, as far as their labels and taints decide.
 import { matchesSelector, type Operator } from "@slipway/bimultimap";
+import type { ObjectOf, Stored } from "@slipway/client";
 import type {
   Node,
   NodeSelector,
@@ -10,6 +11,8 @@ import type {
   Toleration,
 } from "@slipway/client/kinds";
 import { getOwn } from "@slipway/core";
+
+export type LiveNode = Stored<ObjectOf<typeof Node>>;
 
 type Labelled = Pick<Node, "metadata">;
 type Labels = Readonly<Record<string, string>> | undefined;

@@ -1,6 +1,6 @@
 import type { ObjectOf, Stored } from "@slipway/client";
 import type { Pod } from "@slipway/client/kinds";
-import { findCondition, holds } from "./conditions.js";
+import { findCondition, isTrue } from "../../conventions/conditions.js";
 
 export type LivePod = Stored<ObjectOf<typeof Pod>>;
 
@@ -19,7 +19,7 @@ export function isActive(pod: LivePod): boolean {
 }
 
 export function isReady({ status }: LivePod): boolean {
-  return holds(status.conditions, "Ready");
+  return isTrue(status.conditions, "Ready");
 }
 
 /** From when a Pod counts as available, in epoch ms. Undefined if it is not ready. */

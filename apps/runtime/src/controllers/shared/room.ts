@@ -1,12 +1,18 @@
 // What Pods take up on a Node. The scheduler and the kubelet must agree on it.
-import type { Container, ContainerPort, PodSpec } from "@slipway/client/kinds";
-import { parseQuantity } from "@slipway/core";
-import { findCondition } from "./conditions.js";
+import type { Container, ContainerPort, Node, PodSpec } from "@slipway/client/kinds";
+import {
+  type Amounts,
+  addTo,
+  amountsOf,
+  isSidecar,
+  podAmounts,
+} from "../../conventions/amounts.js";
+import { findCondition } from "../../conventions/conditions.js";
 import type { LivePod } from "./pods.js";
 
 /** By resource: `cpu` in thousandths, and all others in whole units. */
-export type Amounts = ReadonlyMap<string, bigint>;
-export type Demand = Readonly<{ amounts: Amounts; hostPorts: readonly ContainerPort[] }>;
+export type Units = ReadonlyMap<string, bigint>;
+export type Demand = Readonly<{ amounts: Units; hostPorts: readonly ContainerPort[] }>;
 export type Shortage = Readonly<{
   resource: string;
   requested: bigint;
@@ -16,52 +22,29 @@ export type Shortage = Readonly<{
 
 type Quantities = Readonly<Record<string, string>> | undefined;
 
-export function amountsOf(quantities: Quantities = {}): Map<string, bigint> {
-  const amounts = new Map<string, bigint>();
-  for (const [resource, text] of Object.entries(quantities)) {
-    const { milli } = parseQuantity(text);
-    amounts.set(resource, resource === "cpu" ? milli : (milli + 999n) / 1000n);
+/** Rounded up, as Kubernetes' scheduler counts them. */
+function inUnits(amounts: Amounts): Map<string, bigint> {
+  const units = new Map<string, bigint>();
+  for (const [resource, { nano }] of amounts) {
+    const unit = resource === "cpu" ? 1_000_000n : 1_000_000_000n;
+    units.set(resource, (nano + unit - 1n) / unit);
   }
-  return amounts;
+  return units;
 }
 
-function addTo(total: Map<string, bigint>, more: Amounts, sign = 1n): Map<string, bigint> {
-  for (const [resource, amount] of more) {
-    total.set(resource, (total.get(resource) ?? 0n) + sign * amount);
-  }
-  return total;
+export function allocatableOf({ status }: Node): Units {
+  return inUnits(amountsOf(status?.allocatable));
 }
 
-function raiseTo(total: Map<string, bigint>, floor: Amounts): void {
-  for (const [resource, amount] of floor) {
-    if (amount > (total.get(resource) ?? 0n)) total.set(resource, amount);
-  }
-}
-
-/** An init container that keeps running beside the others. */
-export function isSidecar({ restartPolicy }: Container): boolean {
-  return restartPolicy === "Always";
-}
-
-/** The most that a Pod needs at once. Init containers run in turn, beside the sidecars before them. */
 export function demandOfSpec(
-  { initContainers = [], containers, resources, overhead }: PodSpec,
-  requestsOf = (container: Container): Quantities => container.resources?.requests,
+  spec: PodSpec,
+  requestsOf?: (container: Container) => Quantities,
 ): Demand {
-  const amounts = new Map([["pods", 1n]]);
-  const initPeak = new Map<string, bigint>();
-  for (const container of initContainers) {
-    const own = amountsOf(requestsOf(container));
-    if (isSidecar(container)) addTo(amounts, own);
-    else raiseTo(initPeak, addTo(own, amounts));
-  }
-  for (const container of containers) addTo(amounts, amountsOf(requestsOf(container)));
-  raiseTo(amounts, initPeak);
-  for (const [resource, amount] of amountsOf(resources?.requests)) amounts.set(resource, amount);
-
+  const { initContainers = [], containers, overhead } = spec;
+  const requests = addTo(podAmounts(spec, "requests", requestsOf), amountsOf(overhead));
   const lasting = [...initContainers.filter(isSidecar), ...containers];
   const hostPorts = lasting.flatMap(({ ports = [] }) => ports.filter((port) => port.hostPort));
-  return { amounts: addTo(amounts, amountsOf(overhead)), hostPorts };
+  return { amounts: new Map([["pods", 1n], ...inUnits(requests)]), hostPorts };
 }
 
 export function hasPendingResize({ status }: LivePod): boolean {
@@ -100,18 +83,19 @@ export class Usage {
   }
 
   add({ amounts, hostPorts }: Demand): void {
-    addTo(this.#amounts, amounts);
+    for (const [resource, units] of amounts) this.#amounts.set(resource, this.of(resource) + units);
     if (hostPorts.length > 0) this.#hostPorts = [...this.#hostPorts, ...hostPorts];
   }
 
   /** Takes the very object that was added. */
   remove({ amounts, hostPorts }: Demand): void {
-    addTo(this.#amounts, amounts, -1n);
+    for (const [resource, units] of amounts) this.#amounts.set(resource, this.of(resource) - units);
+    if (hostPorts.length === 0) return;
     this.#hostPorts = this.#hostPorts.filter((port) => !hostPorts.includes(port));
   }
 
   /** The resources of which too little is left for one more demand. */
-  shortages({ amounts }: Demand, allocatable: Amounts): Shortage[] {
+  shortages({ amounts }: Demand, allocatable: Units): Shortage[] {
     const shortages: Shortage[] = [];
     for (const [resource, requested] of amounts) {
       const used = this.of(resource);

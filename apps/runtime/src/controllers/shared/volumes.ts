@@ -2,7 +2,8 @@
 import { fromLabelSelector, matchesSelector } from "@slipway/bimultimap";
 import { keyOf, nameOf, type ObjectOf, type Stored } from "@slipway/client";
 import type { Node, PersistentVolume, PersistentVolumeClaim, Volume } from "@slipway/client/kinds";
-import { parseQuantity } from "@slipway/core";
+import { quantityOf } from "../../conventions/amounts.js";
+import { storageClassOf } from "../../conventions/classes.js";
 import { matchesNodeSelector } from "./placement.js";
 import type { LivePod } from "./pods.js";
 
@@ -14,16 +15,6 @@ export const BOUND_BY_CONTROLLER = "pv.kubernetes.io/bound-by-controller";
 /** The binder waits for this annotation on a claim whose class is `WaitForFirstConsumer`. */
 export const SELECTED_NODE = "volume.kubernetes.io/selected-node";
 
-/** Undefined if none is named, which "" is not: that asks for no class. */
-export function classNameOf({
-  metadata,
-  spec,
-}: PersistentVolume | PersistentVolumeClaim): string | undefined {
-  return (
-    metadata.annotations?.["volume.beta.kubernetes.io/storage-class"] ?? spec?.storageClassName
-  );
-}
-
 export function claimKeyOf({ spec: { claimRef } }: LiveVolume): string | undefined {
   return claimRef && keyOf(nameOf({ metadata: claimRef }));
 }
@@ -32,10 +23,10 @@ export function ephemeralClaimName({ metadata }: LivePod, volume: Volume): strin
   return `${metadata.name}-${volume.name}`;
 }
 
-const sizeOf = ({ spec }: LiveVolume) => parseQuantity(spec.capacity?.storage ?? "0").nano;
+const sizeOf = ({ spec }: LiveVolume) => quantityOf(spec.capacity?.storage ?? "0").nano;
 
 export function isTooSmall(volume: LiveVolume, { spec }: LiveClaim): boolean {
-  return sizeOf(volume) < parseQuantity(spec.resources?.requests?.storage ?? "0").nano;
+  return sizeOf(volume) < quantityOf(spec.resources?.requests?.storage ?? "0").nano;
 }
 
 /** A user reserves a volume by the claim's name alone. The binder adds its uid. */
@@ -47,7 +38,7 @@ export function isReservedFor({ spec: { claimRef } }: LiveVolume, { metadata }: 
 /** Why a volume cannot serve a claim, if it cannot. One that is reserved for it may be of any class. */
 export function mismatch(volume: LiveVolume, claim: LiveClaim): string | undefined {
   const [{ metadata, spec: has }, { spec: wants }] = [volume, claim];
-  const isOtherClass = (classNameOf(volume) ?? "") !== (classNameOf(claim) ?? "");
+  const isOtherClass = (storageClassOf(volume) ?? "") !== (storageClassOf(claim) ?? "");
   if (metadata.deletionTimestamp) return `the volume is marked for deletion "${metadata.name}"`;
   if (isTooSmall(volume, claim)) return "requested PV is too small";
   if (isOtherClass && !has.claimRef) return "storageClassName does not match";

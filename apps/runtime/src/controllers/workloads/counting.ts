@@ -13,16 +13,6 @@ export function count<T>(items: readonly T[], matches: (item: T) => boolean): nu
   return sum(items, (item) => Number(matches(item)));
 }
 
-/** A number as it is, or a percentage of `total`. */
-export function countOrPercent(
-  value: number | string | undefined,
-  total: number,
-  round: (share: number) => number,
-): number {
-  if (typeof value !== "string") return value ?? 0;
-  return round((Number.parseInt(value, 10) * total) / 100);
-}
-
 /** `wakeAt` is when the next ready Pod has been so for `minReadySeconds`. */
 export function readiness(pods: readonly LivePod[], minReadySeconds = 0, now: number) {
   const ready = pods.filter(isReady);

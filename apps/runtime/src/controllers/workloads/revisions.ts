@@ -8,15 +8,16 @@ import {
 } from "@slipway/client/kinds";
 import type { SetupContext } from "@slipway/controller";
 import { isJsonObject, jsonEqual } from "@slipway/core";
+import { canonicalJson } from "../../conventions/canonical-json.js";
 import { create, patch, remove, type Write } from "../shared/actions.js";
 import { claim, controllerReference, followChildren } from "../shared/children.js";
 import { createdAt, sortedBy } from "./counting.js";
-import { canonicalJson, hashedName, type Templated } from "./template-hash.js";
+import { hashedName, type Templated } from "./template-hash.js";
 
 /** On a Pod, it says which revision that was made from. */
 export const REVISION_LABEL = "controller-revision-hash";
 
-export type LiveRevision = Stored<ObjectOf<typeof ControllerRevision>>;
+type LiveRevision = Stored<ObjectOf<typeof ControllerRevision>>;
 
 type Owner = Templated &
   Readonly<{ spec: { selector: LabelSelector; revisionHistoryLimit?: number } }>;

@@ -1,7 +1,7 @@
 // A ReplicaSet or a ControllerRevision is named after its owner and a hash of its Pod template.
 import { createHash } from "node:crypto";
 import type { PodTemplateSpec } from "@slipway/client/kinds";
-import { isJsonObject } from "@slipway/core";
+import { canonicalJson } from "../../conventions/canonical-json.js";
 import type { Live } from "../shared/actions.js";
 
 /** What Kubernetes writes for each decimal digit of a hash, so that none spells a word. */
@@ -13,14 +13,6 @@ export type Templated = Live &
   Readonly<{ spec: { template: PodTemplateSpec }; status: { collisionCount?: number } }>;
 
 export type HashedName = Readonly<{ name: string; hash: string; collisionCount: number }>;
-
-/** JSON that is the same for equal values: its keys are sorted, as Go sorts those of a map. */
-export function canonicalJson(value: unknown): string {
-  return JSON.stringify(value, (_key, part) => {
-    if (!isJsonObject(part)) return part;
-    return Object.fromEntries(Object.entries(part).sort(([a], [b]) => (a < b ? -1 : 1)));
-  });
-}
 
 /** A free name for the owner's present template. Each one that is taken counts as a collision. */
 export function hashedName(owner: Templated, isTaken: (name: string) => boolean): HashedName {

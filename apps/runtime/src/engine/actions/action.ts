@@ -3,14 +3,14 @@ import { notFound } from "../../conventions/api-errors.js";
 import type { Endpoint } from "../catalog.js";
 import type { Engine } from "../engine.js";
 import type { StoredObject } from "../stored-object.js";
-import type { EditRequest } from "../write-request.js";
+import type { EditRequest } from "../write/write-request.js";
 
 /** A create on a subresource, which does something to the object that it names. */
 export type ActionCall = Readonly<{ engine: Engine; endpoint: Endpoint; request: EditRequest }>;
 
 /**
  * Decides on the object as it is now, and again for as long as another write comes between.
- * Each such write has succeeded, so the server as a whole moves on.
+ * There is no limit, since each lost race means that another write has succeeded.
  */
 export async function onLatest(
   { engine, endpoint: { resource }, request }: ActionCall,

@@ -1,7 +1,7 @@
 // What a PodDisruptionBudget says to an eviction. It goes by its status, which a controller keeps.
-import { ApiError } from "@slipway/client";
+import { ApiError, timestamp } from "@slipway/client";
 import { forbidden } from "../../conventions/api-errors.js";
-import { isTrue } from "../../conventions/conditions.js";
+import { isTrue, withCondition } from "../../conventions/conditions.js";
 import type { Pod, PodDisruptionBudget } from "../../structs/generated/types.js";
 
 type Status = PodDisruptionBudget["status"];
@@ -18,7 +18,7 @@ export function isProtectable({ metadata, status: { phase = "" } }: Pod): boolea
 }
 
 /** The budget's status once the Pod is counted against it, unless it goes free. Throws to refuse. */
-export function charge(budget: PodDisruptionBudget, pod: Pod, now: string): Status | undefined {
+export function charge(budget: PodDisruptionBudget, pod: Pod, now: number): Status | undefined {
   const { metadata, spec, status } = budget;
   const { name = "", generation = 0 } = metadata;
   const { currentHealthy, desiredHealthy, disruptionsAllowed, disruptedPods = {} } = status;
@@ -42,17 +42,14 @@ export function charge(budget: PodDisruptionBudget, pod: Pod, now: string): Stat
   return {
     ...status,
     disruptionsAllowed: disruptionsAllowed - 1,
-    disruptedPods: { ...disruptedPods, [pod.metadata.name ?? ""]: now },
+    disruptedPods: { ...disruptedPods, [pod.metadata.name ?? ""]: timestamp(now) },
     ...(disruptionsAllowed === 1 && { conditions: exhausted(status, now) }),
   };
 }
 
-function exhausted({ conditions = [], observedGeneration }: Status, now: string) {
-  const old = conditions.find(({ type }) => type === ALLOWED);
-  const lastTransitionTime = old?.status === "False" ? old.lastTransitionTime : now;
-  const words = { type: ALLOWED, status: "False", reason: "InsufficientPods", message: "" };
-  const condition = { ...words, observedGeneration, lastTransitionTime };
-  return old ? conditions.map((it) => (it === old ? condition : it)) : [...conditions, condition];
+function exhausted({ conditions = [], observedGeneration }: Status, now: number) {
+  const condition = { type: ALLOWED, status: "False", reason: "InsufficientPods", message: "" };
+  return withCondition(conditions, { ...condition, observedGeneration }, now);
 }
 
 function violation(why: string, retryAfterSeconds?: number): ApiError {

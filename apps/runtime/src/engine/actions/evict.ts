@@ -1,15 +1,15 @@
 import { EVERYTHING, matchesSelector } from "@slipway/bimultimap";
-import { ApiError, timestamp } from "@slipway/client";
+import { ApiError } from "@slipway/client";
 import { invalid } from "../../conventions/api-errors.js";
 import type { Eviction, Pod, PodDisruptionBudget } from "../../structs/generated/types.js";
 import { invalidValue } from "../../validation/field-errors.js";
 import { readSelector } from "../../validation/labels.js";
 import { patchObject } from "../controllers/controller.js";
 import type { StoredObject } from "../stored-object.js";
-import type { DeleteParameters } from "../write-request.js";
+import type { DeleteParameters } from "../write/write-request.js";
 import { type ActionCall, amend, onLatest, unlessOvertaken } from "./action.js";
 import { charge, isProtectable } from "./disruption.js";
-import { withCondition } from "./pod-conditions.js";
+import { withTrueCondition } from "./pod-conditions.js";
 
 const BUDGETS = "poddisruptionbudgets.policy";
 const UNSAFE_OPTION = "ignoreStoreReadErrorWithClusterBreakingPotential";
@@ -41,7 +41,7 @@ export async function evict(call: ActionCall, { deleteOptions = {} }: Eviction):
     }
     if (isDryRun) return "done";
 
-    const conditions = withCondition(pod, EVICTED, timestamp(engine.clock.now()));
+    const conditions = withTrueCondition(pod, EVICTED, engine.clock.now());
     if (!(await amend(call, stored, { status: { conditions } }))) return "overtaken";
     // Once it is marked, the Pod goes however it changes, but a successor of its name stays.
     await unlessOvertaken(remove(call, { ...deleteOptions, preconditions: { uid: stored.uid } }));
@@ -68,7 +68,7 @@ async function consultBudget(
       "This pod has more than one PodDisruptionBudget, which the eviction subresource does not support.";
     throw new ApiError({ code: 500, message });
   }
-  const status = object && charge(JSON.parse(object.json), pod, timestamp(engine.clock.now()));
+  const status = object && charge(JSON.parse(object.json), pod, engine.clock.now());
   if (!object || !status || isDryRun) return "free";
   const options = { manager: "kube-apiserver", subresource: "status" } as const;
   try {

@@ -1,10 +1,10 @@
 import { isJsonObject, type JsonObject, type JsonValue, messageOf } from "@slipway/core";
 import { badRequest } from "../../conventions/api-errors.js";
 import { MAX_DEPTH, MAX_MANAGED_DEPTH } from "../../conventions/limits.js";
-import type { Body, Encoding } from "../write-request.js";
+import type { Body, Encoding } from "../write/write-request.js";
 import { strayFields } from "./stray-fields.js";
 
-export type ParsedBody<Value = JsonValue> = Readonly<{
+type ParsedBody<Value = JsonValue> = Readonly<{
   value: Value;
   /** A complaint for each key that the body repeats. Finding them costs a second pass. */
   duplicates(): string[];

@@ -3,7 +3,7 @@ import { notServed } from "../../conventions/api-errors.js";
 import type { Engine } from "../engine.js";
 import type { Change } from "../state/collection.js";
 import type { StoredObject } from "../stored-object.js";
-import type { DeleteParameters, Subresource } from "../write-request.js";
+import type { DeleteParameters, Subresource } from "../write/write-request.js";
 
 /** A stored object and where it is stored. */
 export type Located = Readonly<{ storage: string; object: StoredObject }>;

@@ -2,11 +2,11 @@ import { timestamp } from "@slipway/client";
 import { jsonEqual } from "@slipway/core";
 import { CRD_STORAGE } from "../catalog.js";
 import type { Engine } from "../engine.js";
-import { CRD_FINALIZER } from "../finalizers.js";
 import type { Change } from "../state/collection.js";
 import type { CrdOutline, StoredObject } from "../stored-object.js";
 import { type Controller, deleteObjects, patchObject, removeFinalizer } from "./controller.js";
 import { statusFor } from "./crd-names.js";
+import { CRD_FINALIZER } from "./finalizers.js";
 
 const groupOf = (crdName: string): string => crdName.slice(crdName.indexOf(".") + 1);
 

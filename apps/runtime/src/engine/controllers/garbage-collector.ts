@@ -1,6 +1,5 @@
 import { type OwnerReference, splitApiVersion } from "@slipway/client";
 import type { Engine } from "../engine.js";
-import { FOREGROUND_FINALIZER, ORPHAN_FINALIZER } from "../finalizers.js";
 import type { Change } from "../state/collection.js";
 import type { StoredObject } from "../stored-object.js";
 import {
@@ -10,6 +9,7 @@ import {
   patchObject,
   removeFinalizer,
 } from "./controller.js";
+import { FOREGROUND_FINALIZER, isPropagationFinalizer, ORPHAN_FINALIZER } from "./finalizers.js";
 
 /** `waiting` owners are being deleted in the foreground, and wait for their dependents to go. */
 type OwnerState = "present" | "absent" | "waiting";
@@ -49,8 +49,7 @@ export class GarbageCollector implements Controller {
 
     const { uid } = (current ?? previous) as StoredObject;
     const wasWaiting = this.#finalizing.delete(uid);
-    const policies = [FOREGROUND_FINALIZER, ORPHAN_FINALIZER];
-    const isWaiting = current && policies.some((policy) => isFinalizing(current, policy));
+    const isWaiting = current?.isDeleting && current.finalizers?.some(isPropagationFinalizer);
     if (isWaiting) this.#finalizing.set(uid, id);
     if (isWaiting || current?.owners) yield id;
     if (!current && this.#dependents.has(uid)) this.#deletedOwners.add(uid);
@@ -100,9 +99,7 @@ export class GarbageCollector implements Controller {
       const unblocked = owners.map((owner) => ({ ...owner, blockOwnerDeletion: false }));
       return this.#setOwners(located, unblocked);
     }
-    const hasOwnPolicy = object.finalizers?.some(
-      (name) => name === ORPHAN_FINALIZER || name === FOREGROUND_FINALIZER,
-    );
+    const hasOwnPolicy = object.finalizers?.some(isPropagationFinalizer);
     const usualPolicy = hasOwnPolicy ? undefined : "Background";
     await deleteObjects(this.#engine, storage, [object], {
       propagationPolicy: isForeground ? "Foreground" : usualPolicy,

@@ -5,10 +5,10 @@ import { jsonEqual, messageOf } from "@slipway/core";
 import { valueAt } from "../../conventions/value-at.js";
 import { CRD_STORAGE, NAMESPACE_STORAGE } from "../catalog.js";
 import type { Engine } from "../engine.js";
-import { NAMESPACE_FINALIZER } from "../finalizers.js";
 import type { Change } from "../state/collection.js";
 import type { StoredObject } from "../stored-object.js";
 import { type Controller, deleteObjects, patchObject } from "./controller.js";
+import { NAMESPACE_FINALIZER } from "./finalizers.js";
 import { deletionConditions } from "./namespace-conditions.js";
 import { NamespaceContents } from "./namespace-contents.js";
 
@@ -77,8 +77,9 @@ export class NamespaceCollector implements Controller {
         propagationPolicy: "Background",
       }).catch((error) => errors.push(error));
     await deleteAll(Pod.plural);
-    if (contents.resources.has(Pod.plural)) return errors;
-    for (const storage of [...contents.resources.keys()].sort()) await deleteAll(storage);
+    if (contents.resources.get(Pod.plural) > 0) return errors;
+    const storages = Array.from(contents.resources, ([storage]) => storage);
+    for (const storage of storages.sort()) await deleteAll(storage);
     return errors;
   }
 

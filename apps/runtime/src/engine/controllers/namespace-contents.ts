@@ -1,17 +1,12 @@
+import { Tally } from "../../conventions/tally.js";
 import type { StoredObject } from "../stored-object.js";
-
-function count(counts: Map<string, number>, key: string, step: number): void {
-  const total = (counts.get(key) ?? 0) + step;
-  if (total === 0) counts.delete(key);
-  else counts.set(key, total);
-}
 
 /** What is left in a terminating namespace. It follows each change, so that none costs a scan. */
 export class NamespaceContents {
   /** How many objects there are, by storage. */
-  readonly resources = new Map<string, number>();
+  readonly resources = new Tally<string>();
   /** How many objects each finalizer holds. */
-  readonly finalizers = new Map<string, number>();
+  readonly finalizers = new Tally<string>();
   /** By storage and name: those whose deletion has not begun. */
   readonly #standing = new Map<string, Map<string, StoredObject>>();
 
@@ -32,7 +27,7 @@ export class NamespaceContents {
   }
 
   #count(storage: string, { finalizers = [] }: StoredObject, step: number): void {
-    count(this.resources, storage, step);
-    for (const finalizer of finalizers) count(this.finalizers, finalizer, step);
+    this.resources.add(storage, step);
+    for (const finalizer of finalizers) this.finalizers.add(finalizer, step);
   }
 }

@@ -20,7 +20,7 @@ export type ControllerOptions = Omit<LoopOptions, "concurrency"> &
     isWholeCluster: boolean;
   }>;
 
-export type RunningControllers = Readonly<{
+type RunningControllers = Readonly<{
   /** Resolves after the signal aborts, once nothing is in work. */
   stopped: Promise<unknown>;
   /** Keys that are waiting or in work. */

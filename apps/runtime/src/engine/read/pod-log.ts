@@ -1,6 +1,7 @@
 // The `log` subresource. No container runs here, so each has the same one line.
 import { type LogOptions, timestamp } from "@slipway/client";
 import { badRequest, invalid } from "../../conventions/api-errors.js";
+import { containersOf } from "../../kinds/builtin/pod/containers/each-container.js";
 import type { ContainerStatus, Pod } from "../../structs/generated/types.js";
 import { invalidValue } from "../../validation/field-errors.js";
 import type { StoredObject } from "../stored-object.js";
@@ -40,9 +41,8 @@ function checkRanges(podName: string, query: LogQuery): void {
 }
 
 function chooseContainer({ metadata, spec }: Pod, wanted: string | undefined): string {
-  const { initContainers = [], ephemeralContainers = [] } = spec;
   const containers = spec.containers ?? [];
-  const names = [...initContainers, ...containers, ...ephemeralContainers].map(({ name }) => name);
+  const names = containersOf(spec).map(({ name }) => name);
   const chosen = wanted || (containers.length === 1 ? containers[0]?.name : undefined);
   if (!chosen) {
     const choices = `choose one of: [${names.join(" ")}]`;

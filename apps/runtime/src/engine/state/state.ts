@@ -41,7 +41,7 @@ export class State {
   readonly #listeners = new Set<(change: Change) => void>();
   /** The last uncommitted change to each `storage/key`. */
   readonly #pending = new Map<string, Change>();
-  /** Who holds each claim, uncommitted writes included. */
+  /** The uid that holds each cluster IP and node port, uncommitted writes included. */
   readonly #claims = new Map<string, string>();
   readonly #commitWaiters: { resolve(): void; reject(error: Error): void }[] = [];
   #revision: number;

@@ -3,7 +3,7 @@ import { notServed } from "../../conventions/api-errors.js";
 import { builtinKind } from "../../kinds/builtin-kind.js";
 import type { Kind } from "../../kinds/kind.js";
 import { textOf } from "../body/body.js";
-import type { KindRef } from "../write-request.js";
+import type { KindRef } from "../write/write-request.js";
 
 const MAX_CUSTOM_KINDS = 256;
 

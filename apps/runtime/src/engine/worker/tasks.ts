@@ -2,13 +2,11 @@
 
 import type { KubeObject } from "@slipway/client";
 import { SCALE_TABLE } from "../../columns/scale.js";
-import { badRequest } from "../../conventions/api-errors.js";
-import { decodeBuiltin } from "../../kinds/builtin-kind.js";
 import type { PublishedResource } from "../../kinds/kind.js";
-import { DecodeError } from "../../structs/decode-error.js";
-import { parseObject, textOf } from "../body/body.js";
+import { textOf } from "../body/body.js";
 import { serialize } from "../stored-object.js";
-import type { Body, Encoding, KindRef, WriteOutcome, WriteTask } from "../write-request.js";
+import type { KindRef, WriteOutcome, WriteTask } from "../write/write-request.js";
+import { decodeBody, type TypedBody } from "./decode-body.js";
 import { resolveKind } from "./kind-cache.js";
 import { type IncludeObject, partialMetadata, scaleOf, tableRow } from "./views.js";
 import { draftOf } from "./write/draft.js";
@@ -85,20 +83,6 @@ export async function openApiV2(input: {
 }
 
 /** Reads the body of a request that stores nothing, such as an access review. */
-export function readQuestion(input: {
-  body: Body;
-  encoding: Encoding;
-  apiVersion: string;
-  kind: string;
-}) {
-  const { body, encoding, apiVersion, kind } = input;
-  const read = async () => {
-    const { value } = await parseObject(body, encoding);
-    try {
-      return { value: decodeBuiltin(apiVersion, kind, value).object };
-    } catch (error) {
-      throw error instanceof DecodeError ? badRequest(error.message) : error;
-    }
-  };
-  return read().catch(failureOf);
+export function readQuestion(input: TypedBody) {
+  return decodeBody(input).then((value) => ({ value }), failureOf);
 }

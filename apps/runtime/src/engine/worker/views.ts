@@ -1,7 +1,8 @@
 import type { KubeObject, ObjectMeta } from "@slipway/client";
-import type { JsonObject } from "@slipway/core";
+import type { JsonObject, JsonValue } from "@slipway/core";
 import { valueAt } from "../../conventions/value-at.js";
 import type { Kind } from "../../kinds/kind.js";
+import { mergePatch } from "./patch/merge-patch.js";
 
 /** How much of its object a Table's row carries. */
 export type IncludeObject = "None" | "Metadata" | "Object";
@@ -37,4 +38,13 @@ export function scaleOf({ scale }: Kind, object: KubeObject): KubeObject {
       ...(selector && { selector }),
     },
   };
+}
+
+/** A copy with this value where the kind keeps the replicas of its `scale`. Null removes them. */
+export function withReplicas({ scale }: Kind, object: JsonValue, replicas: JsonValue): KubeObject {
+  const patch = (scale?.specReplicas ?? []).reduceRight(
+    (inner, key): JsonValue => ({ [key]: inner }),
+    replicas,
+  );
+  return mergePatch(object, patch) as KubeObject;
 }

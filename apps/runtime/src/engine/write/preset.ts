@@ -2,9 +2,9 @@
 // because starting a worker would take longer than all the rest of the start.
 import { type KubeObject, nameOf, timestamp } from "@slipway/client";
 import { CRD_STORAGE, NAMESPACE_STORAGE } from "../catalog.js";
+import { NAMESPACE_FINALIZER } from "../controllers/finalizers.js";
 import type { Engine } from "../engine.js";
-import { NAMESPACE_FINALIZER } from "../finalizers.js";
-import { headerOf } from "../header.js";
+import { headerOf } from "../state/header.js";
 import { atRevision, type Header, serialize } from "../stored-object.js";
 
 const SYSTEM_NAMESPACES = ["default", "kube-node-lease", "kube-public", "kube-system"];
@@ -53,9 +53,7 @@ export type Preset = Readonly<{ object: KubeObject }> & Pick<Header, "fields" | 
 export async function presetMissing(engine: Engine, presets: readonly Preset[]): Promise<void> {
   const { state, catalog } = engine;
   const creations = presets.map(({ object, ...header }) => {
-    const endpoints = catalog.endpointsOf(object.apiVersion);
-    const storage = endpoints.find(({ resource }) => resource.kind === object.kind)?.resource
-      .storage;
+    const storage = catalog.findType(object.apiVersion, object.kind)?.resource.storage;
     if (!storage) throw new Error(`${object.kind} is not served.`);
     const isTaken =
       state.latest(storage, nameOf(object)) || header.claims?.some((it) => state.holderOf(it));

@@ -1,8 +1,8 @@
 import { type KubeObject, nameOf } from "@slipway/client";
 import { isCrd } from "../../conventions/resources.js";
 import { inParallel } from "../../pool/in-parallel.js";
+import { whenJudged } from "../controllers/established.js";
 import type { Engine } from "../engine.js";
-import { whenJudged } from "../established.js";
 import { ensureNamespaces } from "./preset.js";
 
 /** Stores objects of another cluster as they are. Those of kinds not served here are left out. */
@@ -22,8 +22,7 @@ export async function seed(engine: Engine, objects: readonly KubeObject[]): Prom
 
 async function restore(engine: Engine, objects: readonly KubeObject[]): Promise<void> {
   async function restoreOne(object: KubeObject): Promise<void> {
-    const endpoints = engine.catalog.endpointsOf(object.apiVersion);
-    const endpoint = endpoints.find(({ resource }) => resource.kind === object.kind);
+    const endpoint = engine.catalog.findType(object.apiVersion, object.kind);
     if (!endpoint) return;
     const { name, namespace: given } = nameOf(object);
     const namespace = endpoint.resource.namespaced ? given || "default" : "";

@@ -1,5 +1,5 @@
 import type { ObjectName } from "@slipway/client";
-import type { Body } from "../write-request.js";
+import type { Body } from "./write-request.js";
 
 /**
  * Gives the uid for an object that may be about to be created, which also seeds its generated name

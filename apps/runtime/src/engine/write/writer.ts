@@ -10,9 +10,9 @@ import { KeyLocks } from "../state/key-locks.js";
 import type { State } from "../state/state.js";
 import { atRevision, type StoredObject } from "../stored-object.js";
 import { type EngineTasks, kindRef, needsConversion } from "../task-client.js";
-import type { Decision, EditRequest, Obstacle, WriteRequest, WriteTask } from "../write-request.js";
 import type { UidSource } from "./uids.js";
 import { converting } from "./webhook-conversion.js";
+import type { Decision, EditRequest, Obstacle, WriteRequest, WriteTask } from "./write-request.js";
 
 export type Written = Readonly<{
   /** As stored. For an object that is now gone, its last state. */
@@ -73,7 +73,11 @@ export class Writer {
   }
 
   /** What is created on a subresource, as JSON text, once it is decoded and admitted. */
-  async admit(endpoint: Endpoint, request: EditRequest, options: WriteOptions): Promise<string> {
+  async reviewActionBody(
+    endpoint: Endpoint,
+    request: EditRequest,
+    options: WriteOptions,
+  ): Promise<string> {
     const call = { endpoint, request, user: options.user ?? SYSTEM };
     const task = this.#task(call, undefined, this.#obstacle(endpoint, request.namespace));
     const outcome = await this.#decider(call, undefined)(task, request.body.length);
@@ -211,7 +215,7 @@ export class Writer {
     if (!draft) return undefined;
     const { header, claims } = draft;
     const held = claims.find(({ id }) => (this.#state.holderOf(id) ?? header.uid) !== header.uid);
-    if (held && taken?.includes(held.id)) throw invalid(resource, header.name, [held.refusal]);
+    if (held && taken?.includes(held.id)) throw invalid(resource, header.name, [held.ifTaken]);
     if (held) return "claim";
 
     const existing = live ? undefined : this.#state.latest(resource.storage, header);

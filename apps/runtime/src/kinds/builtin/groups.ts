@@ -2,7 +2,8 @@ import type { JsonObject } from "@slipway/core";
 import type { Struct, StructField } from "../../structs/struct.js";
 import { editOf, type Visit, visitors } from "../../structs/visit.js";
 import { type ResourceList, roundResources } from "../../validation/resources.js";
-import { access } from "./cluster/access.js";
+import { policies } from "./cluster/admission/policies.js";
+import { webhookKinds } from "./cluster/admission/webhooks.js";
 import { configuration } from "./cluster/configuration.js";
 import { devices } from "./cluster/devices.js";
 import { events } from "./cluster/events.js";
@@ -11,9 +12,8 @@ import { flowControl } from "./cluster/flow-control.js";
 import { limits } from "./cluster/limits.js";
 import { namespaces } from "./cluster/namespaces.js";
 import { nodes } from "./cluster/nodes.js";
-import { policies } from "./cluster/policies.js";
 import { rbac } from "./cluster/rbac.js";
-import { webhookKinds } from "./cluster/webhooks.js";
+import { signingRequests } from "./cluster/signing-requests.js";
 import { addressKinds } from "./network/addresses.js";
 import { endpointKinds } from "./network/endpoints.js";
 import { ingresses } from "./network/ingress.js";
@@ -27,9 +27,9 @@ import { storageClasses } from "./storage/classes.js";
 import { csiKinds } from "./storage/csi.js";
 import { volumes } from "./storage/volumes.js";
 import { autoscalers } from "./workloads/autoscaler.js";
-import { cronJobs } from "./workloads/cron-job.js";
 import { disruptionBudgets } from "./workloads/disruption-budget.js";
-import { jobs } from "./workloads/job.js";
+import { cronJobs } from "./workloads/jobs/cron-job.js";
+import { jobs } from "./workloads/jobs/job.js";
 import { replicatedWorkloads } from "./workloads/replicas.js";
 import { setWorkloads } from "./workloads/sets.js";
 
@@ -59,7 +59,7 @@ const GROUPS: readonly Group[] = [
   policies,
   extensions,
   nodes,
-  access,
+  signingRequests,
   flowControl,
   devices,
   addressKinds,

@@ -84,13 +84,14 @@ export function drop<T>(target: T, ...keys: (keyof T)[]): void {
 }
 
 /** What default admission does to keep an object from being deleted while it is in use. */
-export function addFinalizer({ metadata }: Typed, finalizer: string): void {
-  if (metadata.finalizers?.includes(finalizer)) return;
-  metadata.finalizers = [...(metadata.finalizers ?? []), finalizer];
-}
-
-export function protectInUse(object: Typed, finalizer: string, { settings }: WriteContext): void {
-  if (settings.plugins.StorageObjectInUseProtection) addFinalizer(object, finalizer);
+export function protectInUse(
+  { metadata }: Typed,
+  finalizer: string,
+  { settings }: WriteContext,
+): void {
+  const { finalizers = [] } = metadata;
+  if (!settings.plugins.StorageObjectInUseProtection || finalizers.includes(finalizer)) return;
+  metadata.finalizers = [...finalizers, finalizer];
 }
 
 /** Makes an edit that sets whichever of these fields are absent. */

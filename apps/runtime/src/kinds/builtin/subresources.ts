@@ -1,7 +1,7 @@
 import { getOwn } from "@slipway/core";
-import { approval, signing } from "./cluster/access.js";
-import { ephemeralContainers } from "./pod/ephemeral-containers.js";
-import { resize } from "./pod/resize.js";
+import { approval, signing } from "./cluster/signing-requests.js";
+import { ephemeralContainers } from "./pod/subresources/ephemeral-containers.js";
+import { resize } from "./pod/subresources/resize.js";
 import type { SubresourceRules, Typed } from "./rules.js";
 
 /** The subresources that take a whole object by rules of their own, and not a plain `status`'s. */

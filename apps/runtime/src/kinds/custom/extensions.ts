@@ -1,9 +1,10 @@
 // Checks what Kubernetes adds to OpenAPI: lists without duplicates, and embedded resources.
 import { isJsonObject, type JsonObject, type JsonValue } from "@slipway/core";
+import { canonicalJson } from "../../conventions/canonical-json.js";
 import type { ObjectMeta } from "../../structs/generated/types.js";
 import type { Field } from "../../validation/field.js";
 import { validateMetadata } from "../../validation/metadata.js";
-import { dns1035Label, pathSegment } from "../../validation/names.js";
+import { kindName, pathSegment } from "../../validation/names.js";
 import {
   anywhere,
   itemsOf,
@@ -41,17 +42,12 @@ export const validateListTypes = wherever(
         return;
       }
       const identity = isMap ? listKeyOf(item, schema) : item;
-      const text = JSON.stringify(identity, sortKeys);
+      const text = canonicalJson(identity);
       counts.set(text, (counts.get(text) ?? 0) + 1);
       if (counts.get(text) === 2) field.item(index).duplicate(identity);
     }
   },
 );
-
-function sortKeys(_: string, value: JsonValue): JsonValue {
-  if (!isJsonObject(value)) return value;
-  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
-}
 
 export const validateEmbedded = wherever(
   (schema) => schema["x-kubernetes-embedded-resource"],
@@ -74,9 +70,4 @@ function validateResource({ apiVersion, kind, metadata }: JsonObject, field: Fie
     const named: ObjectMeta = { name: "unnamed", ...metadata };
     validateMetadata(named, undefined, pathSegment, field.at("metadata"));
   }
-}
-
-export function kindName(kind: string): string[] {
-  const problems = dns1035Label(kind.toLowerCase()).join(",");
-  return problems ? [`may have mixed case, but should otherwise match: ${problems}`] : [];
 }

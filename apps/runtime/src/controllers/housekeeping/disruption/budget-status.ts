@@ -1,8 +1,9 @@
 // How many of a PodDisruptionBudget's Pods may be evicted now.
 import type { ObjectOf, Stored } from "@slipway/client";
 import { PodDisruptionBudget } from "@slipway/client/kinds";
+import { withCondition } from "../../../conventions/conditions.js";
+import { countOrPercent } from "../../../conventions/count-or-percent.js";
 import { type Decision, earliest, normal, setStatus, warning } from "../../shared/actions.js";
-import { withCondition } from "../../shared/conditions.js";
 import { isReady, type LivePod } from "../../shared/pods.js";
 import type { Scale } from "./owners-scale.js";
 
@@ -29,8 +30,8 @@ export function decideBudget(
   const expectedPods = scale?.replicas ?? (spec.minAvailable === undefined ? 0 : pods.length);
   const desiredHealthy =
     spec.maxUnavailable === undefined
-      ? roundedUp(spec.minAvailable ?? 0, expectedPods)
-      : Math.max(0, expectedPods - roundedUp(spec.maxUnavailable, expectedPods));
+      ? countOrPercent(spec.minAvailable, expectedPods, Math.ceil)
+      : Math.max(0, expectedPods - countOrPercent(spec.maxUnavailable, expectedPods, Math.ceil));
 
   const staying = pods.filter((pod) => !pod.metadata.deletionTimestamp);
   const disrupted = unconfirmedEvictions(budget, staying, now);
@@ -53,15 +54,9 @@ export function decideBudget(
     conditions: withCondition(status.conditions, condition, now),
   });
   return {
-    actions: writes.length > 0 ? [writes, remarks(budget, pods, scale?.hasUnmanagedPods)] : [],
+    actions: writes.length > 0 ? [writes, eventsFor(budget, pods, scale?.hasUnmanagedPods)] : [],
     wakeAt: earliest([...disrupted.values()].map(lapseOf)),
   };
-}
-
-function roundedUp(amount: number | string, total: number): number {
-  return typeof amount === "number"
-    ? amount
-    : Math.ceil((Number.parseInt(amount, 10) * total) / 100);
 }
 
 function lapseOf(evictedAt: string): number {
@@ -75,7 +70,7 @@ function unconfirmedEvictions({ status }: LiveBudget, staying: readonly LivePod[
   return new Map(evictions.filter(([name, time]) => names.has(name) && now < lapseOf(time)));
 }
 
-function remarks(budget: LiveBudget, pods: readonly LivePod[], hasUnmanagedPods = false) {
+function eventsFor(budget: LiveBudget, pods: readonly LivePod[], hasUnmanagedPods = false) {
   if (pods.length === 0) return [normal(budget, "NoPods", "No matching pods found")];
   const message =
     'Pods selected by this PodDisruptionBudget were found to be unmanaged. As a result, the status of the PDB cannot be calculated correctly, which may result in undefined behavior. To account for these pods please set ".spec.minAvailable" field of the PDB to an integer value.';

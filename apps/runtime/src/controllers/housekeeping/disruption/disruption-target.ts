@@ -1,13 +1,13 @@
 // The condition that says why a Pod is about to be deleted.
 import { Pod, type PodCondition } from "@slipway/client/kinds";
 import type { Controller } from "@slipway/controller";
+import { findCondition, withCondition } from "../../../conventions/conditions.js";
 import { type Decision, NOTHING_TO_DO, setStatus } from "../../shared/actions.js";
-import { findCondition, withCondition } from "../../shared/conditions.js";
 import { decidingByKey } from "../../shared/deciding.js";
 import { isActive, type LivePod } from "../../shared/pods.js";
 
 const TYPE = "DisruptionTarget";
-/** Whoever marked a Pod and has not deleted it after this long has given up. */
+/** If the Pod is not deleted this long after the condition was set, the condition is stale. */
 const STALE_AFTER_MS = 120_000;
 
 export function markedConditions(
@@ -28,7 +28,7 @@ function lapseOf(pod: LivePod): number | undefined {
   return (Date.parse(mark.lastTransitionTime ?? "") || 0) + STALE_AFTER_MS;
 }
 
-export function decideStaleMark(pod: LivePod, now: number): Decision {
+function decideStaleMark(pod: LivePod, now: number): Decision {
   const wakeAt = lapseOf(pod);
   if (wakeAt === undefined || now < wakeAt) return { actions: [], wakeAt };
   const conditions = withCondition(pod.status.conditions, { type: TYPE, status: "False" }, now);

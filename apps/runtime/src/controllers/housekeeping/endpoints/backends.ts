@@ -1,8 +1,8 @@
 // The Pods behind a Service, as both Endpoints and EndpointSlices see them.
 import type { ObjectOf, Stored } from "@slipway/client";
 import type { EndpointAddress, EndpointPort, Service, ServicePort } from "@slipway/client/kinds";
+import { isSidecar } from "../../../conventions/amounts.js";
 import { isReady, isTerminal, type LivePod } from "../../shared/pods.js";
-import { isSidecar } from "../../shared/room.js";
 
 export type LiveService = Stored<ObjectOf<typeof Service>>;
 

@@ -6,7 +6,7 @@ import { decidingController } from "../../shared/deciding.js";
 import type { LiveService } from "./backends.js";
 
 /** One that names a class is left to that class's controller. */
-export function decideLoadBalancer(service: LiveService): Decision {
+function decideLoadBalancer(service: LiveService): Decision {
   const { spec, status } = service;
   const isOurs = spec.type === "LoadBalancer" && !spec.loadBalancerClass;
   if (!isOurs || status.loadBalancer?.ingress || !spec.clusterIP) return NOTHING_TO_DO;

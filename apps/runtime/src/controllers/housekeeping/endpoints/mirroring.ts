@@ -23,7 +23,7 @@ const UNCOPIED_ANNOTATIONS = [
   "kubectl.kubernetes.io/last-applied-configuration",
 ];
 
-export function decideMirror(
+function decideMirror(
   endpoints: Stored<Endpoints> | undefined,
   service: LiveService | undefined,
   slices: readonly LiveSlice[],

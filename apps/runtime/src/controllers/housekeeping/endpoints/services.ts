@@ -22,7 +22,7 @@ const MANAGER = "endpointslice-controller.k8s.io";
 const SLICE_SIZE = 100;
 const ZONE = "topology.kubernetes.io/zone";
 
-export type ServiceFacts = Readonly<{
+type ServiceFacts = Readonly<{
   pods: readonly LivePod[];
   slices: readonly LiveSlice[];
   endpoints: Stored<Endpoints> | undefined;
@@ -102,10 +102,10 @@ export function serviceController(): Controller {
       });
 
       // Hand-written Endpoints go with their Service too, but may be written before it.
-      const bereft = new WeakSet<Stored<Endpoints>>();
+      const ofDeletedServices = new WeakSet<Stored<Endpoints>>();
       services.subscribe(({ key, current }) => {
         const endpoints = allEndpoints.get(key);
-        if (!current && endpoints) bereft.add(endpoints);
+        if (!current && endpoints) ofDeletedServices.add(endpoints);
         enqueue(key);
       });
       allEndpoints.subscribe(({ key }) => enqueue(key));
@@ -118,7 +118,7 @@ export function serviceController(): Controller {
           return node;
         }
         const [service, endpoints] = [services.get(key), allEndpoints.get(key)];
-        if (!service && endpoints && (isManaged(endpoints) || bereft.has(endpoints))) {
+        if (!service && endpoints && (isManaged(endpoints) || ofDeletedServices.has(endpoints))) {
           return { actions: [remove(Endpoints, endpoints)] };
         }
         if (!service || !selectorOf(service)) return NOTHING_TO_DO;

@@ -18,7 +18,7 @@ export type SliceGroup = Readonly<{
   endpoints: readonly Endpoint[];
 }>;
 
-export type Slicing = Readonly<{
+type Slicing = Readonly<{
   /** A Service, or the Endpoints that are mirrored. */
   owner: Live;
   manager: string;

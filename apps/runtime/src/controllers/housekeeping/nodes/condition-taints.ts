@@ -1,12 +1,11 @@
 // Keeps a Node's taints in step with its conditions and with `unschedulable`.
-import { type ObjectOf, type Stored, timestamp } from "@slipway/client";
+import { timestamp } from "@slipway/client";
 import { Node, type Taint } from "@slipway/client/kinds";
 import type { Controller } from "@slipway/controller";
+import { findCondition } from "../../../conventions/conditions.js";
 import { type Decision, NOTHING_TO_DO, patch } from "../../shared/actions.js";
-import { findCondition } from "../../shared/conditions.js";
 import { decidingController } from "../../shared/deciding.js";
-
-export type LiveNode = Stored<ObjectOf<typeof Node>>;
+import type { LiveNode } from "../../shared/placement.js";
 
 type Test = (node: LiveNode) => boolean;
 

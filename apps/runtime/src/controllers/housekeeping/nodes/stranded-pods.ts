@@ -2,21 +2,21 @@
 import { nameOf } from "@slipway/client";
 import { Node, Pod } from "@slipway/client/kinds";
 import type { Controller } from "@slipway/controller";
+import { isTrue } from "../../../conventions/conditions.js";
 import { type Decision, NOTHING_TO_DO, remove, setStatus } from "../../shared/actions.js";
-import { holds } from "../../shared/conditions.js";
 import { decidingByKey } from "../../shared/deciding.js";
+import type { LiveNode } from "../../shared/placement.js";
 import { isTerminal, type LivePod } from "../../shared/pods.js";
 import { markedConditions } from "../disruption/disruption-target.js";
-import type { LiveNode } from "./condition-taints.js";
 
 /** How long a Pod may name a Node that it has never been on, and that may be about to come. */
 const QUARANTINE_MS = 40_000;
 const NODE_GONE = { reason: "DeletionByPodGC", message: "PodGC: node no longer exists" };
 
 /** The Node that a Pod names. */
-export type Whereabouts = LiveNode | "deleted" | "unknown";
+type NamedNode = LiveNode | "deleted" | "unknown";
 
-export function decideStranded(pod: LivePod, node: Whereabouts, now: number): Decision {
+export function decideStranded(pod: LivePod, node: NamedNode, now: number): Decision {
   const { metadata, spec, status } = pod;
   if (!spec.nodeName) return metadata.deletionTimestamp ? forceOut(pod) : NOTHING_TO_DO;
   if (typeof node === "object") {
@@ -29,7 +29,7 @@ export function decideStranded(pod: LivePod, node: Whereabouts, now: number): De
 
 function isOutOfService({ spec, status }: LiveNode): boolean {
   const isTainted = spec.taints?.some(({ key }) => key === "node.kubernetes.io/out-of-service");
-  return isTainted === true && !holds(status.conditions, "Ready");
+  return isTainted === true && !isTrue(status.conditions, "Ready");
 }
 
 /** The phase is for those, like a Job, who hold the Pod with a finalizer until it has ended. */
@@ -50,11 +50,11 @@ export function strandedPodController(): Controller {
        * The uids of the Pods that were on a Node when it was deleted, which spares them the wait.
        * Later ones must wait, or an owner that names the Node would replace them without end.
        */
-      const bereft = new Set<string>();
+      const onDeletedNodes = new Set<string>();
 
       function decide(pod: LivePod | undefined, now: number): Decision {
         if (!pod) return NOTHING_TO_DO;
-        const absence = bereft.has(pod.metadata.uid) ? "deleted" : "unknown";
+        const absence = onDeletedNodes.has(pod.metadata.uid) ? "deleted" : "unknown";
         return decideStranded(pod, nodes.get(pod.spec.nodeName ?? "") ?? absence, now);
       }
 
@@ -62,13 +62,13 @@ export function strandedPodController(): Controller {
         const name = (current ?? previous)?.metadata.name ?? "";
         if (current && !isOutOfService(current)) return;
         for (const pod of byNode.get(name)) {
-          if (!current) bereft.add(pod.metadata.uid);
+          if (!current) onDeletedNodes.add(pod.metadata.uid);
           enqueue(nameOf(pod));
         }
       });
       pods.subscribe(({ key, previous, current }) => {
         if (previous && previous.metadata.uid !== current?.metadata.uid) {
-          bereft.delete(previous.metadata.uid);
+          onDeletedNodes.delete(previous.metadata.uid);
         }
         if (decide(current, clock.now()) !== NOTHING_TO_DO) enqueue(key);
       });

@@ -2,6 +2,7 @@
 import { keyOf, nameOf } from "@slipway/client";
 import { Node, Pod, type Taint } from "@slipway/client/kinds";
 import type { Controller } from "@slipway/controller";
+import { findCondition } from "../../../conventions/conditions.js";
 import {
   type Decision,
   earliest,
@@ -10,7 +11,6 @@ import {
   remove,
   setStatus,
 } from "../../shared/actions.js";
-import { findCondition } from "../../shared/conditions.js";
 import { decidingByKey } from "../../shared/deciding.js";
 import { OwnerPace } from "../../shared/owner-pace.js";
 import { tolerates } from "../../shared/placement.js";
@@ -23,7 +23,7 @@ const WHY = {
 };
 
 /** `since` is in epoch ms. */
-export type DatedTaint = Readonly<{ taint: Taint; since: number }>;
+type DatedTaint = Readonly<{ taint: Taint; since: number }>;
 
 /** `residents` are the uids of the Pods that it had when it last changed. */
 type TaintedNode = Readonly<{ taints: readonly DatedTaint[]; residents: ReadonlySet<string> }>;
@@ -52,7 +52,7 @@ function toleratedUntil(pod: LivePod, { taint, since }: DatedTaint): number {
   return Math.max(since, Date.parse(scheduled ?? pod.metadata.creationTimestamp)) + stayMs;
 }
 
-/** It came to a tainted Node, where it may not stay at all. So will the Pod that replaces it. */
+/** It was bound to a Node whose NoExecute taint it does not tolerate, as its replacement will be. */
 function isTurnedAway(pod: LivePod, { taints, residents }: TaintedNode): boolean {
   if (!isActive(pod) || residents.has(pod.metadata.uid)) return false;
   return taints.some(({ taint }) => (toleratedMs(pod, taint) ?? 0) <= 0);

@@ -4,6 +4,11 @@ import { keyOf, nameOf } from "@slipway/client";
 import { Node, PersistentVolume, PersistentVolumeClaim, StorageClass } from "@slipway/client/kinds";
 import type { Controller } from "@slipway/controller";
 import {
+  defaultClassName,
+  isDefaultStorageClass,
+  storageClassOf,
+} from "../../../conventions/classes.js";
+import {
   type Decision,
   NOTHING_TO_DO,
   normal,
@@ -17,7 +22,6 @@ import {
   BOUND_BY_CONTROLLER,
   bestFit,
   claimKeyOf,
-  classNameOf,
   isReservedFor,
   isTooSmall,
   type LiveClaim,
@@ -25,12 +29,11 @@ import {
   mismatch,
   SELECTED_NODE,
 } from "../../shared/volumes.js";
-import { defaultClass } from "./classes.js";
 import { isSimulated, provision, referenceTo } from "./provisioning.js";
 
 const BIND_COMPLETED = "pv.kubernetes.io/bind-completed";
 
-export type ClaimFacts = Readonly<{
+type ClaimFacts = Readonly<{
   /** The volume that the claim names. */
   named: LiveVolume | undefined;
   /** The volumes that name the claim. */
@@ -42,7 +45,7 @@ export type ClaimFacts = Readonly<{
   selectedNode: Node | undefined;
 }>;
 
-export function decideClaim(claim: LiveClaim, facts: ClaimFacts): Decision {
+function decideClaim(claim: LiveClaim, facts: ClaimFacts): Decision {
   const { metadata, spec } = claim;
   if (metadata.annotations?.[BIND_COMPLETED]) return { actions: keepBound(claim, facts.named) };
   if (metadata.deletionTimestamp) return NOTHING_TO_DO;
@@ -51,7 +54,7 @@ export function decideClaim(claim: LiveClaim, facts: ClaimFacts): Decision {
 
 function findVolume(claim: LiveClaim, facts: ClaimFacts): Step[] {
   const { classes, selectedNode } = facts;
-  const className = classNameOf(claim);
+  const className = storageClassOf(claim);
   const storageClass = classes.find(({ metadata }) => metadata.name === className);
   const isWaiting = storageClass?.volumeBindingMode === "WaitForFirstConsumer" && !selectedNode;
   const volume =
@@ -69,7 +72,8 @@ function findVolume(claim: LiveClaim, facts: ClaimFacts): Step[] {
     return [warning(claim, "ProvisioningFailed", message)];
   }
   // The claim is older than the default class.
-  const storageClassName = className === undefined && defaultClass(classes)?.metadata.name;
+  const storageClassName =
+    className === undefined && defaultClassName(classes, isDefaultStorageClass);
   if (storageClassName)
     return [patch(PersistentVolumeClaim, claim, { spec: { storageClassName } })];
   const message = "no persistent volumes available for this claim and no storage class is set";
@@ -146,7 +150,7 @@ export function claimController(): Controller {
       const claimsByVolume = claims.index("volume", ({ spec }) => spec.volumeName ?? "");
       const volumesByClaim = volumes.index("claim", claimKeyOf);
       const freeByClass = volumes.index("free", (volume) =>
-        volume.spec.claimRef ? undefined : (classNameOf(volume) ?? ""),
+        volume.spec.claimRef ? undefined : (storageClassOf(volume) ?? ""),
       );
       const requeueClaimsOf = (volumeName: string): void => {
         for (const claim of claimsByVolume.get(volumeName)) enqueue(nameOf(claim));
@@ -165,7 +169,7 @@ export function claimController(): Controller {
         decideClaim(claim, {
           named: volumes.get(claim.spec.volumeName ?? ""),
           reserved: volumesByClaim.get(keyOf(nameOf(claim))),
-          free: () => freeByClass.get(classNameOf(claim) ?? ""),
+          free: () => freeByClass.get(storageClassOf(claim) ?? ""),
           classes: [...classes.values()],
           selectedNode: cache(Node).get(claim.metadata.annotations?.[SELECTED_NODE] ?? ""),
         });

@@ -14,7 +14,7 @@ import { decidingByKey } from "../../shared/deciding.js";
 import type { LivePod } from "../../shared/pods.js";
 import { ephemeralClaimName, type LiveClaim } from "../../shared/volumes.js";
 
-export function decideEphemeral(
+function decideEphemeral(
   pod: LivePod,
   claimNamed: (name: string) => LiveClaim | undefined,
 ): Decision {

@@ -8,7 +8,7 @@ import type { LivePod } from "../../shared/pods.js";
 import { ephemeralClaimName } from "../../shared/volumes.js";
 
 /** The keys of the claims that a Pod holds, which it does from when it has a Node. */
-export function claimsInUse(pod: LivePod): string[] {
+function claimsInUse(pod: LivePod): string[] {
   const { metadata, spec } = pod;
   // A Pod that is deleted in the foreground waits for its own claims, so they cannot wait for it.
   const hasShutDown = metadata.deletionGracePeriodSeconds === 0;

@@ -21,7 +21,7 @@ import {
 import { isSimulated, PROVISIONED_BY } from "./provisioning.js";
 
 /** `claim` is the one that now has the name in the volume's `claimRef`. */
-export function decideVolume(volume: LiveVolume, claim: LiveClaim | undefined): Decision {
+function decideVolume(volume: LiveVolume, claim: LiveClaim | undefined): Decision {
   const { metadata, spec } = volume;
   if (!spec.claimRef?.uid) return { actions: enter(volume, "Available") };
   if (claim?.metadata.uid !== spec.claimRef.uid) return { actions: reclaim(volume) };

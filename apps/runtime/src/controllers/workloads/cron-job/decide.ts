@@ -22,7 +22,7 @@ const ALREADY_ACTIVE =
 const TOO_MANY_MISSED =
   "too many missed start times. Set or decrease .spec.startingDeadlineSeconds or check clock skew";
 
-export type CronJobFacts = Readonly<{
+type CronJobFacts = Readonly<{
   /** Those that the CronJob controls. */
   jobs: readonly LiveJob[];
   /** Whether its namespace has a Job of this name, whoever owns it. */

@@ -8,7 +8,7 @@ export type LiveCronJob = Stored<ObjectOf<typeof CronJob>>;
 const MANY_MISSED = 100;
 
 /** Times are in epoch ms. */
-export type Timetable = Readonly<{
+type Timetable = Readonly<{
   /** The latest time that has come and may still get its Job. Earlier ones are skipped. */
   due: number | undefined;
   hasMissedMany: boolean;

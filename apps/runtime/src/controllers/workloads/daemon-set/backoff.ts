@@ -1,7 +1,7 @@
 import { DaemonSet, Pod } from "@slipway/client/kinds";
 import type { SetupContext } from "@slipway/controller";
 import { controllerOf } from "../../shared/children.js";
-import { type LiveDaemonSet, targetNodeOf } from "./posts.js";
+import { type LiveDaemonSet, targetNodeOf } from "./daemon-nodes.js";
 
 const FIRST_DELAY_MS = 1000;
 const MAX_DELAY_MS = 15 * 60_000;

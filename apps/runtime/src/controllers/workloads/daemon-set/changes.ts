@@ -1,7 +1,9 @@
 // Which Nodes get a Pod of a DaemonSet next, and which Pods go.
+
+import { countOrPercent } from "../../../conventions/count-or-percent.js";
 import { isActive, isReady, type LivePod } from "../../shared/pods.js";
-import { count, countOrPercent } from "../counting.js";
-import type { LiveDaemonSet, Post } from "./posts.js";
+import { count } from "../counting.js";
+import type { DaemonNode, LiveDaemonSet } from "./daemon-nodes.js";
 
 export type Changes = Readonly<{ start: readonly string[]; stop: readonly LivePod[] }>;
 
@@ -15,42 +17,52 @@ export type Judge = Readonly<{
 const NO_CHANGES: Changes = { start: [], stop: [] };
 
 /** An update goes on only while each Node has the Pods that it should. */
-export function changesFor(set: LiveDaemonSet, posts: readonly Post[], judge: Judge): Changes {
+export function changesFor(
+  set: LiveDaemonSet,
+  daemonNodes: readonly DaemonNode[],
+  judge: Judge,
+): Changes {
   const { type, rollingUpdate } = set.spec.updateStrategy ?? {};
-  const wanted = count(posts, (post) => post.isWanted);
+  const wanted = count(daemonNodes, (daemonNode) => daemonNode.isWanted);
   const allowed = (limit: number | string | undefined) =>
     type === "OnDelete" ? 0 : countOrPercent(limit, Math.max(wanted, 1), Math.ceil);
   const maxSurge = allowed(rollingUpdate?.maxSurge);
 
-  const each = posts.map((post) => upkeep(post, maxSurge > 0, judge));
+  const each = daemonNodes.map((daemonNode) => upkeep(daemonNode, maxSurge > 0, judge));
   const start = each.flatMap((changes) => changes.start);
   const stop = each.flatMap((changes) => changes.stop);
   if (start.length + stop.length > 0 || type === "OnDelete") return { start, stop };
 
-  const pairs = posts
-    .filter((post) => post.isWanted || post.pods.length > 0)
-    .map((post) => pairAt(post, judge));
+  const pairs = daemonNodes
+    .filter((daemonNode) => daemonNode.isWanted || daemonNode.pods.length > 0)
+    .map((daemonNode) => pairAt(daemonNode, judge));
   if (maxSurge > 0) return surge(pairs, maxSurge, judge);
   return replaceInPlace(pairs, allowed(rollingUpdate?.maxUnavailable), judge);
 }
 
 /** A Node's first Pod of the present template, and its first of any other. */
-function pairAt(post: Post, { isUpToDate }: Judge) {
-  const running = post.pods.filter(isActive);
-  return { ...post, updated: running.find(isUpToDate), old: running.find((it) => !isUpToDate(it)) };
+function pairAt(daemonNode: DaemonNode, { isUpToDate }: Judge) {
+  const running = daemonNode.pods.filter(isActive);
+  return {
+    ...daemonNode,
+    updated: running.find(isUpToDate),
+    old: running.find((it) => !isUpToDate(it)),
+  };
 }
 
 type Pair = ReturnType<typeof pairAt>;
 
-function upkeep(post: Post, maySurge: boolean, judge: Judge): Changes {
-  const undeleted = post.pods.filter(({ metadata }) => !metadata.deletionTimestamp);
-  if (!post.mayStay) return { start: [], stop: undeleted };
+function upkeep(daemonNode: DaemonNode, maySurge: boolean, judge: Judge): Changes {
+  const undeleted = daemonNode.pods.filter(({ metadata }) => !metadata.deletionTimestamp);
+  if (!daemonNode.mayStay) return { start: [], stop: undeleted };
 
-  const kept = maySurge ? keptInSurge(pairAt(post, judge), judge) : [undeleted.find(isActive)];
+  const kept = maySurge
+    ? keptInSurge(pairAt(daemonNode, judge), judge)
+    : [undeleted.find(isActive)];
   // Without a surge, a Node never has two Pods, even if one is terminating.
-  const isVacant = (maySurge ? undeleted : post.pods).length === 0;
+  const isVacant = (maySurge ? undeleted : daemonNode.pods).length === 0;
   return {
-    start: post.isWanted && isVacant ? [post.node] : [],
+    start: daemonNode.isWanted && isVacant ? [daemonNode.node] : [],
     stop: undeleted.filter((pod) => !kept.includes(pod) && !judge.isBackingOff(pod)),
   };
 }
@@ -75,11 +87,13 @@ function replaceInPlace(pairs: readonly Pair[], maxUnavailable: number, judge: J
 /** Starts new Pods beside old ones, which upkeep then deletes. */
 function surge(pairs: readonly Pair[], maxSurge: number, { isAvailable }: Judge): Changes {
   const surging = count(pairs, ({ old, updated }) => Boolean(old && updated));
-  const outdated = pairs.flatMap(({ old, updated, ...post }) =>
-    old && !updated ? { ...post, old } : [],
+  const outdated = pairs.flatMap(({ old, updated, ...daemonNode }) =>
+    old && !updated ? { ...daemonNode, old } : [],
   );
   const pick = (isWanted: boolean, isServing: boolean) =>
-    outdated.filter((post) => post.isWanted === isWanted && isAvailable(post.old) === isServing);
+    outdated.filter(
+      (daemonNode) => daemonNode.isWanted === isWanted && isAvailable(daemonNode.old) === isServing,
+    );
   const starting = [
     ...pick(true, false),
     ...pick(true, true).slice(0, Math.max(0, maxSurge - surging)),

@@ -24,15 +24,15 @@ import {
 } from "../revisions.js";
 import { changesFor, type Judge } from "./changes.js";
 import {
+  type DaemonNode,
+  daemonNodesOf,
   isUpToDate,
   type LiveDaemonSet,
-  type Post,
   podFor,
-  postsOf,
   targetNodeOf,
-} from "./posts.js";
+} from "./daemon-nodes.js";
 
-export type DaemonSetFacts = RevisionFacts &
+type DaemonSetFacts = RevisionFacts &
   Readonly<{
     /** Those that it controls, and the orphans that it selects. */
     pods: readonly LivePod[];
@@ -57,15 +57,15 @@ export function decideDaemonSet(set: LiveDaemonSet, facts: DaemonSetFacts, now: 
     isAvailable: (pod) => isAvailable(pod, minReadySeconds, now),
     isBackingOff: (pod) => pod.status.phase === "Failed" && retryAt(pod) > now,
   };
-  const { posts, strays } = postsOf(set, facts.nodes, pods);
-  const { start, stop } = changesFor(set, posts, judge);
+  const { daemonNodes, strays } = daemonNodesOf(set, facts.nodes, pods);
+  const { start, stop } = changesFor(set, daemonNodes, judge);
   const stopped = [...strays, ...stop].slice(0, BURST);
   const collisionCount = history.collisionCount || undefined;
 
   return {
     actions: [
       history.writes,
-      setStatus(DaemonSet, set, { ...statusOf(set, posts, judge, now), collisionCount }),
+      setStatus(DaemonSet, set, { ...statusOf(set, daemonNodes, judge, now), collisionCount }),
       prune(set, history, pods),
       stopped.flatMap((pod) => noticeOfEnd(set, pod)),
       stopped.map((pod) => deletePod(set, pod)),
@@ -79,9 +79,14 @@ export function decideDaemonSet(set: LiveDaemonSet, facts: DaemonSetFacts, now: 
 }
 
 /** During a surge, a Node counts by its older Pod. */
-function statusOf(set: LiveDaemonSet, posts: readonly Post[], judge: Judge, now: number) {
-  const wanted = posts.filter((post) => post.isWanted);
-  const pods = wanted.flatMap((post) => post.pods[0] ?? []);
+function statusOf(
+  set: LiveDaemonSet,
+  daemonNodes: readonly DaemonNode[],
+  judge: Judge,
+  now: number,
+) {
+  const wanted = daemonNodes.filter((daemonNode) => daemonNode.isWanted);
+  const pods = wanted.flatMap((daemonNode) => daemonNode.pods[0] ?? []);
   const { ready, available } = readiness(pods, set.spec.minReadySeconds, now);
   return {
     ...set.status,
@@ -89,7 +94,10 @@ function statusOf(set: LiveDaemonSet, posts: readonly Post[], judge: Judge, now:
     desiredNumberScheduled: wanted.length,
     currentNumberScheduled: pods.length,
     updatedNumberScheduled: count(pods, judge.isUpToDate),
-    numberMisscheduled: count(posts, (post) => !post.isWanted && post.pods.length > 0),
+    numberMisscheduled: count(
+      daemonNodes,
+      (daemonNode) => !daemonNode.isWanted && daemonNode.pods.length > 0,
+    ),
     numberReady: ready,
     numberAvailable: available,
     numberUnavailable: wanted.length - available,

@@ -30,7 +30,7 @@ import {
 } from "./sizes.js";
 import { StatusDraft } from "./status.js";
 
-export type DeploymentFacts = Readonly<{
+type DeploymentFacts = Readonly<{
   /** Those that it controls, and the orphans that it selects. */
   replicaSets: readonly LiveReplicaSet[];
   /** Whether any ReplicaSet of the namespace has this name. */

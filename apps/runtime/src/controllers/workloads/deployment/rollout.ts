@@ -2,7 +2,8 @@
 import type { ObjectOf, Stored } from "@slipway/client";
 import type { Deployment, PodTemplateSpec, ReplicaSet } from "@slipway/client/kinds";
 import { type JsonObject, jsonEqual } from "@slipway/core";
-import { countOrPercent, createdAt, sortedBy } from "../counting.js";
+import { countOrPercent } from "../../../conventions/count-or-percent.js";
+import { createdAt, sortedBy } from "../counting.js";
 import { withLabels } from "../template-hash.js";
 
 export type LiveDeployment = Stored<ObjectOf<typeof Deployment>>;

@@ -1,7 +1,7 @@
 // A Deployment's counts and conditions.
 import { timestamp } from "@slipway/client";
 import type { DeploymentCondition, DeploymentStatus } from "@slipway/client/kinds";
-import { findCondition, withoutCondition } from "../../shared/conditions.js";
+import { findCondition, withoutCondition } from "../../../conventions/conditions.js";
 import { sum } from "../counting.js";
 import { type Rollout, sizeOf } from "./rollout.js";
 

@@ -1,6 +1,7 @@
 import { fromLabelSelector } from "@slipway/bimultimap";
 import { timestamp } from "@slipway/client";
 import { Job, type JobStatus, Pod } from "@slipway/client/kinds";
+import { isTrue, withCondition } from "../../../conventions/conditions.js";
 import {
   confirm,
   type Decision,
@@ -13,11 +14,10 @@ import {
   warning,
 } from "../../shared/actions.js";
 import { claim, createPod, deletePod } from "../../shared/children.js";
-import { holds, withCondition } from "../../shared/conditions.js";
 import { isActive, isReady, isTerminal, isTerminating, type LivePod } from "../../shared/pods.js";
 import { endOf, isManagedElsewhere, isTracked, type LiveJob, track, untrack } from "./job.js";
+import { podChanges } from "./pod-changes.js";
 import { account, type Progress, progressOf } from "./progress.js";
-import { staff } from "./staffing.js";
 import { deadlineOf, type Verdict, verdictOn } from "./verdict.js";
 
 /** `candidates` are the Job's Pods, and the orphans that its selector matches. */
@@ -34,11 +34,11 @@ export function decideJob(job: LiveJob, candidates: readonly LivePod[], now: num
   if (verdict) return windDown(job, pods, progress, verdict, now);
 
   const { counters, accounted } = account(job, pods, progress, undefined);
-  const status = { ...started.status, ...counters, ...census(pods) };
+  const status = { ...started.status, ...counters, ...podCounts(pods) };
   const bookkeeping = [...setStatus(Job, job, status), ...started.events, accounted.map(untrack)];
   if (job.metadata.deletionTimestamp) return { actions: bookkeeping };
 
-  const { surplus, missing, retryAt } = staff(job, pods, progress, now);
+  const { surplus, missing, retryAt } = podChanges(job, pods, progress, now);
   const leaving = new Set(surplus);
   const adopted = pods.filter((pod) => isActive(pod) && !isTracked(pod) && !leaving.has(pod));
   return {
@@ -58,7 +58,7 @@ export function decideJob(job: LiveJob, candidates: readonly LivePod[], now: num
 function followSuspension(job: LiveJob, now: number): { status: JobStatus; events: Step[] } {
   const { suspend = false } = job.spec;
   const { status } = job;
-  if (suspend === holds(status.conditions, "Suspended")) {
+  if (suspend === isTrue(status.conditions, "Suspended")) {
     const startTime = status.startTime ?? (suspend ? undefined : timestamp(now));
     return { status: { ...status, startTime }, events: [] };
   }
@@ -67,7 +67,7 @@ function followSuspension(job: LiveJob, now: number): { status: JobStatus; event
   const condition = { type: "Suspended", reason: `Job${change}`, message };
   const startTime = suspend ? status.startTime : timestamp(now);
   return {
-    status: stating({ ...status, startTime }, condition, suspend, now),
+    status: withJobCondition({ ...status, startTime }, condition, suspend, now),
     events: [normal(job, change, message)],
   };
 }
@@ -84,8 +84,8 @@ function windDown(
   const outcome = isSuccess ? "succeeding" : "failing";
   const { counters, accounted } = account(job, pods, progress, outcome);
   const startTime = job.status.startTime ?? timestamp(now);
-  const status = stating(
-    { ...job.status, startTime, ...counters, ...census(pods) },
+  const status = withJobCondition(
+    { ...job.status, startTime, ...counters, ...podCounts(pods) },
     verdict,
     true,
     now,
@@ -101,7 +101,7 @@ function windDown(
   const event = isSuccess
     ? normal(job, "Completed", "Job completed")
     : warning(job, reason, message);
-  const final = stating({ ...status, completionTime }, end, true, now);
+  const final = withJobCondition({ ...status, completionTime }, end, true, now);
   return { actions: [...setStatus(Job, job, final), event] };
 }
 
@@ -115,19 +115,19 @@ function expire(job: LiveJob, now: number): Decision {
   return { actions: [confirm(Job, job), remove(Job, job, { propagation: "Foreground" })] };
 }
 
-function census(pods: readonly LivePod[]): JobStatus {
+function podCounts(pods: readonly LivePod[]): JobStatus {
   const active = pods.filter(isActive);
   const terminating = pods.filter(isTerminating).length;
   return { active: active.length, ready: active.filter(isReady).length, terminating };
 }
 
-function stating(
+function withJobCondition(
   status: JobStatus,
   condition: Omit<Verdict, "type"> & Readonly<{ type: string }>,
-  isTrue: boolean,
+  holds: boolean,
   now: number,
 ): JobStatus {
-  if (holds(status.conditions, condition.type) === isTrue) return status;
-  const next = { ...condition, status: isTrue ? "True" : "False", lastProbeTime: timestamp(now) };
+  if (isTrue(status.conditions, condition.type) === holds) return status;
+  const next = { ...condition, status: holds ? "True" : "False", lastProbeTime: timestamp(now) };
   return { ...status, conditions: withCondition(status.conditions, next, now) };
 }

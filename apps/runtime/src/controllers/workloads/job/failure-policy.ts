@@ -3,7 +3,7 @@ import type { PodFailurePolicyRule } from "@slipway/client/kinds";
 import type { LivePod } from "../../shared/pods.js";
 import type { LiveJob } from "./job.js";
 
-export type Ruling = Readonly<{ action: PodFailurePolicyRule["action"]; message?: string }>;
+type Ruling = Readonly<{ action: PodFailurePolicyRule["action"]; message?: string }>;
 
 /** What the first matching rule of the Job's `podFailurePolicy` makes of a failed Pod. */
 export function rulingOn({ spec }: LiveJob, pod: LivePod): Ruling {

@@ -1,4 +1,4 @@
-import { findCondition } from "../../shared/conditions.js";
+import { findCondition } from "../../../conventions/conditions.js";
 import { isActive, isTerminal, type LivePod } from "../../shared/pods.js";
 import { rulingOn } from "./failure-policy.js";
 import { IndexSet } from "./index-set.js";

@@ -2,9 +2,9 @@
 import { fromLabelSelector, matchesSelector, type Selector } from "@slipway/bimultimap";
 import type { ObjectOf, Stored } from "@slipway/client";
 import { Pod, ReplicaSet, ReplicationController } from "@slipway/client/kinds";
+import { isTrue, withCondition, withoutCondition } from "../../../conventions/conditions.js";
 import { type Decision, saysTheSame, setStatus, type Write } from "../../shared/actions.js";
 import { claim, createPod, deletePod, podFrom } from "../../shared/children.js";
-import { holds, withCondition, withoutCondition } from "../../shared/conditions.js";
 import { isActive, type LivePod } from "../../shared/pods.js";
 import { BURST, count, readiness } from "../counting.js";
 import { inDeletionOrder } from "./deletion-order.js";
@@ -13,7 +13,7 @@ export type Replicator = Stored<
   ObjectOf<typeof ReplicaSet> | ObjectOf<typeof ReplicationController>
 >;
 
-export type ReplicaFacts = Readonly<{
+type ReplicaFacts = Readonly<{
   /** Those that it controls, and the orphans that it selects. */
   pods: readonly LivePod[];
   /** The Pods of all that share its controller. Asked for only to scale down. */
@@ -58,7 +58,7 @@ export function decideReplicas(set: Replicator, facts: ReplicaFacts, now: number
     // A new generation alone is not worth a write yet: the Pods are about to change the counts.
     actions: [saysTheSame(set.status, counted) ? [] : report(), writes],
     ifRefused({ verb }, message) {
-      if (holds(conditions, "ReplicaFailure")) return report();
+      if (isTrue(conditions, "ReplicaFailure")) return report();
       const reason = verb === "delete" ? "FailedDelete" : "FailedCreate";
       const failure = { type: "ReplicaFailure", status: "True", reason, message };
       return report(withCondition(conditions, failure, now));
@@ -75,7 +75,7 @@ function scale(
   const missing = (set.spec.replicas ?? 1) - pods.length;
   const length = Math.min(Math.abs(missing), BURST);
   if (missing >= 0) {
-    return Array.from({ length }, () => createPod(set, podFrom(set, set.spec.template)));
+    return length === 0 ? [] : Array(length).fill(createPod(set, podFrom(set, set.spec.template)));
   }
   const surplus = inDeletionOrder(pods, relatedPods(), now).slice(0, length);
   return surplus.map((pod) => deletePod(set, pod));

@@ -1,6 +1,7 @@
-import { findCondition } from "../../shared/conditions.js";
+import { isSidecar } from "../../../conventions/amounts.js";
+import { findCondition } from "../../../conventions/conditions.js";
+import { Tally } from "../../../conventions/tally.js";
 import { isActive, isReady, type LivePod } from "../../shared/pods.js";
-import { isSidecar } from "../../shared/room.js";
 import { createdAt, sortedBy } from "../counting.js";
 
 const DELETION_COST = "controller.kubernetes.io/pod-deletion-cost";
@@ -12,10 +13,8 @@ export function inDeletionOrder(
   related: readonly LivePod[],
   now: number,
 ): LivePod[] {
-  const crowds = new Map<string | undefined, number>();
-  for (const { spec } of related.filter(isActive)) {
-    crowds.set(spec.nodeName, (crowds.get(spec.nodeName) ?? 0) + 1);
-  }
+  const podsByNode = new Tally<string | undefined>();
+  for (const { spec } of related.filter(isActive)) podsByNode.add(spec.nodeName, 1);
   // Ages within a factor of two rank alike, so that scaling down does not just undo scaling up.
   const roughAge = (since: number) =>
     since < now ? Math.floor(Math.log2((now - since) * 1e6)) : 0;
@@ -25,7 +24,7 @@ export function inDeletionOrder(
     PHASES.indexOf(pod.status.phase ?? "Pending"),
     Number(isReady(pod)),
     Number(pod.metadata.annotations?.[DELETION_COST]) || 0,
-    -(crowds.get(pod.spec.nodeName) ?? 0),
+    -podsByNode.get(pod.spec.nodeName),
     roughAge(readySince(pod) ?? now),
     -mostRestarts(pod.status.containerStatuses),
     -mostRestarts(sidecarStatuses(pod)),

@@ -20,7 +20,7 @@ import { isAt, type Members, podSteps } from "./steps.js";
 
 const HASH_LABEL = "controller.kubernetes.io/hash";
 
-export type StatefulSetFacts = RevisionFacts &
+type StatefulSetFacts = RevisionFacts &
   Readonly<{
     /** Those that it controls, and the orphans that it selects. */
     pods: readonly LivePod[];

@@ -2,7 +2,7 @@ import { apiVersionOf, type KubeObject } from "@slipway/client";
 import { badRequest, methodNotAllowed } from "../../../conventions/api-errors.js";
 import { decodeBuiltin } from "../../../kinds/builtin-kind.js";
 import { subresourceRow } from "../../subresources.js";
-import type { Decision, EditRequest } from "../../write-request.js";
+import type { Decision, EditRequest } from "../../write/write-request.js";
 import { refuseObstacle } from "./create.js";
 import { decodeObject, type Shape } from "./decode.js";
 import { readObject } from "./read-request.js";

@@ -1,8 +1,8 @@
 import type { KubeObject } from "@slipway/client";
-import { jsonEqual } from "@slipway/core";
+import { type JsonValue, jsonEqual } from "@slipway/core";
 import { conflict, notFound } from "../../../conventions/api-errors.js";
 import { textOf } from "../../body/body.js";
-import type { AmendRequest, Decision } from "../../write-request.js";
+import type { AmendRequest, BindRequest, Decision } from "../../write/write-request.js";
 import { mergePatch } from "../patch/merge-patch.js";
 import { draftOf } from "./draft.js";
 import type { WriteJob } from "./write-job.js";
@@ -13,7 +13,16 @@ export function decideAmend(job: WriteJob<AmendRequest>): Decision {
   if (live.metadata.resourceVersion !== String(request.revision)) {
     throw conflict(kind.resource, request.name, "the object has been modified");
   }
-  const { object } = kind.decode(mergePatch(live, JSON.parse(textOf(request.body))) as KubeObject);
+  return amended(live, JSON.parse(textOf(request.body)), job);
+}
+
+/** Stores a merge patch of the server's own, unchecked and owned by no manager. */
+export function amended(
+  live: KubeObject,
+  patch: JsonValue,
+  job: WriteJob<AmendRequest | BindRequest>,
+): Decision {
+  const { object } = job.kind.decode(mergePatch(live, patch) as KubeObject);
   if (jsonEqual(object, live)) return { action: "none" };
-  return { action: "put", draft: draftOf(object, job), dryRun: request.dryRun };
+  return { action: "put", draft: draftOf(object, job), dryRun: job.request.dryRun };
 }

@@ -1,7 +1,7 @@
 import { ApiError, type KubeObject, timestamp } from "@slipway/client";
 import { Namespace } from "@slipway/client/kinds";
 import { conflict, forbidden, notFound } from "../../../conventions/api-errors.js";
-import type { Decision, EditRequest } from "../../write-request.js";
+import type { Decision, EditRequest } from "../../write/write-request.js";
 import { draftOf } from "./draft.js";
 import { refuseIfInvalid } from "./validate.js";
 import type { WriteJob } from "./write-job.js";

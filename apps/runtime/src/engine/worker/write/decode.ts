@@ -6,7 +6,7 @@ import type { Decoded } from "../../../kinds/kind.js";
 import { DecodeError } from "../../../structs/decode-error.js";
 import { invalidValue } from "../../../validation/field-errors.js";
 import { unknownField } from "../../body/stray-fields.js";
-import type { EditRequest } from "../../write-request.js";
+import type { EditRequest } from "../../write/write-request.js";
 import type { WriteJob } from "./write-job.js";
 
 /** The kind that a request's body is in: the resource's own, or `Scale`. */

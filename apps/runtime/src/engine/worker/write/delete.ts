@@ -1,21 +1,18 @@
 import { type Condition, type KubeObject, timestamp } from "@slipway/client";
 import { type JsonObject, jsonEqual } from "@slipway/core";
-import {
-  badRequest,
-  conflict,
-  forbidden,
-  invalid,
-  notFound,
-} from "../../../conventions/api-errors.js";
+import { conflict, forbidden, invalid, notFound } from "../../../conventions/api-errors.js";
 import { valueAt } from "../../../conventions/value-at.js";
-import { decodeBuiltin } from "../../../kinds/builtin-kind.js";
 import type { Kind } from "../../../kinds/kind.js";
-import { DecodeError } from "../../../structs/decode-error.js";
 import { invalidValue, notSupported } from "../../../validation/field-errors.js";
-import { parseObject } from "../../body/body.js";
 import { CRD_STORAGE, NAMESPACE_STORAGE } from "../../catalog.js";
-import { CRD_FINALIZER, FOREGROUND_FINALIZER, ORPHAN_FINALIZER } from "../../finalizers.js";
-import type { Decision, DeleteParameters, DeleteRequest } from "../../write-request.js";
+import {
+  CRD_FINALIZER,
+  FOREGROUND_FINALIZER,
+  isPropagationFinalizer,
+  ORPHAN_FINALIZER,
+} from "../../controllers/finalizers.js";
+import type { Decision, DeleteParameters, DeleteRequest } from "../../write/write-request.js";
+import { decodeBody } from "../decode-body.js";
 import { draftOf } from "./draft.js";
 import type { WriteJob } from "./write-job.js";
 
@@ -63,12 +60,8 @@ export async function decideDelete(job: WriteJob<DeleteRequest>): Promise<Decisi
 async function readParameters(request: DeleteRequest): Promise<DeleteParameters> {
   let { parameters } = request;
   if (request.body.length > 0) {
-    const { value } = await parseObject(request.body, request.encoding);
-    try {
-      parameters = decodeBuiltin("v1", "DeleteOptions", value).object as DeleteParameters;
-    } catch (error) {
-      throw error instanceof DecodeError ? badRequest(error.message) : error;
-    }
+    const options = await decodeBody({ ...request, apiVersion: "v1", kind: "DeleteOptions" });
+    parameters = options as DeleteParameters;
   }
   const { propagationPolicy: policy, orphanDependents, dryRun = [] } = parameters;
   const causes = [];
@@ -109,9 +102,10 @@ function finalizersFor(live: KubeObject, parameters: DeleteParameters, kind: Kin
   if (parameters.orphanDependents !== undefined) {
     policy = parameters.orphanDependents ? "Orphan" : "Background";
   }
-  const isPolicy = (name: string) => name === ORPHAN_FINALIZER || name === FOREGROUND_FINALIZER;
-  if (policy === undefined && (before.some(isPolicy) || !kind.orphansByDefault)) return before;
-  const others = before.filter((name) => !isPolicy(name));
+
+  if (policy === undefined && (before.some(isPropagationFinalizer) || !kind.orphansByDefault))
+    return before;
+  const others = before.filter((name) => !isPropagationFinalizer(name));
   if (policy === "Background") return others;
   const wanted = policy === "Foreground" ? FOREGROUND_FINALIZER : ORPHAN_FINALIZER;
   return before.includes(wanted) && before.length === others.length + 1

@@ -1,9 +1,9 @@
 import type { KubeObject } from "@slipway/client";
 import { tooLarge } from "../../../conventions/api-errors.js";
 import { MAX_BODY_BYTES } from "../../../conventions/limits.js";
-import { headerOf } from "../../header.js";
+import { headerOf } from "../../state/header.js";
 import { type Header, serialize } from "../../stored-object.js";
-import type { Draft } from "../../write-request.js";
+import type { Draft } from "../../write/write-request.js";
 import type { WriteJob } from "./write-job.js";
 
 /** An object in the form that the engine keeps. */

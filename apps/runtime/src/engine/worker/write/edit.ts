@@ -1,7 +1,7 @@
 import { ApiError, apiVersionOf, type KubeObject, type ObjectMeta } from "@slipway/client";
 import { jsonEqual } from "@slipway/core";
 import { notFound } from "../../../conventions/api-errors.js";
-import type { Decision, EditRequest } from "../../write-request.js";
+import type { Decision, EditRequest } from "../../write/write-request.js";
 import { create, refuseObstacle, wipeServerFields } from "./create.js";
 import { decodeObject, type Shape } from "./decode.js";
 import { applyConfig, trackUpdate } from "./ownership.js";

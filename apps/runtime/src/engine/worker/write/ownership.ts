@@ -6,7 +6,7 @@ import { badRequest } from "../../../conventions/api-errors.js";
 import { valueAt } from "../../../conventions/value-at.js";
 import { builtinKind } from "../../../kinds/builtin-kind.js";
 import { kindSubresource } from "../../subresources.js";
-import type { EditRequest } from "../../write-request.js";
+import type { EditRequest } from "../../write/write-request.js";
 import type { WriteJob } from "./write-job.js";
 
 type Job = WriteJob<EditRequest>;
@@ -34,11 +34,11 @@ export function applyConfig(config: JsonObject, job: Job): JsonObject {
   try {
     return apply(live ?? empty, config, { ...optionsOf(job), force, empty });
   } catch (error) {
-    throw refusalOf(error, config, job);
+    throw asApiError(error, config, job);
   }
 }
 
-function refusalOf(
+function asApiError(
   error: unknown,
   config: JsonObject,
   { kind: { resource }, request }: Job,

@@ -3,7 +3,7 @@ import { isJsonObject, type JsonObject, type JsonValue } from "@slipway/core";
 import { badRequest, invalid, unsupportedMediaType } from "../../../conventions/api-errors.js";
 import { invalidValue } from "../../../validation/field-errors.js";
 import { parseBody, parseObject, textOf } from "../../body/body.js";
-import type { EditRequest, PatchType } from "../../write-request.js";
+import type { EditRequest, PatchType } from "../../write/write-request.js";
 import { mergePatch } from "../patch/merge-patch.js";
 import { strategicPatch } from "../patch/strategic-patch.js";
 import type { Reading, Shape } from "./decode.js";

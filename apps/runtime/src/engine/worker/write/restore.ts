@@ -2,7 +2,7 @@ import { timestamp } from "@slipway/client";
 import { badRequest } from "../../../conventions/api-errors.js";
 import { DecodeError } from "../../../structs/decode-error.js";
 import { parseObject } from "../../body/body.js";
-import type { Decision } from "../../write-request.js";
+import type { Decision } from "../../write/write-request.js";
 import { draftOf } from "./draft.js";
 import type { WriteJob } from "./write-job.js";
 

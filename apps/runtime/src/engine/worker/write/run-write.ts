@@ -1,8 +1,9 @@
 import { ApiError, type Failure } from "@slipway/client";
-import type { Decision, WriteOutcome, WriteTask } from "../../write-request.js";
+import type { Decision, WriteOutcome, WriteTask } from "../../write/write-request.js";
 import { resolveKind } from "../kind-cache.js";
 import { decideActionBody } from "./action-body.js";
 import { decideAmend } from "./amend.js";
+import { decideBind } from "./bind.js";
 import { decideDelete } from "./delete.js";
 import { decideEdit } from "./edit.js";
 import { decideRestore } from "./restore.js";
@@ -27,6 +28,7 @@ export async function runWrite(task: WriteTask, reviewer?: Reviewer): Promise<Wr
     const job = createJob(task, await resolveKind(task.kind), warn, reviewer);
     const { request } = job;
     if (request.verb === "restore") return decideRestore(job);
+    if (request.verb === "bind") return decideBind({ ...job, request });
     if (request.verb === "amend") return decideAmend({ ...job, request });
     if (request.verb === "create" && request.subresource)
       return decideActionBody({ ...job, request });

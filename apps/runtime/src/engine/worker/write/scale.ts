@@ -1,13 +1,13 @@
 import { type KubeObject, timestamp } from "@slipway/client";
-import { isJsonObject, type JsonValue, jsonEqual } from "@slipway/core";
+import { isJsonObject, jsonEqual } from "@slipway/core";
 import { owners } from "@slipway/smd-merge/kubernetes";
 import { badRequest, invalid } from "../../../conventions/api-errors.js";
 import { valueAt } from "../../../conventions/value-at.js";
 import { decodeBuiltin } from "../../../kinds/builtin-kind.js";
 import { invalidValue } from "../../../validation/field-errors.js";
-import type { EditRequest } from "../../write-request.js";
+import type { EditRequest } from "../../write/write-request.js";
 import { mergePatch } from "../patch/merge-patch.js";
-import { scaleOf } from "../views.js";
+import { scaleOf, withReplicas } from "../views.js";
 import { decodeObject, type Shape } from "./decode.js";
 import { applyConfig, trackUpdate } from "./ownership.js";
 import { readConfig, readObject } from "./read-request.js";
@@ -42,10 +42,7 @@ export async function scaled(live: KubeObject, job: Job): Promise<KubeObject> {
   }
 
   const path = kind.scale?.specReplicas ?? [];
-  const withReplicas = (object: JsonValue, value: JsonValue): KubeObject => {
-    const patch = path.reduceRight((inner, key): JsonValue => ({ [key]: inner }), value);
-    return mergePatch(object, patch) as KubeObject;
-  };
+
   // Kubernetes gives a manager of `scale` no time, and sorts it as the earliest.
   const untimed = { ...job, context: { ...job.context, now: 0 } };
   const blank = { apiVersion: live.apiVersion, kind: live.kind };
@@ -53,11 +50,11 @@ export async function scaled(live: KubeObject, job: Job): Promise<KubeObject> {
   // A Scale leaves out zero, so scaling to it counts as removing the field: nobody owns it then.
   const track = (next: KubeObject) => (hasOwner(live, path) ? trackUpdate(next, untimed) : next);
   const owned = isApply
-    ? applyConfig(applied === undefined ? blank : withReplicas(blank, applied), untimed)
-    : track(withReplicas(live, replicas || null));
+    ? applyConfig(applied === undefined ? blank : withReplicas(kind, blank, applied), untimed)
+    : track(withReplicas(kind, live, replicas || null));
 
   const metadata = isJsonObject(owned.metadata) ? owned.metadata : {};
-  const { object } = kind.decode({ ...withReplicas(live, replicas), metadata });
+  const { object } = kind.decode({ ...withReplicas(kind, live, replicas), metadata });
   for (const entry of object.metadata.managedFields ?? []) {
     if (entry.time === timestamp(0)) delete entry.time;
   }

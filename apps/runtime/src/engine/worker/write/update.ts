@@ -3,7 +3,7 @@ import { jsonEqual } from "@slipway/core";
 import { conflict, invalid, refuseMalformedVersion } from "../../../conventions/api-errors.js";
 import { invalidValue } from "../../../validation/field-errors.js";
 import { kindSubresource } from "../../subresources.js";
-import type { Decision, EditRequest } from "../../write-request.js";
+import type { Decision, EditRequest } from "../../write/write-request.js";
 import { isHeld } from "./delete.js";
 import { draftOf } from "./draft.js";
 import { refuseIfInvalid } from "./validate.js";

@@ -61,10 +61,8 @@ const apiService: Rules<APIService> = {
     const field = root.at("spec");
     const { group = "", version = "", groupPriorityMinimum, versionPriority, service } = spec;
     const name = `${version}.${group}`;
-    if (metadata.name !== name)
-      root
-        .at("metadata.name")
-        .invalid(metadata.name, `must be \`spec.version+"."+spec.group\`: "${name}"`);
+    const nameRule = `must be \`spec.version+"."+spec.group\`: "${name}"`;
+    if (metadata.name !== name) root.at("metadata.name").invalid(metadata.name, nameRule);
     if (group) field.at("group").follows(group, dnsSubdomain);
     else if (version !== "v1")
       field.at("group").required("only v1 may have an empty group and it better be legacy kube");
@@ -77,11 +75,8 @@ const apiService: Rules<APIService> = {
     if (versionPriority <= 0 || versionPriority > 1000) {
       field.at("versionPriority").invalid(versionPriority, "must be positive and less than 1000");
     }
-    if (metadata.generateName) {
-      const detail = `must be \`spec.version+"."+spec.group\`: "${name}"`;
-      if (metadata.generateName !== name)
-        root.at("metadata.generateName").invalid(metadata.generateName, detail);
-    }
+    if (metadata.generateName && metadata.generateName !== name)
+      root.at("metadata.generateName").invalid(metadata.generateName, nameRule);
     if (!service) {
       for (const key of ["caBundle", "insecureSkipTLSVerify"] as const) {
         if (spec[key]) field.at(key).invalid(spec[key], `local APIServices may not have ${key}`);

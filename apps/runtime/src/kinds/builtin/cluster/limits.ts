@@ -1,13 +1,13 @@
 // The limits that are set on a namespace.
 
 import { getOwn } from "@slipway/core";
+import { quantityOf } from "../../../conventions/amounts.js";
 import type {
   LimitRange,
   LimitRangeItem,
   ResourceQuota,
   ResourceQuotaSpec,
 } from "../../../structs/generated/types.js";
-import { quantityOf } from "../../../structs/scalars.js";
 import type { Field } from "../../../validation/field.js";
 import { qualifiedName } from "../../../validation/names.js";
 import {

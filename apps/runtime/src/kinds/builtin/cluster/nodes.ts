@@ -7,9 +7,9 @@ import type { Field } from "../../../validation/field.js";
 import { validateLabels } from "../../../validation/labels.js";
 import { dnsLabel, qualifiedName } from "../../../validation/names.js";
 import { validateAmount, validateRequirements } from "../../../validation/resources.js";
-import { SYSTEM_PRIORITIES } from "../pod/pod.js";
-import { TAINT_EFFECTS, validateToleration } from "../pod/scheduling.js";
-import { PREEMPTION_POLICIES } from "../pod/spec.js";
+import { SYSTEM_PRIORITIES } from "../pod/priorities.js";
+import { TAINT_EFFECTS, validateToleration } from "../pod/spec/scheduling.js";
+import { PREEMPTION_POLICIES } from "../pod/spec/spec.js";
 import { drop, filling, type Group, type Rules } from "../rules.js";
 
 const NOT_READY = "node.kubernetes.io/not-ready";

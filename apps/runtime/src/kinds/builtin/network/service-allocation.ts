@@ -174,7 +174,7 @@ export function validateAllocation(
 
 export function claimsOf({ spec }: Service): Claim[] {
   const { clusterIP, clusterIPs, healthCheckNodePort, ports = [] } = spec;
-  const claims = new Map<string, Claim["refusal"]>();
+  const claims = new Map<string, Claim["ifTaken"]>();
   const claimPort = (port: number | undefined, field: string) => {
     if (port)
       claims.set(portClaim(port), invalidValue(field, port, "provided port is already allocated"));
@@ -186,5 +186,5 @@ export function claimsOf({ spec }: Service): Claim[] {
   for (const [index, { nodePort }] of ports.entries())
     claimPort(nodePort, `spec.ports[${index}].nodePort`);
   claimPort(healthCheckNodePort, "spec.healthCheckNodePort");
-  return [...claims].map(([id, refusal]) => ({ id, refusal }));
+  return [...claims].map(([id, ifTaken]) => ({ id, ifTaken }));
 }

@@ -11,7 +11,7 @@ const LISTS = [
 ] as const;
 
 /** A headless Service without a selector stands for addresses of any family. */
-export const takesAnyFamily = (spec: ServiceSpec) => spec.clusterIP === "None" && !spec.selector;
+const takesAnyFamily = (spec: ServiceSpec) => spec.clusterIP === "None" && !spec.selector;
 
 export function chooseFamilies(spec: ServiceSpec, old: ServiceSpec | undefined): void {
   spec.ipFamilyPolicy ??= takesAnyFamily(spec) ? "RequireDualStack" : "SingleStack";

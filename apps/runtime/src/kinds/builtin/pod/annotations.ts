@@ -3,7 +3,8 @@ import { getOwn } from "@slipway/core";
 import type { AppArmorProfile, PodSpec } from "../../../structs/generated/types.js";
 import type { Field, TextRule } from "../../../validation/field.js";
 import { relativePath } from "../../../validation/names.js";
-import { containersOf, eachContainer } from "./each-container.js";
+import { containersOf, eachContainer } from "./containers/each-container.js";
+import { MIRROR } from "./mirror.js";
 
 type Annotations = Readonly<Record<string, string>>;
 /** Seccomp's has the same shape. */
@@ -12,7 +13,6 @@ type Profile = AppArmorProfile;
 export const APP_ARMOR = "container.apparmor.security.beta.kubernetes.io/";
 const POD_SECCOMP = "seccomp.security.alpha.kubernetes.io/pod";
 const CONTAINER_SECCOMP = "container.seccomp.security.alpha.kubernetes.io/";
-const MIRROR = "kubernetes.io/config.mirror";
 const DELETION_COST = "controller.kubernetes.io/pod-deletion-cost";
 const LOCAL = "localhost/";
 const TYPES = { "runtime/default": "RuntimeDefault", unconfined: "Unconfined" };

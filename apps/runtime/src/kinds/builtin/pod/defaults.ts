@@ -1,23 +1,31 @@
 import type { Container, PodSpec, Volume } from "../../../structs/generated/types.js";
 import { assign, drop, filling, type Group } from "../rules.js";
-import { containersOf } from "./each-container.js";
+import { containersOf } from "./containers/each-container.js";
 
 const FILE_MODE = 0o644;
+
+/** Only a registry's name may hold capitals. */
+const REGISTRY = /[a-zA-Z\d]+(?:(?:\.|-+)[a-zA-Z\d]+)*(?::\d+)?/;
+const REPOSITORY = /[a-z\d]+(?:(?:[./]|__?|-+)[a-z\d]+)*/;
+const IMAGE_NAME = new RegExp(`^(?:${REGISTRY.source}/)?${REPOSITORY.source}$`);
+const IMAGE_ID = /^[a-f\d]{64}$/;
+const DIGEST = /^sha256:[a-f\d]{64}$/;
+const MAX_IMAGE_NAME_LENGTH = 255;
 
 /** An image is pulled every time if its tag is `latest`, stated or implied. */
 function pullPolicyOf(image = ""): string {
   const [reference = "", digest] = image.split("@");
   const [, name = "", tag] = /^(.*?)(?::([^:/]*))?$/s.exec(reference.slice(0, 512)) ?? [];
   const isLatest = tag === "latest" || (tag === undefined && digest === undefined);
-  // A malformed reference has no tag at all. Only a registry's name may hold capitals.
+  if (!isLatest) return "IfNotPresent";
+  // A malformed reference has no tag at all.
+  const fullName = name.includes("/") ? name : `library/${name}`;
   const isWellFormed =
-    /^(?:[a-zA-Z\d]+(?:(?:\.|-+)[a-zA-Z\d]+)*(?::\d+)?\/)?[a-z\d]+(?:(?:[./]|__?|-+)[a-z\d]+)*$/.test(
-      name,
-    ) &&
-    !/^[a-f\d]{64}$/.test(image) &&
-    `${name.includes("/") ? "" : "library/"}${name}`.length <= 255 &&
-    (digest === undefined || /^sha256:[a-f\d]{64}$/.test(digest));
-  return isLatest && isWellFormed ? "Always" : "IfNotPresent";
+    IMAGE_NAME.test(name) &&
+    !IMAGE_ID.test(image) &&
+    fullName.length <= MAX_IMAGE_NAME_LENGTH &&
+    (digest === undefined || DIGEST.test(digest));
+  return isWellFormed ? "Always" : "IfNotPresent";
 }
 
 function defaultContainer(container: Container): void {

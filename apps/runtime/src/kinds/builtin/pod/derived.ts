@@ -3,8 +3,8 @@ import { getOwn, jsonEqual } from "@slipway/core";
 import type { LabelSelector, Pod } from "../../../structs/generated/types.js";
 import { Field } from "../../../validation/field.js";
 import { APP_ARMOR, profileNamed } from "./annotations.js";
-import { containersOf } from "./each-container.js";
-import { validateAppArmor } from "./security.js";
+import { containersOf } from "./containers/each-container.js";
+import { validateAppArmor } from "./spec/security.js";
 
 export type KeyedTerm = {
   labelSelector?: LabelSelector;

@@ -17,18 +17,14 @@ import {
   validatePodAnnotations,
   validateProfilesAgree,
 } from "./annotations.js";
-import { validateImageSpacing } from "./containers.js";
+import { validateImageSpacing } from "./containers/containers.js";
 import { inheritAppArmor, mergeLabelKeys } from "./derived.js";
-import { defaultPodResources } from "./resources.js";
-import { validatePodSpec, validateTemplate } from "./spec.js";
+import { SYSTEM_PRIORITIES } from "./priorities.js";
+import { defaultPodResources } from "./spec/resources.js";
+import { validatePodSpec, validateTemplate } from "./spec/spec.js";
 import { validateSpecChange } from "./update.js";
 
 const CONTAINER_LISTS = ["containers", "initContainers"] as const;
-
-export const SYSTEM_PRIORITIES: Record<string, number> = {
-  "system-cluster-critical": 2_000_000_000,
-  "system-node-critical": 2_000_001_000,
-};
 
 function allContainers(spec: PodSpec): Container[] {
   return CONTAINER_LISTS.flatMap((list) => spec[list] ?? []);

@@ -2,7 +2,7 @@
 import { jsonEqual } from "@slipway/core";
 import type { NodeSelectorTerm, PodSpec, Toleration } from "../../../structs/generated/types.js";
 import { equalExcept, type Field } from "../../../validation/field.js";
-import { MAX_ID } from "./security.js";
+import { MAX_ID } from "./spec/security.js";
 
 const CONTAINER_LISTS = ["containers", "initContainers"] as const;
 const REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution";

@@ -1,4 +1,5 @@
 import { jsonEqual } from "@slipway/core";
+import { STORAGE_CLASS_ANNOTATION } from "../../../conventions/classes.js";
 import type {
   PersistentVolumeClaim,
   PersistentVolumeClaimSpec,
@@ -13,7 +14,6 @@ import { assign, drop, filling, type Group, protectInUse, type Rules } from "../
 
 const ACCESS_MODES = ["ReadOnlyMany", "ReadWriteMany", "ReadWriteOnce", "ReadWriteOncePod"];
 export const VOLUME_MODES = ["Block", "Filesystem"];
-const CLASS_ANNOTATION = "volume.beta.kubernetes.io/storage-class";
 
 export function validateAccessModes(
   { accessModes = [] }: PersistentVolumeClaimSpec | PersistentVolumeSpec,
@@ -98,7 +98,7 @@ function validateChange(
   root: Field,
 ): void {
   const [annotated, wasAnnotated] = [metadata, old.metadata].map(
-    (it) => it.annotations?.[CLASS_ANNOTATION],
+    (it) => it.annotations?.[STORAGE_CLASS_ANNOTATION],
   );
   const gainsClass =
     old.spec.storageClassName === undefined &&
@@ -106,7 +106,7 @@ function validateChange(
   const movesClassToField = gainsClass && wasAnnotated !== undefined && annotated === undefined;
   if (!movesClassToField)
     root
-      .at(`metadata.annotations.${CLASS_ANNOTATION}`)
+      .at(`metadata.annotations.${STORAGE_CLASS_ANNOTATION}`)
       .immutable(annotated ?? "", wasAnnotated ?? "");
 
   const isBound = status.phase === "Bound";

@@ -8,7 +8,7 @@ import type {
 } from "../../../structs/generated/types.js";
 import type { Field } from "../../../validation/field.js";
 import { dnsLabel, dnsSubdomain, noBacksteps } from "../../../validation/names.js";
-import { validateNodeSelector } from "../pod/scheduling.js";
+import { validateNodeSelector } from "../pod/spec/scheduling.js";
 import { assign, filling, type Group, protectInUse, type Rules } from "../rules.js";
 import { VOLUME_MODES, validateAccessModes, validateSize } from "./claims.js";
 import { validateDriverName, validateHostPath, validateNfs } from "./sources.js";

@@ -2,7 +2,7 @@ import { matchesSelector } from "@slipway/bimultimap";
 import type { LabelSelector, PodTemplateSpec } from "../../../structs/generated/types.js";
 import type { Field } from "../../../validation/field.js";
 import { readSelector, validateSelector } from "../../../validation/labels.js";
-import { validateTemplate } from "../pod/spec.js";
+import { validateTemplate } from "../pod/spec/spec.js";
 
 type Selecting = Readonly<{ selector?: LabelSelector | null; template: PodTemplateSpec }>;
 

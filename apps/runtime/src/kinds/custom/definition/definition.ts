@@ -5,9 +5,8 @@ import type {
   CustomResourceDefinitionSpec,
 } from "../../../structs/generated/types.js";
 import type { Field } from "../../../validation/field.js";
-import { dns1035Label, dnsSubdomain } from "../../../validation/names.js";
+import { dns1035Label, dnsSubdomain, kindName } from "../../../validation/names.js";
 import { validateClientConfig, validateReviewVersions } from "../../../validation/webhook.js";
-import { kindName } from "../extensions.js";
 import { validateSchemas, validateVersions } from "./versions.js";
 
 export async function validateDefinition(

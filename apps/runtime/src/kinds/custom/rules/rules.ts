@@ -1,7 +1,7 @@
 import type { CelValue } from "@bufbuild/cel";
 import { isJsonObject, type JsonValue, jsonEqual } from "@slipway/core";
 import { MAX_WORK_PER_EXPRESSION } from "../../../cel/meter.js";
-import { ExpressionError } from "../../../cel/program.js";
+import { ExpressionError, usableMessage } from "../../../cel/program.js";
 import { type Converted, optional, toCel } from "../../../cel/values.js";
 import { valueAt } from "../../../conventions/value-at.js";
 import { Field } from "../../../validation/field.js";
@@ -18,7 +18,6 @@ import {
 import { type CompiledRule, rootSchema, rulesOf } from "./compile-rules.js";
 
 const MAX_WORK_PER_OBJECT = 5_000_000;
-const MAX_MESSAGE_LENGTH = 5 * 1024;
 const NO_FURTHER_RULES = "no further validation rules will be run";
 
 /** A value, with the nearest value around it that has an old self, and that old self. */
@@ -131,11 +130,6 @@ function once(compute: () => boolean): () => boolean {
     result ??= compute();
     return result;
   };
-}
-
-function usableMessage(value: CelValue | undefined): string | undefined {
-  const text = typeof value === "string" ? value.trim() : "";
-  return text && text.length <= MAX_MESSAGE_LENGTH && !text.includes("\n") ? text : undefined;
 }
 
 function report(reason: string | undefined, detail: string, field: Field, { schema }: Place): void {

@@ -1,5 +1,0 @@
-export const ORPHAN_FINALIZER = "orphan";
-export const FOREGROUND_FINALIZER = "foregroundDeletion";
-export const CRD_FINALIZER = "customresourcecleanup.apiextensions.k8s.io";
-/** Kept in a namespace's `spec`, not in its metadata. */
-export const NAMESPACE_FINALIZER = "kubernetes";
