@@ -33,13 +33,13 @@ const MAY_IMPORT = {
     columns conventions kinds manifests openapi pool store structs validation`,
   auth: "node @client @bimultimap conventions engine structs validation",
   admission: "node @client @bimultimap auth cel conventions engine kinds pool structs validation",
-  server: "node @client auth conventions engine kinds validation",
+  server: "node @client @controller auth conventions engine kinds validation",
   simulate: "@client @controller conventions",
   controllers: "node @client @controller @bimultimap @fifo @smd-merge conventions",
   capacity: "node @client @controller @bimultimap @rle-alloc conventions pool",
   rollout: `node @client @controller @bimultimap @dep-tree @fifo @smd-merge
     conventions kinds manifests pool readiness structs`,
-  report: "node capacity rollout",
+  report: "node capacity conventions rollout",
   "control-plane": `node @client @controller admission auth capacity controllers conventions engine
     manifests pool rollout server simulate store`,
   testing: `node @client @controller

@@ -49,7 +49,8 @@ export function installationOf(plans: readonly Plan[], id = idOf(plans)): Instal
   const admissions = [...definitions, ...plans].flatMap(({ admission }) => admission ?? []);
   const hooks = (method: "default" | "validate"): Hook[] =>
     admissions.filter(({ hooks }) => hooks[method]).map((it) => hookFor(it, method));
-  const [mutating, validating] = [hooks("default"), hooks("validate")];
+  const mutating = hooks("default");
+  const validating = hooks("validate");
   const converting = definitions
     .filter(({ convert }) => convert)
     .map((definition) => ({ ...definition, path: `/convert/${resourceName(definition.kind)}` }));

@@ -3,7 +3,7 @@ import type { Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { messageOf, SlipwayError } from "@slipway/core";
 
-export const LOOPBACK = "127.0.0.1";
+const LOOPBACK = "127.0.0.1";
 
 /** In a Pod, probes and calls come from outside. Undefined is every interface. */
 export function usualHost(): string | undefined {

@@ -62,7 +62,8 @@ export async function getObject(
   const object = await cluster.get(resource, name);
   if (object) return object;
   const error = notFound(resource, name.name);
-  if (resource.namespaced)
+  if (resource.namespaced) {
     error.message += ` in the namespace ${name.namespace}. Name another with -n.`;
+  }
   throw error;
 }

@@ -12,7 +12,7 @@ export type TargetFlags = Readonly<{
 }>;
 
 /** Runs a command, and gives its exit code. */
-export type Runner<Flags> = (flags: Flags, ...args: string[]) => Promise<number>;
+type Runner<Flags> = (flags: Flags, ...args: string[]) => Promise<number>;
 
 /** Sets what a command does. Its code is imported only if it is run, which keeps start-up short. */
 export function runs<Flags>(command: Command, load: () => Promise<Runner<Flags>>): void {

@@ -30,7 +30,7 @@ export type Target = Readonly<{
  * `read` works on a copy of a state folder, so nothing done to its cluster is kept. `write` owns the
  * folder and runs its controllers. Neither matters to a cluster that is reached over HTTP.
  */
-export type Access = "read" | "write";
+type Access = "read" | "write";
 
 /** Opens the target that the flags name, says which it is, and closes it after `use`. */
 export async function withTarget<Result>(
@@ -57,8 +57,9 @@ async function openTarget(flags: TargetFlags, access: Access): Promise<Target> {
   if (flags.nodes !== undefined) commandPool(flags).warmUp("admission");
   const { store, server } = await lockOrFindServer(folder, access);
   if (store) return openFolder(folder, store, access, flags);
-  if (flags.nodes !== undefined)
+  if (flags.nodes !== undefined) {
     warn(`--nodes is ignored: slipway serve on ${folder} decides that.`);
+  }
   return remoteTarget(server, `slipway serve on ${folder}`);
 }
 

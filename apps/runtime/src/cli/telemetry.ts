@@ -1,5 +1,5 @@
-import type { Logger } from "pino";
 import type { Histogram, Registry } from "prom-client";
+import type { Pool } from "../pool/pool.js";
 
 /** Reads a gauge when it is scraped. */
 export type Gauges = Readonly<Record<string, readonly [help: string, read: () => number]>>;
@@ -10,20 +10,15 @@ type Level = "info" | "warn" | "error";
 const SECONDS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10];
 
 /**
- * JSON logs on stderr and Prometheus metrics, for the commands that keep running. Both libraries
- * are slow to import, so each is loaded when first needed, and calls wait their turn for it.
+ * JSON logs on stderr and Prometheus metrics, for the commands that keep running. prom-client is
+ * slow to import, so it is loaded when first needed, and calls wait their turn for it.
  */
 export class Telemetry {
-  #logger: Promise<Logger> | undefined;
   #metrics: Promise<{ client: typeof import("prom-client"); registry: Registry }> | undefined;
 
   log(level: Level, message: string, fields: object = {}): void {
-    this.#logger ??= import("pino").then(({ pino, destination, stdTimeFunctions }) => {
-      const formatters = { level: (label: string) => ({ level: label }) };
-      const options = { base: null, formatters, timestamp: stdTimeFunctions.isoTime };
-      return pino(options, destination({ dest: process.stderr.fd, sync: true }));
-    });
-    void this.#logger.then((logger) => logger[level](fields, message));
+    const entry = { level, time: new Date().toISOString(), ...fields, msg: message };
+    process.stderr.write(`${JSON.stringify(entry)}\n`);
   }
 
   /** Returns a function that records one duration. Nothing is loaded until it is called. */
@@ -55,4 +50,12 @@ export class Telemetry {
     });
     return this.#metrics;
   }
+}
+
+export function poolGauges(pool: Pool): Gauges {
+  return {
+    pool_queue_depth: ["Tasks that wait for a worker.", () => pool.usage.queued],
+    pool_workers: ["Workers in the pool.", () => pool.usage.workers],
+    pool_workers_busy: ["Workers that are running a batch.", () => pool.usage.busy],
+  };
 }

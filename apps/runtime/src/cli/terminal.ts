@@ -1,4 +1,5 @@
 import picocolors from "picocolors";
+import { unicodeEscape } from "../conventions/text.js";
 import { writeOutput } from "./stdout.js";
 
 /** Control characters but the newline, and the marks that reverse the direction of text. */
@@ -6,9 +7,7 @@ const UNSAFE = /(?!\n)[\p{Cc}\u202A-\u202E\u2066-\u2069]/gu;
 
 /** Makes users' text harmless to a terminal. Apply it before adding colours. */
 export function printable(text: string): string {
-  const escaped = (character: string) =>
-    `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  return text.replace(UNSAFE, escaped);
+  return text.replace(UNSAFE, unicodeEscape);
 }
 
 /** Colours for a stream: none in a pipe or under `NO_COLOR`, unless `FORCE_COLOR` asks. */

@@ -22,7 +22,7 @@ const SIMULATION: Demand = {
   drainMs: 0,
 };
 
-export type EmbeddedOptions = HookOptions &
+type EmbeddedOptions = HookOptions &
   Readonly<{
     /** By default `cluster` if there is a number of Nodes, and otherwise `plain`. */
     mode?: ModeName;

@@ -1,15 +1,11 @@
 // A whole cluster in memory and on virtual time, for `plan --rehearse`.
-import type { KubeObject, ObjectName } from "@slipway/client";
+import type { KubeObject } from "@slipway/client";
 import type { Controller } from "@slipway/controller";
-import { sleep } from "@slipway/core";
-import { secretToken } from "../auth/secret-token.js";
-import { housekeepingControllers } from "../controllers/housekeeping/index.js";
 import { PROVISIONER } from "../controllers/housekeeping/volumes/classes.js";
 import { kubeletController } from "../controllers/nodes/kubelet.js";
 import { registrationControllers } from "../controllers/nodes/registration.js";
 import { schedulerControllers } from "../controllers/scheduler/index.js";
 import { workloadControllers } from "../controllers/workloads/index.js";
-import { nextTurn, realClock } from "../conventions/real-time.js";
 import { isCrd } from "../conventions/resources.js";
 import { VirtualClock } from "../conventions/virtual-clock.js";
 import { seed } from "../engine/write/seed.js";
@@ -19,24 +15,20 @@ import { simulationControllers } from "../simulate/simulate.js";
 import { SIMULATIONS } from "../simulate/statuses.js";
 import { type Background, runInBackground } from "./background.js";
 import { openEmbedded } from "./embedded.js";
-import { storeClusterObjects } from "./first-objects.js";
-
-/** While work is under way, a look every so often leaves the cores to it. */
-const POLL_MS = 1;
+import { unfinishedWork, untilIdle } from "./idle.js";
+import { prepareHousekeeping } from "./whole-cluster.js";
 
 export async function openRehearsal(pool: Pool): Promise<RehearsalCluster> {
   // Kubernetes writes whole seconds, so a start on one makes every deadline exact.
   const clock = new VirtualClock(Math.ceil(Date.now() / 1000) * 1000);
   const embedded = await openEmbedded({ pool, clock, mode: "rehearsal" });
   const { engine, cluster } = embedded;
-  const rootCa = await storeClusterObjects(engine);
-  const issueToken = (account: ObjectName, secret: string) =>
-    secretToken(engine.hooks.access, account, secret);
+  const housekeeping = await prepareHousekeeping(engine);
   let running: Background | undefined;
 
-  function isBusy(): boolean {
-    const backlog = embedded.backlog() + (running?.backlog() ?? 0);
-    return backlog + engine.activity.count > 0 || engine.state.isCommitting;
+  function isBusy(signal: AbortSignal): boolean {
+    signal.throwIfAborted();
+    return unfinishedWork(embedded) !== undefined || (running?.backlog() ?? 0) > 0;
   }
 
   return {
@@ -45,22 +37,15 @@ export async function openRehearsal(pool: Pool): Promise<RehearsalCluster> {
     seed: (objects) => seed(engine, objects.map(selfContained)),
     async start({ hasNodes }) {
       const controllers = [
-        ...housekeepingControllers({ rootCa, issueToken }),
+        ...housekeeping,
         ...workloadControllers(),
         ...(hasNodes ? onCopiedNodes() : onNoNode()),
       ];
       running = runInBackground(controllers, { cluster, clock });
       await running.ready;
     },
-    async advance(durationMs, signal) {
-      const end = clock.now() + durationMs;
-      for (;;) {
-        await nextTurn();
-        signal.throwIfAborted();
-        if (isBusy()) await sleep(POLL_MS, { clock: realClock });
-        else if (!clock.fireNext(end)) return clock.skipTo(end);
-      }
-    },
+    advance: (durationMs, signal) =>
+      clock.advance(durationMs, () => untilIdle(() => isBusy(signal))),
     async close() {
       await running?.stop();
       await embedded.close();
@@ -84,8 +69,9 @@ function onNoNode(): Controller[] {
 
 /** No driver or webhook is asked: each class that has a driver delivers, and no CRD converts. */
 function selfContained(object: KubeObject): KubeObject {
-  if (isCrd(object))
+  if (isCrd(object)) {
     return { ...object, spec: { ...(object.spec as object), conversion: { strategy: "None" } } };
+  }
   const hasDriver =
     object.kind === "StorageClass" && object.provisioner !== "kubernetes.io/no-provisioner";
   return hasDriver ? { ...object, provisioner: PROVISIONER } : object;

@@ -5,7 +5,7 @@ import { parseDuration, SlipwayError } from "@slipway/core";
 /** `isAny` is for `*` or `?` with no step but 1. */
 type Values = Readonly<{ allowed: ReadonlySet<number>; isAny: boolean }>;
 type Calendar = Readonly<Record<"minute" | "hour" | "day" | "month" | "weekday", Values>>;
-export type Cron = Calendar | Readonly<{ everyMs: number }>;
+type Cron = Calendar | Readonly<{ everyMs: number }>;
 
 type Field = Readonly<{ min: number; max: number; names?: string }>;
 
@@ -35,18 +35,18 @@ const HORIZON_MS = 5 * 366 * 24 * HOUR;
 /** No change of clocks moves them by more. */
 const MAX_SHIFT_HOURS = 2;
 
-const refusal = (message: string) => new SlipwayError("INVALID_SCHEDULE", message);
+const invalidSchedule = (message: string) => new SlipwayError("INVALID_SCHEDULE", message);
 
 /** Throws, with Kubernetes' message, what Kubernetes refuses. */
 export function parseCron(text: string): Cron {
   const everyMs = text.startsWith("@every ") ? intervalOf(text.slice(7)) : undefined;
   if (everyMs !== undefined) return { everyMs: Math.max(1, Math.floor(everyMs / SECOND)) * SECOND };
   const spelled = text.startsWith("@") ? DESCRIPTORS.get(text) : text;
-  if (spelled === undefined) throw refusal(`unrecognized descriptor: ${text}`);
+  if (spelled === undefined) throw invalidSchedule(`unrecognized descriptor: ${text}`);
   const parts = spelled.split(/\s+/).filter(Boolean);
   const fields = Object.entries(FIELDS);
   if (parts.length !== fields.length) {
-    throw refusal(`expected exactly 5 fields, found ${parts.length}: [${parts.join(" ")}]`);
+    throw invalidSchedule(`expected exactly 5 fields, found ${parts.length}: [${parts.join(" ")}]`);
   }
   const parsed = fields.map(([name, field], index) => [
     name,
@@ -80,14 +80,14 @@ function parseRange(range: string, { min, max, names = "" }: Field) {
   const [span = "", stepText, extraStep] = range.split("/");
   const isWhole = span === "*" || span === "?";
   const bounds = isWhole ? [`${min}`, `${max}`] : span.split("-");
-  if (bounds.length > 2) throw refusal(`too many hyphens: ${range}`);
-  if (extraStep !== undefined) throw refusal(`too many slashes: ${range}`);
+  if (bounds.length > 2) throw invalidSchedule(`too many hyphens: ${range}`);
+  if (extraStep !== undefined) throw invalidSchedule(`too many slashes: ${range}`);
   const [start = min, end = stepText === undefined ? start : max] = bounds.map((text) => {
     const position = text ? names.split(" ").indexOf(text.toLowerCase()) : -1;
     return position < 0 ? wholeNumber(text) : min + position;
   });
   const step = wholeNumber(stepText ?? "1");
-  const problem = (text: string) => refusal(`${text}: ${range}`);
+  const problem = (text: string) => invalidSchedule(`${text}: ${range}`);
   if (start < min) throw problem(`beginning of range (${start}) below minimum (${min})`);
   if (end > max) throw problem(`end of range (${end}) above maximum (${max})`);
   if (start > end) throw problem(`beginning of range (${start}) beyond end of range (${end})`);
@@ -97,7 +97,7 @@ function parseRange(range: string, { min, max, names = "" }: Field) {
 
 function wholeNumber(text: string): number {
   if (/^\d+$/.test(text)) return Number(text);
-  throw refusal(
+  throw invalidSchedule(
     `failed to parse int from ${text}: strconv.Atoi: parsing "${text}": invalid syntax`,
   );
 }
@@ -107,11 +107,12 @@ export function nextOccurrence(cron: Cron, after: number, timeZone = "UTC"): num
   if ("everyMs" in cron) return after - (after % SECOND) + cron.everyMs;
   for (let time = after - (after % MINUTE) + MINUTE; time < after + HORIZON_MS; ) {
     const wall = new Date(time + offsetAt(time, timeZone));
-    const [hour, minute] = [wall.getUTCHours(), wall.getUTCMinutes()];
+    const hour = wall.getUTCHours();
+    const minute = wall.getUTCMinutes();
     const toNextHour = (60 - minute) * MINUTE;
-    if (!matchesDay(cron, wall))
+    if (!matchesDay(cron, wall)) {
       time += toNextHour + Math.max(0, 23 - MAX_SHIFT_HOURS - hour) * HOUR;
-    else if (!cron.hour.allowed.has(hour)) time += toNextHour;
+    } else if (!cron.hour.allowed.has(hour)) time += toNextHour;
     else if (!cron.minute.allowed.has(minute)) time += MINUTE;
     else return time;
   }

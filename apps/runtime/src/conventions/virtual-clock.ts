@@ -38,8 +38,11 @@ export class VirtualClock implements Clock {
     return true;
   }
 
-  /** For a time before which no timer is due. */
-  skipTo(time: number): void {
-    this.#now = Math.max(this.#now, time);
+  /** Fires each timer that is due within that time, in order. `settle` runs before and after each. */
+  async advance(durationMs: number, settle: () => Promise<void>): Promise<void> {
+    const end = this.#now + durationMs;
+    do await settle();
+    while (this.fireNext(end));
+    this.#now = Math.max(this.#now, end);
   }
 }

@@ -2,7 +2,7 @@ import { readdir, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { HELM_ADVICE, KUSTOMIZE_ADVICE } from "./hints.js";
 
-export type FoundFiles = { files: string[]; problems: string[]; warnings: string[] };
+type FoundFiles = { files: string[]; problems: string[]; warnings: string[] };
 
 const MANIFEST_NAME = /\.(yaml|yml|json)$/;
 const KUSTOMIZATION_NAME = /^(kustomization\.ya?ml|Kustomization)$/;

@@ -1,6 +1,7 @@
 import type { KubeObject } from "@slipway/client";
 import { CustomResourceDefinition } from "@slipway/client/kinds";
 import { isJsonObject, type JsonObject, type JsonValue } from "@slipway/core";
+import { ARGO_HOOK, HELM_HOOK } from "../conventions/hook-annotations.js";
 import { valueAt } from "../conventions/value-at.js";
 import { KUSTOMIZE_ADVICE, likelyCause } from "./hints.js";
 import type { FieldPath, Manifest } from "./manifest.js";
@@ -13,7 +14,7 @@ import { readYaml, type YamlDocument, type YamlNotice } from "./yaml/read-yaml.j
 export type ParsedFile = { manifests: Manifest[]; problems: string[]; warnings: string[] };
 
 /** A hook is made anew for each run, so it alone may have a generated name. */
-const HOOK_KEYS = ["helm.sh/hook", "argocd.argoproj.io/hook"];
+const HOOK_KEYS = [HELM_HOOK, ARGO_HOOK];
 
 const NOTICES: Record<YamlNotice["type"], (text: string) => string> = {
   "duplicate-key": (key) => `the key ${JSON.stringify(key)} is repeated, and only the last counts`,

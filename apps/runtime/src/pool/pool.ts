@@ -1,5 +1,5 @@
 import { availableParallelism } from "node:os";
-import { SlipwayError } from "@slipway/core";
+import { messageOf, SlipwayError } from "@slipway/core";
 import { nextTurn } from "../conventions/real-time.js";
 import type { TaskCall, TaskModule, TaskReply } from "./protocol.js";
 import { createThreads, type ThreadOptions, type Threads } from "./threads.js";
@@ -163,8 +163,8 @@ export class Pool {
   /** Alone, a task that crashes again is the culprit, and takes no other with it. */
   #retry(job: Job, cause: unknown): void {
     if (job.hasCrashed) {
-      const why = cause instanceof Error ? cause.message : String(cause);
-      job.reject(new PoolError("WORKER_CRASHED", `A worker crashed twice: ${why}`, { cause }));
+      const message = `A worker crashed twice: ${messageOf(cause)}`;
+      job.reject(new PoolError("WORKER_CRASHED", message, { cause }));
       return;
     }
     this.#side.waiting.push({ ...job, travelsAlone: true, hasCrashed: true });

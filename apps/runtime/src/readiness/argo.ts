@@ -11,8 +11,6 @@ import {
   waiting,
 } from "./verdict.js";
 
-const ANNOTATIONS = ["argocd.argoproj.io/sync-wave", "argocd.argoproj.io/hook"];
-
 export const ARGO_RULES: ReadonlyMap<string, ReadinessRule> = new Map<string, ReadinessRule>([
   ["Pod", (object, context) => (alwaysRestarts(object) ? pod : completedPod)(object, context)],
   ["Service", (it) => (valueAt(it, "spec", "type") === "LoadBalancer" ? addressed(it) : READY)],
@@ -20,10 +18,6 @@ export const ARGO_RULES: ReadonlyMap<string, ReadinessRule> = new Map<string, Re
   ["HorizontalPodAutoscaler.autoscaling", autoscaler],
   ["Workflow.argoproj.io", workflow],
 ]);
-
-export function isOrderedByArgo({ metadata }: KubeObject): boolean {
-  return ANNOTATIONS.some((key) => metadata.annotations?.[key] !== undefined);
-}
 
 function addressed(object: KubeObject): Readiness {
   const addresses = valueAt(object, "status", "loadBalancer", "ingress");

@@ -2,7 +2,7 @@ import { conditionOf, type KubeObject } from "@slipway/client";
 import type { ContainerStatus, PodSpec, PodStatus } from "../structs/generated/types.js";
 
 /** The most telling first. */
-export const TROUBLES = [
+const TROUBLES = [
   "crashing",
   "cannot-start",
   "unschedulable",

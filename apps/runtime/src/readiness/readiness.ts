@@ -1,7 +1,8 @@
 import { type Condition, conditionOf, type KubeObject, splitApiVersion } from "@slipway/client";
+import { isOrderedByArgo } from "../conventions/hook-annotations.js";
 import { qualified } from "../conventions/resources.js";
 import { valueAt } from "../conventions/value-at.js";
-import { ARGO_RULES, isOrderedByArgo } from "./argo.js";
+import { ARGO_RULES } from "./argo.js";
 import { endOfJob, job } from "./job.js";
 import { completedPod, pod } from "./pod.js";
 import {

@@ -1,4 +1,3 @@
-import { html } from "hono/html";
 import type {
   Overview,
   PoolOverview,
@@ -6,15 +5,17 @@ import type {
   TeamSummary,
 } from "../capacity/overview/data.js";
 import { describeUnguarded, TEAM_COLUMNS, teamRows } from "../capacity/overview/words.js";
+import { counted } from "../conventions/text.js";
 import { HATCHING, resourceChart } from "./capacity/chart.js";
 import { bookedHolds, type Hold, maintenanceHolds, type Span } from "./capacity/holds.js";
 import { CAPACITY_SCRIPT } from "./capacity/script.js";
 import { CAPACITY_STYLE } from "./capacity/style.js";
 import { sharesText, spanText, timeText } from "./capacity/words.js";
-import { counted, type Html, type PageOptions, page } from "./page/page.js";
+import { type Html, html } from "./page/html.js";
+import { type PageOptions, page } from "./page/page.js";
 import { hueStyle } from "./page/style.js";
 
-export type CapacityPageOptions = PageOptions &
+type CapacityPageOptions = PageOptions &
   Readonly<{
     /** How much time to draw, from now. By default, up to the end of the last booking. */
     spanMs?: number;

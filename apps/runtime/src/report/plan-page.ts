@@ -1,6 +1,8 @@
-import { html } from "hono/html";
+import { groupBy } from "../conventions/group-by.js";
+import { counted } from "../conventions/text.js";
 import { headingsOf, type Plan } from "../rollout/plan/plan-data.js";
-import { counted, groupBy, type Html, type PageOptions, page } from "./page/page.js";
+import { type Html, html } from "./page/html.js";
+import { type PageOptions, page } from "./page/page.js";
 import { hueStyle } from "./page/style.js";
 import { attentionAmong, needsAttention } from "./plan/attention.js";
 import { type Entry, entriesOf, mostPressingFirst, OUTCOMES, SIGNS } from "./plan/entries.js";

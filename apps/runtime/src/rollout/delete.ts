@@ -1,10 +1,11 @@
 import { splitApiVersion } from "@slipway/client";
 import type { Manifest } from "../manifests/manifest.js";
+import { NO_HOOKS } from "./hooks/agenda.js";
 import { itemsOf } from "./input/items.js";
 import { runsOn } from "./objects/hook.js";
 import { isHook } from "./objects/member.js";
 import type { RolloutOptions } from "./options.js";
-import { type Farewell, farewellOf, tearDown } from "./pipeline/teardown.js";
+import { type DeleteHooks, deleteHooksOf, tearDown } from "./pipeline/teardown.js";
 import type { HeldRecord } from "./record/held-record.js";
 import { RecordStore } from "./record/record-store.js";
 import { type RecordContent, withoutIds, withState } from "./record/state.js";
@@ -22,27 +23,30 @@ export type DeleteOptions = RolloutOptions &
     dryRun?: boolean;
   }>;
 
-const NO_HOOKS = "--no-hooks was given";
-
 /** Runs a named rollout's delete hooks, deletes its objects in reverse order, and waits until they are gone. */
 export function deleteRollout(options: DeleteOptions & { name: string }): Promise<Report> {
   const { name, dryRun, isSoleClient } = options;
   return withRun(options, async (run) => {
     const place = { ...run.settings, name };
-    const [store, archive] = [new RecordStore(run.cluster, place), new Archive(run.cluster, place)];
-    const claim = {
+    const store = new RecordStore(run.cluster, place);
+    const archive = new Archive(run.cluster, place);
+    const request = {
       isSoleClient,
       decide: (found?: RecordContent) => decideDeletion(found, archive, dryRun, run),
     };
     const { decision, record } = dryRun
-      ? { decision: await tryLock(store, claim, run), record: undefined }
-      : await takeLock(store, claim, run);
+      ? { decision: await tryLock(store, request, run), record: undefined }
+      : await takeLock(store, request, run);
     if (decision.found) return deleteRecorded(decision, { record, archive, dryRun }, run);
     run.journal.warn(await store.describeAbsence(run.calls));
   });
 }
 
-type Deletion = Readonly<{ found: RecordContent; farewell: Farewell; content: RecordContent }>;
+type Deletion = Readonly<{
+  found: RecordContent;
+  deleteHooks: DeleteHooks;
+  content: RecordContent;
+}>;
 
 async function decideDeletion(
   found: RecordContent | undefined,
@@ -59,16 +63,20 @@ async function decideDeletion(
   const hooks = stored.length > 0 ? (await itemsOf(stored, run.settings, run)).filter(isHook) : [];
   // What the first hooks need may be gone by now, so they are not run a second time.
   const isResumed = stage === "deleting";
-  const farewell = farewellOf(hooks, {
+  const deleteHooks = deleteHooksOf(hooks, {
     whyNoHooks: run.settings.hooks ? undefined : NO_HOOKS,
     isResumed,
     dryRun,
   });
-  return { found, farewell, content: { ...found, ids: new Set([...found.ids, ...farewell.ids]) } };
+  return {
+    found,
+    deleteHooks,
+    content: { ...found, ids: new Set([...found.ids, ...deleteHooks.ids]) },
+  };
 }
 
 async function deleteRecorded(
-  { found, farewell }: Deletion,
+  { found, deleteHooks }: Deletion,
   {
     record,
     archive,
@@ -81,7 +89,7 @@ async function deleteRecorded(
   const confirm = async () => record?.confirm();
   const teardown = tearDown(
     {
-      farewell,
+      deleteHooks,
       dryRun,
       rules: { stamp, deleteData, helmRelease: found.state.helmRelease },
       recordNamespace,
@@ -98,7 +106,7 @@ async function deleteRecorded(
         const calls = { signal: run.signal, beforeAttempt: confirm };
         await archive.discard(found.state.revisions, calls, (text) => run.journal.warn(text));
         // The hooks of the delete are left to their own policies, as Helm leaves them.
-        for (const id of farewell.ids) if (!found.ids.has(id)) released.add(id);
+        for (const id of deleteHooks.ids) if (!found.ids.has(id)) released.add(id);
         const state = {
           stage: "deleted",
           helmRelease: found.state.helmRelease,
@@ -106,20 +114,18 @@ async function deleteRecorded(
         } as const;
         await record.update((content) => withoutIds({ ...content, state }, released));
       },
-      onDeletingHome: () => record?.expectToVanish(),
+      onDeletingRecordNamespace: () => record?.expectToVanish(),
     },
     run,
   );
   // A hook that has run again since it was deleted is there once more.
-  const forget = (content: RecordContent) =>
-    withoutIds(
+  function forget(content: RecordContent): RecordContent {
+    if (content.state.stage === "deleted") return withoutIds(content, released);
+    return withoutIds(
       content,
-      new Set(
-        [...released].filter(
-          (id) => content.state.stage === "deleted" || !farewell.ids.includes(id),
-        ),
-      ),
+      new Set([...released].filter((id) => !deleteHooks.ids.includes(id))),
     );
+  }
   const release = () => record?.release(async () => forget);
   await teardown.then(release, async (error) => {
     await release()?.catch(() => {});
@@ -153,12 +159,12 @@ export function deleteManifests(
     );
     let whyNoHooks = run.settings.hooks ? undefined : NO_HOOKS;
     if (!isInstalled) whyNoHooks ??= "nothing is installed";
-    const farewell = farewellOf(hooks, { whyNoHooks, dryRun });
+    const deleteHooks = deleteHooksOf(hooks, { whyNoHooks, dryRun });
     const candidates = all.filter(
       ({ id, live, unread }) =>
-        ordinary.has(id) || ((live || unread) && !farewell.ids.includes(id)),
+        ordinary.has(id) || ((live || unread) && !deleteHooks.ids.includes(id)),
     );
     const rules = { deleteData: options.deleteData };
-    await tearDown({ farewell, dryRun, rules, readCandidates: async () => candidates }, run);
+    await tearDown({ deleteHooks, dryRun, rules, readCandidates: async () => candidates }, run);
   });
 }

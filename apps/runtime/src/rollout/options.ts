@@ -6,7 +6,7 @@ import type { RecordContent } from "./record/state.js";
 import type { ConflictPolicy, Progress } from "./report.js";
 
 /** What makes a run a rollback. Its manifests are those of a stored revision. */
-export type Restoration = Readonly<{
+type Restoration = Readonly<{
   /** Throws if the record has since changed so that the revision is no longer the right one. */
   confirm(found: RecordContent | undefined): void;
   /** The ids of recorded objects that are not to be pruned. */

@@ -85,9 +85,3 @@ export function succeeded({ objects, error }: Report): boolean {
 export function titleOf({ kind, namespace, name }: Omit<ObjectRef, "apiVersion">): string {
   return namespace === "" ? `${kind} ${name}` : `${kind} ${namespace}/${name}`;
 }
-
-/** `a, b and 3 more`. */
-export function someOf(names: readonly string[], max: number): string {
-  const rest = names.length > max ? ` and ${names.length - max} more` : "";
-  return names.slice(0, max).join(", ") + rest;
-}

@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import type { CallOptions, Cluster } from "@slipway/client";
-import { type Clock, messageOf, SlipwayError } from "@slipway/core";
+import { type Clock, messageOf } from "@slipway/core";
 import { Journal } from "./journal.js";
 import { type RolloutOptions, type Settings, withDefaults } from "./options.js";
 import type { Report } from "./report.js";
@@ -8,6 +8,7 @@ import { Catalog } from "./target/catalog.js";
 import { Merger } from "./target/merger.js";
 import { SchemaSources } from "./target/schema-sources.js";
 import { Diagnoses } from "./wait/diagnosis/diagnoses.js";
+import { timedOut } from "./wait/timeout.js";
 import { Waiter } from "./wait/waiter.js";
 
 /**
@@ -67,9 +68,7 @@ export async function withinDeadline<Result>(
   setMaxListeners(0, signal);
   const interrupt = (): void => ending.abort(outer?.reason);
   outer?.addEventListener("abort", interrupt);
-  const cancelTimer = clock.setTimer(timeoutMs, () => {
-    ending.abort(new SlipwayError("TIMED_OUT", `Timed out after ${timeoutMs / 1000}s.`));
-  });
+  const cancelTimer = clock.setTimer(timeoutMs, () => ending.abort(timedOut(timeoutMs)));
 
   const calls = { signal, onRetry: (why: string) => journal.warn(`Trying again: ${why}`) };
   const schemas = new SchemaSources(cluster, calls);

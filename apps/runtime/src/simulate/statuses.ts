@@ -1,6 +1,7 @@
 import { type Condition, conditionOf, type KubeObject, type Resource } from "@slipway/client";
 import { APIService, Ingress, Job, Service } from "@slipway/client/kinds";
 import type { JsonObject } from "@slipway/core";
+import { HELM_HOOK, isOrderedByArgo } from "../conventions/hook-annotations.js";
 import { valueAt } from "../conventions/value-at.js";
 
 /** The status to merge in, or undefined if the object already has it. `time` is now. */
@@ -70,13 +71,9 @@ const job: Simulation = (object, time): JsonObject | undefined => {
   return { startTime, completionTime: time, succeeded, conditions };
 };
 
-function isOrderedByArgo({ metadata: { annotations = {} } }: KubeObject): boolean {
-  return "argocd.argoproj.io/hook" in annotations || "argocd.argoproj.io/sync-wave" in annotations;
-}
-
 /** Helm, Argo CD and a Job wait for such a Pod to end, which it cannot if it always restarts. */
 function runsToCompletion(pod: KubeObject): boolean {
-  const isAwaited = isOrderedByArgo(pod) || "helm.sh/hook" in (pod.metadata.annotations ?? {});
+  const isAwaited = isOrderedByArgo(pod) || HELM_HOOK in (pod.metadata.annotations ?? {});
   const isOfJob = pod.metadata.ownerReferences?.some(({ kind }) => kind === "Job") === true;
   return (isAwaited || isOfJob) && valueAt(pod, "spec", "restartPolicy") !== "Always";
 }

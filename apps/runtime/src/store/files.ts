@@ -31,7 +31,8 @@ export function hasState(stateFile: string): boolean {
   const size = sizeOf(stateFile);
   if (size === undefined && hasLog) throw corrupt(stateFile, "it is missing, but its log is there");
   if (size === undefined) return false;
-  if (size < MIN_FILE_BYTES)
+  if (size < MIN_FILE_BYTES) {
     throw corrupt(stateFile, size === 0 ? "it is empty" : "it is cut short");
+  }
   return true;
 }

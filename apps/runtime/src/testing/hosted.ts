@@ -59,7 +59,8 @@ export async function host(
     namespace: NAMESPACE,
     interceptor,
   });
-  const [retiring, ending] = [new AbortController(), new AbortController()];
+  const retiring = new AbortController();
+  const ending = new AbortController();
   const running = start(controllers, {
     cluster,
     clock,

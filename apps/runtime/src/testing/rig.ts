@@ -1,20 +1,20 @@
 // The parts of a control plane for tests, put together. `startControlPlane` and `checkRecovery` drive it.
-import type { KubeObject } from "@slipway/client";
 import type { Controller } from "@slipway/controller";
 import { type Embedded, openEmbedded } from "../control-plane/embedded.js";
 import { withdrawKubeconfig } from "../control-plane/kubeconfig-file.js";
 import { sharedPool } from "../control-plane/shared-pool.js";
 import { realClock } from "../conventions/real-time.js";
+import { isCrd } from "../conventions/resources.js";
 import { VirtualClock } from "../conventions/virtual-clock.js";
 import type { Manifest } from "../manifests/manifest.js";
 import { type Server, startServer } from "../server/server.js";
 import { openStore } from "../store/state-folder.js";
 import type { Hosted, HostOptions } from "./hosted.js";
 import type { ControlPlaneOptions, ManifestSource } from "./options.js";
+import { testApi } from "./requests/test-api.js";
+import { Traffic } from "./requests/traffic.js";
 import { seededUids } from "./seeded-uids.js";
 import { Settler } from "./settler.js";
-import { testApi } from "./test-api.js";
-import { Traffic } from "./traffic.js";
 
 /** What a run of the user's controllers may have in place of the control plane's own. */
 export type Overrides = Partial<Pick<HostOptions, "interceptor" | "clock">>;
@@ -122,10 +122,6 @@ export async function openRig(options: ControlPlaneOptions): Promise<Rig> {
 /** Kubernetes writes whole seconds, so a start on one makes every deadline exact. */
 export function startOf(virtualTime: true | Date): number {
   return virtualTime === true ? Math.floor(Date.now() / 1000) * 1000 : virtualTime.getTime();
-}
-
-function isCrd({ kind }: KubeObject): boolean {
-  return kind === "CustomResourceDefinition";
 }
 
 async function load(sources: readonly ManifestSource[], signal?: AbortSignal): Promise<Manifest[]> {

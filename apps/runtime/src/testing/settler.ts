@@ -1,7 +1,8 @@
 import type { Running } from "@slipway/controller";
 import { SlipwayError, sleep } from "@slipway/core";
 import type { Embedded } from "../control-plane/embedded.js";
-import { nextTurn, realClock } from "../conventions/real-time.js";
+import { unfinishedWork, untilIdle } from "../control-plane/idle.js";
+import { realClock } from "../conventions/real-time.js";
 import type { VirtualClock } from "../conventions/virtual-clock.js";
 import type { Server } from "../server/server.js";
 import {
@@ -13,7 +14,7 @@ import {
   SIGNAL,
   wholeNumber,
 } from "./checks.js";
-import type { Traffic } from "./traffic.js";
+import type { Traffic } from "./requests/traffic.js";
 import { WriteCounter } from "./write-counter.js";
 
 export interface SettleOptions {
@@ -35,10 +36,8 @@ const EXPECTED = {
 const QUIET_MS = 250;
 const TIMEOUT_MS = 30_000;
 const MAX_WRITES = 100;
-/** While work is under way, a look every so often leaves the cores to it. */
-const POLL_MS = 1;
 
-export type Parts = Readonly<{
+type Parts = Readonly<{
   embedded: Embedded;
   server: Server;
   traffic: Traffic;
@@ -47,10 +46,7 @@ export type Parts = Readonly<{
   hosted(): Readonly<{ user: string; running: Running }> | undefined;
 }>;
 
-/**
- * Knows when nothing is left to do. In the process, whatever is not counted as work here is a chain of
- * promises, such as the delivery of an event, and those have all run once the event loop has come round.
- */
+/** Knows when nothing is left to do: by the control plane, the hosted controllers, or clients over HTTP. */
 export class Settler {
   readonly #parts: Parts;
   /** The revision at which clients over HTTP were last seen to stay quiet. */
@@ -69,15 +65,19 @@ export class Settler {
     const counter = new WriteCounter(maxWrites);
     const unsubscribe = embedded.engine.state.onChange(counter.onChange);
     traffic.listeners.add(counter.onRequest);
+    const isLate = () => realClock.now() > deadline;
+    const isBusy = (): boolean => {
+      signal?.throwIfAborted();
+      if (counter.failure) throw counter.failure;
+      const work = this.#work();
+      if (work && isLate()) throw late(timeout, work);
+      return work !== undefined;
+    };
     try {
       for (;;) {
-        await nextTurn();
-        signal?.throwIfAborted();
-        if (counter.failure) throw counter.failure;
-        const work = this.#work();
-        if (work) await sleep(POLL_MS, { clock: realClock });
-        else if (!this.#setsGoing() && (await this.#staysQuiet(options))) return;
-        if (realClock.now() > deadline) throw late(timeout, work ?? "writes or timers keep coming");
+        await untilIdle(isBusy);
+        if (!this.#setsGoing() && (await this.#staysQuiet(options))) return;
+        if (isLate()) throw late(timeout, "writes or timers keep coming");
       }
     } finally {
       unsubscribe();
@@ -90,10 +90,7 @@ export class Settler {
     const { virtualClock: clock } = this.#parts;
     const elapsedMs = millisecondsOf(duration, "The argument of advance()");
     if (!clock) throw badUsage("advance() needs a control plane with virtualTime: true.");
-    const end = clock.now() + elapsedMs;
-    do await this.settle(options);
-    while (clock.fireNext(end));
-    clock.skipTo(end);
+    await clock.advance(elapsedMs, () => this.settle(options));
   }
 
   /**
@@ -139,10 +136,7 @@ export class Settler {
       const names = active.map(({ controller, key }) => `${key} by the controller ${controller}`);
       return `the reconcile of ${names.join(", and of ")} has not ended`;
     }
-    if (embedded.engine.activity.count + server.inFlight.requests > 0)
-      return "a request has not been answered";
-    if (embedded.engine.state.isCommitting) return "a write has not been committed";
-    return embedded.backlog() > 0 ? "Slipway's own controllers are still at work" : undefined;
+    return unfinishedWork(embedded, server.inFlight.requests);
   }
 
   /** Nothing says when a client in another process is done, so it is given time to write. */

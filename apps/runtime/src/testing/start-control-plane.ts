@@ -4,11 +4,11 @@ import type { Clock } from "@slipway/core";
 import { EmbeddedCluster } from "../engine/embedded-cluster.js";
 import type { Identity } from "../server/kubeconfig.js";
 import { badUsage, type Duration } from "./checks.js";
-import type { Fault, InjectedFault, RequestMatch } from "./faults.js";
 import { type ControlPlaneOptions, checkOptions } from "./options.js";
+import type { Fault, InjectedFault, RequestMatch } from "./requests/faults.js";
+import type { LoggedRequest } from "./requests/traffic.js";
 import { openRig, type Rig } from "./rig.js";
 import type { SettleOptions } from "./settler.js";
-import type { LoggedRequest } from "./traffic.js";
 
 export interface ControlPlane extends AsyncDisposable {
   /** On loopback, over TLS. */

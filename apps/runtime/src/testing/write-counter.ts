@@ -4,7 +4,7 @@ import type { Change } from "../engine/state/collection.js";
 import type { StoredObject } from "../engine/stored-object.js";
 import { differingPaths } from "./differences.js";
 import { Families } from "./families.js";
-import type { LoggedRequest } from "./traffic.js";
+import type { LoggedRequest } from "./requests/traffic.js";
 
 export const WRITE_VERBS = ["create", "update", "patch", "delete", "deletecollection"];
 

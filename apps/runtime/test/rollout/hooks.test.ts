@@ -1,6 +1,6 @@
 import { ManualClock } from "@slipway/core";
 import { expect, test } from "vitest";
-import { formatPlan } from "../../dist/cli/rollout/plan-text.js";
+import { formatPlan } from "../../dist/cli/rollout/output/plan-text.js";
 import { colorsFor } from "../../dist/cli/terminal.js";
 import { planPage } from "../../dist/report/plan-page.js";
 import { eventually } from "../support/cli.ts";

@@ -1,9 +1,9 @@
 // Plans as a reviewer gets them: against a base, as a comment, and past a conflict.
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { formatComment } from "../../dist/cli/rollout/plan-markdown.js";
-import { formatSummary } from "../../dist/cli/rollout/plan-summary.js";
-import { formatPlan } from "../../dist/cli/rollout/plan-text.js";
+import { formatComment } from "../../dist/cli/rollout/output/plan-markdown.js";
+import { formatSummary } from "../../dist/cli/rollout/output/plan-summary.js";
+import { formatPlan } from "../../dist/cli/rollout/output/plan-text.js";
 import { lineDiff } from "../../dist/report/plan/line-diff.js";
 import { planPage } from "../../dist/report/plan-page.js";
 import { plannedObject, planOf } from "../report/samples.ts";

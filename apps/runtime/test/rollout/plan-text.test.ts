@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import { expect, test } from "vitest";
-import { formatPlan } from "../../dist/cli/rollout/plan-text.js";
+import { formatPlan } from "../../dist/cli/rollout/output/plan-text.js";
 import { colorsFor } from "../../dist/cli/terminal.js";
 import { openBare } from "./harness.ts";
 import * as o from "./objects.ts";

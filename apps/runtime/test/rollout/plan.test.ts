@@ -1,7 +1,7 @@
 import { ConfigMap } from "@slipway/client/kinds";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { planFromExport } from "../../dist/rollout/plan/from-export.js";
+import { planFromExport } from "../../dist/rollout/plan/offline/from-export.js";
 import { manifestsOf, onEveryTarget, outcomes, resultFor } from "./harness.ts";
 import * as o from "./objects.ts";
 

@@ -16,7 +16,7 @@ const ETCD_BUSY = /etcdserver: (request timed out|leader changed|no leader|too m
 /** These come with a status that invites a retry, but only the caller can tell what to do. */
 const LASTING_CAUSES = ["ResourceVersionTooLarge", "DisruptionBudget"];
 
-export type Attempt = Readonly<{
+type Attempt = Readonly<{
   error: unknown;
   /** Counted from 1. */
   failures: number;

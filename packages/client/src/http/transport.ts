@@ -106,8 +106,10 @@ export class Transport {
           waitsForBackends,
         });
         const explained = this.explain(error, call);
+        if (delayMs === undefined) throw explained;
+        // Only for a retry: on Node 20 each such signal leaves a trace in its long-lived sources.
         const ending = AbortSignal.any([this.#closing.signal, ...(signal ? [signal] : [])]);
-        if (delayMs === undefined || ending.aborted) throw explained;
+        if (ending.aborted) throw explained;
         onRetry?.(messageOf(explained));
         await sleep(delayMs, { clock, signal: ending });
       }

@@ -11,7 +11,7 @@ import { openRoute, type Route, retireRoute } from "./route.js";
 const MAX_HEADER_BYTES = 10 * 1024 * 1024;
 const MAX_REDIRECTS = 10;
 
-export type Request = Readonly<{
+type Request = Readonly<{
   method: string;
   /** With its query, from the server's root. */
   path: string;

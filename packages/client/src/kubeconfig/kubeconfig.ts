@@ -92,7 +92,9 @@ async function userOf(user: Section, cluster: Section, ca?: string): Promise<Con
 }
 
 function impersonationOf(user: Section): Impersonation | undefined {
-  const [name, uid, groups] = [user.text("as"), user.text("as-uid"), user.texts("as-groups")];
+  const name = user.text("as");
+  const uid = user.text("as-uid");
+  const groups = user.texts("as-groups");
   const listed = user.section("as-user-extra");
   const extra = Object.keys(listed?.fields ?? {}).map((key) => [key, listed?.texts(key)]);
   if (name) return { user: name, uid, groups, extra: Object.fromEntries(extra) };
@@ -125,7 +127,8 @@ function clusterInfoOf(cluster: Section, ca: string | undefined): object {
 
 /** A field that is either inline, as `FIELD-data`, or the path of a file. */
 async function readPem(section: Section, field: string) {
-  const [inline, file] = [section.text(`${field}-data`), section.path(field)];
+  const inline = section.text(`${field}-data`);
+  const file = section.path(field);
   if (inline && file) throw section.invalid(`has both ${field} and ${field}-data. Remove one.`);
   const read = (path: string) =>
     readFile(path, "utf8").catch((error) => {

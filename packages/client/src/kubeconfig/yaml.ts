@@ -8,8 +8,9 @@ const mergingMapTag: typeof mapTag = {
     if (key !== "<<") return mapTag.addPair(map, key, value);
     const sources = [value].flat().reverse();
     if (!sources.every(isJsonObject)) return "<< takes a map or a list of maps";
-    for (const [name, item] of sources.flatMap(Object.entries))
+    for (const [name, item] of sources.flatMap(Object.entries)) {
       setOwn(map as JsonObject, name, item);
+    }
     return "";
   },
 };

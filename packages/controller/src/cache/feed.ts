@@ -16,7 +16,7 @@ type Lead = {
   readonly lists: number;
 };
 
-export type FeedOptions = Readonly<{
+type FeedOptions = Readonly<{
   store: Store<Live>;
   /** "" for all. Feeds of different namespaces share a store. */
   namespace: string;
@@ -82,7 +82,8 @@ export class Feed implements Sink {
         lists < this.#lists ||
         (!isNewer(replied.metadata.resourceVersion, resourceVersion) &&
           !(isGone && object?.metadata.uid === replied.metadata.uid));
-      const [previous, shown] = [this.#watched(key), store.objects.get(key)];
+      const previous = this.#watched(key);
+      const shown = store.objects.get(key);
       const change = this.#update(key, object, isReached);
       const current = store.objects.get(key);
       // The list has passed over a reply that readers may have seen, and no event will bring it.

@@ -5,6 +5,7 @@ import {
   type KubeObject,
   keyOf,
   type ObjectHead,
+  type ObjectRef,
   type Stored,
 } from "@slipway/client";
 import { type Clock, messageOf, systemClock } from "@slipway/core";
@@ -20,7 +21,7 @@ import { type Indexer, Store } from "./store.js";
 export interface Cached<T> {
   readonly size: number;
   /** By name, or by the key `namespace/name`. */
-  get(name: string | Readonly<{ namespace?: string | undefined; name: string }>): T | undefined;
+  get(name: ObjectRef): T | undefined;
   values(): IterableIterator<T>;
   /** Builds an index the first time that its name is used, and keeps it current from then on. */
   index(name: string, indexer: Indexer<T>): Readonly<{ get(value: string): T[] }>;
@@ -50,7 +51,7 @@ export type InformerOptions<T = Stored> = Readonly<{
   jitter?: Jitter | undefined;
 }>;
 
-export const namespaces: Check = (value, path) => {
+const namespaces: Check = (value, path) => {
   if (typeof value !== "string") listOf(dnsLabel, { mayBeEmpty: false })(value, path);
 };
 
@@ -141,7 +142,7 @@ export class Informer<T extends ObjectHead = KubeObject> implements Cached<Store
     return this.#store.objects.size;
   }
 
-  get(name: string | Readonly<{ namespace?: string | undefined; name: string }>) {
+  get(name: ObjectRef) {
     return this.#store.objects.get(keyFor(name)) as Stored<T> | undefined;
   }
 
@@ -205,7 +206,7 @@ export class Informer<T extends ObjectHead = KubeObject> implements Cached<Store
   }
 }
 
-function keyFor(name: string | Readonly<{ namespace?: string | undefined; name: string }>): string {
+function keyFor(name: ObjectRef): string {
   if (typeof name === "string") return name.includes("/") ? name : `/${name}`;
   return keyOf({ namespace: name.namespace ?? "", name: name.name });
 }

@@ -9,7 +9,7 @@ const MAX_DELAY_MS = 30_000;
 /** A watch that brought nothing and ended sooner than this counts as a failure. */
 const SHORTEST_WATCH_MS = 1000;
 
-export type Selection = Readonly<{
+type Selection = Readonly<{
   namespace?: string | undefined;
   labelSelector?: string | undefined;
   fieldSelector?: string | undefined;
@@ -25,7 +25,7 @@ export interface Sink {
   fail(error: unknown): void;
 }
 
-export type ReflectorOptions = Readonly<{
+type ReflectorOptions = Readonly<{
   selection: Selection;
   sink: Sink;
   clock: Clock;
@@ -83,8 +83,9 @@ export async function reflect(
       if (signal.aborted) return;
       if (resourceVersion !== undefined && needsNewList(error)) resourceVersion = undefined;
       else sink.fail(error);
-      if (error instanceof ApiError)
+      if (error instanceof ApiError) {
         askedMs = 1000 * (error.failure.details?.retryAfterSeconds ?? 0);
+      }
     }
     const stretch = 1 + jitter(`${resource.plural} ${setbacks}`);
     const delayMs = Math.max(askedMs, backoffMs(setbacks) * stretch);

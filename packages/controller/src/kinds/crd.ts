@@ -119,7 +119,8 @@ function scaleOf(root: OpenApiSchema, scale: Scale, path: string) {
     ["selector", ".s", "string"],
   ] as const;
   for (const [name, prefix, type] of fields) {
-    const [fieldPath, place] = [scale[name], `${path}.${name}`];
+    const fieldPath = scale[name];
+    const place = `${path}.${name}`;
     if (fieldPath === undefined) continue;
     if (fieldPath.startsWith(prefix) && nodeAt(root, fieldPath, place)?.type === type) continue;
     const part = name === "selector" ? "" : ` under .${name}`;

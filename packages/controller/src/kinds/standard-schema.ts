@@ -73,9 +73,11 @@ function markLosses({ zodSchema, jsonSchema }: { zodSchema: ZodNode; jsonSchema:
     const verdict = def.innerType?.["~standard"].validate?.(def.defaultValue);
     if (Object(verdict).issues) jsonSchema[LOST] = "its default does not fit it";
     // Each read calls the function, if it was given one.
-    const [first, second] = [def.defaultValue, def.defaultValue];
-    if (!jsonEqual(first, second))
+    const first = def.defaultValue;
+    const second = def.defaultValue;
+    if (!jsonEqual(first, second)) {
       jsonSchema[LOST] = 'its default varies. Use the kind\'s "default"';
+    }
   }
   if (definitions.some(({ pattern }) => /[ims]/.test(pattern?.flags ?? ""))) {
     jsonSchema[LOST] = "a pattern cannot have flags. Spell it out, as in [a-zA-Z]";

@@ -114,10 +114,12 @@ function translate(given: JsonValue, place: Place): OpenApiSchema {
   const node = given === true ? {} : given;
   if (!isJsonObject(node)) return refuse(place, "no value fits this schema");
   if (node[LOST]) refuse(place, String(node[LOST]));
-  if (node.prefixItems)
+  if (node.prefixItems) {
     refuse(place, "a CRD cannot express a tuple. Use an object, or a list of one type");
-  if (isJsonObject(node.propertyNames) && node.propertyNames.enum)
+  }
+  if (isJsonObject(node.propertyNames) && node.propertyNames.enum) {
     return translate(asObject(node), place);
+  }
   if (node.$ref) return expand(node, place);
   if (node.anyOf || node.oneOf || Array.isArray(node.type)) return union(node, place);
 
@@ -186,8 +188,9 @@ function union({ anyOf, oneOf, ...rest }: JsonObject, place: Place): OpenApiSche
 /** To the server null is in no enum, even one that lists it. A pattern is not asked about null. */
 function orNull({ enum: values, ...schema }: OpenApiSchema, place: Place): OpenApiSchema {
   if (!Array.isArray(values)) return { ...schema, nullable: true };
-  if (schema.type !== "string")
+  if (schema.type !== "string") {
     refuse(place, "only an enum of strings can be null. Make it optional");
+  }
   const choices = values.flatMap((value) => value?.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&") ?? []);
   return { ...schema, pattern: `^(${choices.join("|")})$`, nullable: true };
 }

@@ -42,7 +42,7 @@ type LoopParts = Readonly<{
 }>;
 
 /** Gives the delay until the key's next reconcile, in ms. `failures` counts those in a row so far. */
-export type Reconciler = (key: string, failures: number) => Promise<number | undefined>;
+type Reconciler = (key: string, failures: number) => Promise<number | undefined>;
 
 export type LoopPlan = Readonly<{
   cached: readonly Resource[];
@@ -52,7 +52,7 @@ export type LoopPlan = Readonly<{
   attach(surroundings: Surroundings): Reconciler | Promise<Reconciler>;
 }>;
 
-export type Outcome = "success" | "requeue_after" | "error" | "final";
+type Outcome = "success" | "requeue_after" | "error" | "final";
 
 export interface LoopObserver {
   added(key: string): void;

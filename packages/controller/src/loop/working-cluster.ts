@@ -26,7 +26,7 @@ const OPTIONS_AT: Readonly<Record<Method, number>> = {
   deleteCollection: 1,
 };
 
-export type WorkingOptions = Readonly<{
+type WorkingOptions = Readonly<{
   cache: SharedCache;
   /** Aborts when the run may no longer write. */
   signal: AbortSignal;

@@ -9,7 +9,7 @@ const CERTIFICATE_FOLDER = "/var/run/slipway/certificate";
 /** The user `nonroot` of distroless images. A number lets the kubelet check `runAsNonRoot`. */
 const USER = 65_532;
 
-export type WorkloadOptions = Readonly<{
+type WorkloadOptions = Readonly<{
   image: string;
   replicas: number;
   hasWebhooks: boolean;

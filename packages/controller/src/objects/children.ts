@@ -28,7 +28,7 @@ const HOLDS_DATA = new Set([
   "customresourcedefinitions.apiextensions.k8s.io",
 ]);
 
-export type ChildrenOptions = Readonly<{
+type ChildrenOptions = Readonly<{
   cluster: Cluster;
   view: CacheView;
   predictor: Predictor;

@@ -54,8 +54,10 @@ export class EventRecorder {
     const history = this.#histories.get(object.metadata.uid) ?? { fullAt: now, counts: new Map() };
     this.forget(object);
     this.#histories.set(object.metadata.uid, history);
-    const [oldest = ""] = this.#histories.size > MAX_HISTORIES ? this.#histories.keys() : [];
-    this.#histories.delete(oldest);
+    if (this.#histories.size > MAX_HISTORIES) {
+      const [oldest = ""] = this.#histories.keys();
+      this.#histories.delete(oldest);
+    }
     if (history.fullAt - now > (BURST - 1) * REFILL_MS) return;
     history.fullAt = Math.max(history.fullAt, now) + REFILL_MS;
 

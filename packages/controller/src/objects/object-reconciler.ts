@@ -60,8 +60,9 @@ export class ObjectReconciler {
 
     const informer = view.informer(plan.kind);
     informer.subscribe(({ key, previous, current }) => {
-      if (previous && previous.metadata.uid !== current?.metadata.uid)
+      if (previous && previous.metadata.uid !== current?.metadata.uid) {
         this.#events.forget(previous);
+      }
       const shown = informer.get(key);
       if (!this.#inWork.has(key) && !(shown && this.#reconciled.has(shown))) enqueue(key);
     });

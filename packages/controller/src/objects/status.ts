@@ -25,7 +25,7 @@ export type Report = Readonly<{
 
 export type Failure = Readonly<{ reason: string; message: string; isFinal: boolean }>;
 
-export type Occasion = Readonly<{
+type Occasion = Readonly<{
   manager: string;
   /** That of the object which the reconcile was given. */
   generation: number | undefined;

@@ -7,7 +7,7 @@ import { statusOf } from "./status.js";
 /** These writes record work that is done, so a lost race is no reason to do that work again. */
 const ATTEMPTS = 4;
 
-export type SubjectOptions = Readonly<{
+type SubjectOptions = Readonly<{
   cluster: Cluster;
   kind: Kind;
   informer: Pick<Informer<Live>, "get">;

@@ -8,7 +8,7 @@ const PROMETHEUS_TEXT = "text/plain; version=0.0.4; charset=utf-8";
 type Reply = Readonly<{ code: number; body: string; type?: string }>;
 type Routes = Map<string, () => Reply | Promise<Reply>>;
 
-export type EndpointOptions = Readonly<{
+type EndpointOptions = Readonly<{
   health: Endpoint | undefined;
   metrics: Endpoint | undefined;
   /** Undefined if it is ready. */

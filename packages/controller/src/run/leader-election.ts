@@ -9,7 +9,7 @@ import { untilAny } from "../signals.js";
 
 export type Timing = Readonly<{ leaseMs: number; renewDeadlineMs: number; retryMs: number }>;
 
-export type ElectorOptions = Timing &
+type ElectorOptions = Timing &
   Readonly<{ cluster: Cluster; name: string; identity: string; clock: Clock; log: Logger }>;
 
 /** One spell of holding the Lease. */
@@ -77,8 +77,9 @@ export class Elector {
     // A Lease that was deleted still counts, since its holder may not have noticed yet.
     if (lease && lease.metadata.resourceVersion !== seen.last?.version) {
       const { holderIdentity: holder = "", leaseDurationSeconds = 0 } = lease.spec;
-      if (holder && holder !== seen.last?.holder)
+      if (holder && holder !== seen.last?.holder) {
         log.info(`Waiting for the Lease ${name}.`, { holder });
+      }
       const version = lease.metadata.resourceVersion;
       seen.last = { holder, version, since: now, durationMs: leaseDurationSeconds * 1000 };
     }
@@ -117,7 +118,9 @@ export class Elector {
     };
     const expire = (): void => lose("could not be renewed in time");
     const remainingMs = (): number => held.sentAt + renewDeadlineMs - clock.now();
-    const check = (): void => void (remainingMs() <= 0 && expire());
+    const check = (): void => {
+      if (remainingMs() <= 0) expire();
+    };
 
     const renewing = (async () => {
       while (true) {
@@ -136,8 +139,9 @@ export class Elector {
           if (lease) held = { lease, sentAt };
           else lose("was taken or deleted");
         } catch (error) {
-          if (!signal.aborted)
+          if (!signal.aborted) {
             log.warn(`Cannot renew the Lease ${name}: ${messageOf(error)}`, { error });
+          }
         }
       }
     })();

@@ -5,6 +5,11 @@ import type { Loop, LoopObserver } from "../loop/loop.js";
 const SECONDS = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60];
 const RESULTS = ["success", "error", "requeue", "requeue_after"];
 
+// The labels of each family of metrics.
+const CONTROLLER = ["controller"];
+const QUEUE = ["name", "controller"];
+const WEBHOOK = ["webhook"];
+
 /** Prometheus metrics under controller-runtime's names, so that its dashboards and alerts work. */
 export class Metrics {
   readonly #registry = new Registry();
@@ -20,58 +25,54 @@ export class Metrics {
   readonly #errors = this.#counter(
     "controller_runtime_reconcile_errors_total",
     "Reconciles that failed.",
-    ["controller"],
+    CONTROLLER,
   );
   readonly #finalErrors = this.#counter(
     "controller_runtime_terminal_reconcile_errors_total",
     "Failures that are not retried.",
-    ["controller"],
+    CONTROLLER,
   );
   readonly #reconcileTime = this.#histogram(
     "controller_runtime_reconcile_time_seconds",
     "Time for a reconcile.",
-    ["controller"],
+    CONTROLLER,
   );
   readonly #maxWorkers = this.#gauge(
     "controller_runtime_max_concurrent_reconciles",
     "The most reconciles at once.",
-    ["controller"],
+    CONTROLLER,
   );
-  readonly #workers = this.#gauge("controller_runtime_active_workers", "Reconciles in work.", [
-    "controller",
-  ]);
-  readonly #depth = this.#gauge("workqueue_depth", "Keys that wait for a worker.", [
-    "name",
-    "controller",
-  ]);
-  readonly #adds = this.#counter("workqueue_adds_total", "Keys that were queued.", [
-    "name",
-    "controller",
-  ]);
+  readonly #workers = this.#gauge(
+    "controller_runtime_active_workers",
+    "Reconciles in work.",
+    CONTROLLER,
+  );
+  readonly #depth = this.#gauge("workqueue_depth", "Keys that wait for a worker.", QUEUE);
+  readonly #adds = this.#counter("workqueue_adds_total", "Keys that were queued.", QUEUE);
   readonly #retries = this.#counter(
     "workqueue_retries_total",
     "Keys that were queued after a delay.",
-    ["name", "controller"],
+    QUEUE,
   );
   readonly #queueTime = this.#histogram(
     "workqueue_queue_duration_seconds",
     "Time that a key waits.",
-    ["name", "controller"],
+    QUEUE,
   );
   readonly #workTime = this.#histogram(
     "workqueue_work_duration_seconds",
     "Time that a key is in work.",
-    ["name", "controller"],
+    QUEUE,
   );
   readonly #unfinished = this.#gauge(
     "workqueue_unfinished_work_seconds",
     "Time spent on all keys in work.",
-    ["name", "controller"],
+    QUEUE,
   );
   readonly #longest = this.#gauge(
     "workqueue_longest_running_processor_seconds",
     "Time spent on the oldest key in work.",
-    ["name", "controller"],
+    QUEUE,
   );
   readonly #leader = this.#gauge(
     "leader_election_master_status",
@@ -86,12 +87,12 @@ export class Metrics {
   readonly #webhookTime = this.#histogram(
     "controller_runtime_webhook_latency_seconds",
     "Time for a webhook call.",
-    ["webhook"],
+    WEBHOOK,
   );
   readonly #webhooksInFlight = this.#gauge(
     "controller_runtime_webhook_requests_in_flight",
     "Webhook calls in work.",
-    ["webhook"],
+    WEBHOOK,
   );
   readonly #memory = this.#gauge("process_resident_memory_bytes", "Resident memory.", []);
   readonly #cpu = this.#counter("process_cpu_seconds_total", "User and system CPU time.", []);

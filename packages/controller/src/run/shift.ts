@@ -8,7 +8,7 @@ import type { Term } from "./leader-election.js";
 import type { Metrics } from "./metrics.js";
 import type { Settings } from "./run-options.js";
 
-export type ShiftOptions = Pick<
+type ShiftOptions = Pick<
   Settings,
   "plans" | "cluster" | "clock" | "log" | "cache" | "drainMs" | "jitter" | "cutOff"
 > &

@@ -5,13 +5,13 @@ import type { Installation } from "../installation.js";
 import type { Logger } from "../log.js";
 import { ONLY_IF_ABSENT } from "../resources.js";
 import { type Certificates, renewed } from "./certificates.js";
-import type { KeyPair } from "./options.js";
 import { clientConfigsOf, hostOf, registrationsOf } from "./registrations.js";
+import type { KeyPair } from "./x509.js";
 
 const FORMAT = { annotation: "slipway.dev/certificates-format", version: "1" };
 const FIELD_MANAGER = "slipway-certificates";
 
-export type KeeperOptions = Readonly<{
+type KeeperOptions = Readonly<{
   cluster: Cluster;
   installation: Installation;
   clock: Clock;

@@ -4,8 +4,9 @@
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import { isIP } from "node:net";
 import { performance } from "node:perf_hooks";
-import { authorityCertificate, newKey, servingCertificate } from "./x509.js";
+import { issueCertificate } from "./x509.js";
 
+const AUTHORITY_NAME = "slipway webhook authority";
 const DAY_MS = 86_400_000;
 const SERVING_LIFE_MS = 365 * DAY_MS;
 const AUTHORITY_LIFE_MS = 10 * SERVING_LIFE_MS;
@@ -28,25 +29,40 @@ export function renewed(
   const isYoung = (certificate: X509Certificate, lifeMs: number) =>
     Date.parse(certificate.validTo) - now > lifeMs / 3;
 
-  const authority = parsed(stored["ca.crt"], stored["ca.key"]);
-  const authorityKey = authority?.key ?? newKey();
-  const authorityText =
-    authority && isYoung(authority.certificate, AUTHORITY_LIFE_MS)
-      ? authority.text
-      : authorityCertificate(authorityKey, validity(AUTHORITY_LIFE_MS));
+  const oldAuthority = parsed(stored["ca.crt"], stored["ca.key"]);
+  const authority =
+    oldAuthority && isYoung(oldAuthority.certificate, AUTHORITY_LIFE_MS)
+      ? oldAuthority
+      : issueCertificate({
+          commonName: AUTHORITY_NAME,
+          isAuthority: true,
+          usage: "signing",
+          validity: validity(AUTHORITY_LIFE_MS),
+          key: oldAuthority?.key,
+        });
 
-  const serving = parsed(stored["tls.crt"], stored["tls.key"]);
+  const oldServing = parsed(stored["tls.crt"], stored["tls.key"]);
   const isSound =
-    serving &&
-    authority &&
-    serving.certificate.verify(authority.certificate.publicKey) &&
-    isYoung(serving.certificate, SERVING_LIFE_MS) &&
-    hosts.every((host) => covers(serving.certificate, host));
-  const key = isSound ? serving.key : newKey();
-  const text = isSound
-    ? serving.text
-    : servingCertificate(key, authorityKey, hosts, validity(SERVING_LIFE_MS));
-  return { "ca.crt": authorityText, "ca.key": authorityKey, "tls.crt": text, "tls.key": key };
+    oldServing &&
+    oldAuthority &&
+    oldServing.certificate.verify(oldAuthority.certificate.publicKey) &&
+    isYoung(oldServing.certificate, SERVING_LIFE_MS) &&
+    hosts.every((host) => covers(oldServing.certificate, host));
+  const serving = isSound
+    ? oldServing
+    : issueCertificate({
+        commonName: "slipway webhook",
+        hosts,
+        usage: "server",
+        validity: validity(SERVING_LIFE_MS),
+        issuer: { commonName: AUTHORITY_NAME, key: authority.key },
+      });
+  return {
+    "ca.crt": authority.cert,
+    "ca.key": authority.key,
+    "tls.crt": serving.cert,
+    "tls.key": serving.key,
+  };
 }
 
 function covers(certificate: X509Certificate, host: string): boolean {
@@ -54,12 +70,11 @@ function covers(certificate: X509Certificate, host: string): boolean {
 }
 
 /** Undefined unless both can be read, and belong together. */
-function parsed(text = "", key = "") {
+function parsed(cert = "", key = "") {
   try {
-    const certificate = new X509Certificate(text);
-    return certificate.checkPrivateKey(createPrivateKey(key))
-      ? { certificate, text, key }
-      : undefined;
+    const certificate = new X509Certificate(cert);
+    const belongTogether = certificate.checkPrivateKey(createPrivateKey(key));
+    return belongTogether ? { certificate, cert, key } : undefined;
   } catch {
     return undefined;
   }

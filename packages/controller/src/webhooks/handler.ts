@@ -5,7 +5,7 @@ import type { Installation } from "../installation.js";
 import type { Converter } from "../kinds/definition.js";
 import { type Logger, withFields } from "../log.js";
 import type { Metrics } from "../run/metrics.js";
-import { admit, convert, mutate, type Surroundings, validate } from "./reviews.js";
+import { answerAdmission, convert, mutate, type Surroundings, validate } from "./reviews.js";
 
 /** A conversion brings a whole list at once. An admission has two objects of at most 3 MiB. */
 const MAX_BYTES = { ConversionReview: 256 * 2 ** 20, AdmissionReview: 7 * 2 ** 20 };
@@ -31,7 +31,8 @@ function routesOf({ mutating, validating, converting }: Installation): Map<strin
     [validating, validate],
   ] as const) {
     for (const hook of hooks) {
-      const answer: Route["answer"] = (request, around) => admit(judgeFor(hook), request, around);
+      const answer: Route["answer"] = (request, around) =>
+        answerAdmission(judgeFor(hook), request, around);
       routes.set(hook.path, { kind: "AdmissionReview", answer });
     }
   }

@@ -1,6 +1,6 @@
 import { getOwn, isJsonObject, type JsonValue, jsonEqual } from "@slipway/core";
 
-export type PatchOperation = Readonly<{
+type PatchOperation = Readonly<{
   op: "add" | "remove" | "replace";
   path: string;
   value?: JsonValue;

@@ -1,7 +1,5 @@
 import { type Check, expecting, port, shape, text } from "../options.js";
-
-/** In PEM. */
-export type KeyPair = Readonly<{ cert: string; key: string }>;
+import type { KeyPair } from "./x509.js";
 
 export type ServingOptions = Readonly<{
   /** Default: that of the webhooks' `url`, or else 9443. 0 takes any free port. */

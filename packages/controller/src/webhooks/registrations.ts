@@ -8,7 +8,7 @@ import type { Installation } from "../installation.js";
 import { resourceName } from "../resources.js";
 
 /** An object that tells the API server where our webhooks are, and whom to trust there. */
-export type Registration = Readonly<{ kind: Kind; name: string }>;
+type Registration = Readonly<{ kind: Kind; name: string }>;
 
 export type ClientConfig = {
   url?: string;

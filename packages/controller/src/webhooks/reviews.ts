@@ -8,7 +8,7 @@ import { copyOf, objectKey } from "../resources.js";
 import type { Admission, AdmissionContext, Operation, Problem } from "./admission.js";
 import { patchBetween } from "./json-patch.js";
 
-export type AdmissionRequest = Readonly<{
+type AdmissionRequest = Readonly<{
   operation: Operation;
   namespace?: string;
   object?: KubeObject | null;
@@ -17,7 +17,7 @@ export type AdmissionRequest = Readonly<{
   dryRun?: boolean;
 }>;
 
-export type ConversionRequest = Readonly<{ desiredAPIVersion: string; objects: KubeObject[] }>;
+type ConversionRequest = Readonly<{ desiredAPIVersion: string; objects: KubeObject[] }>;
 
 export type Surroundings = Readonly<{ cluster: Cluster; signal: AbortSignal; log: Logger }>;
 
@@ -61,7 +61,11 @@ export function validate({ hooks, kind }: Admission): Judge {
 }
 
 /** A hook that throws has refused the request, whatever the failure policy. */
-export async function admit(judge: Judge, request: AdmissionRequest, surroundings: Surroundings) {
+export async function answerAdmission(
+  judge: Judge,
+  request: AdmissionRequest,
+  surroundings: Surroundings,
+) {
   const { cluster, signal, log } = surroundings;
   const { operation, oldObject, userInfo, dryRun = false } = request;
   const warnings: string[] = [];
@@ -79,8 +83,9 @@ export async function admit(judge: Judge, request: AdmissionRequest, surrounding
     if (!object) throw new FinalError("The review has no object.");
     return { ...(await judge(object, context)), warnings };
   } catch (error) {
-    if (!(error instanceof FinalError))
+    if (!(error instanceof FinalError)) {
       log.warn(`Refused a request: ${messageOf(error)}`, { error });
+    }
     const status = { code: 403, reason: "Forbidden", message: messageOf(error) };
     return { allowed: false, status, warnings };
   }

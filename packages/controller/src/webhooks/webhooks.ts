@@ -11,8 +11,9 @@ import { WEBHOOK_PORT } from "../installation.js";
 import { listen, usualHost } from "../listen.js";
 import { keepCertificate } from "./certificate-keeper.js";
 import { type HandlerOptions, webhookHandler } from "./handler.js";
-import type { KeyPair, ServingOptions } from "./options.js";
+import type { ServingOptions } from "./options.js";
 import { hostOf, registrationsOf } from "./registrations.js";
+import type { KeyPair } from "./x509.js";
 
 const REREAD_FOLDER_MS = 60_000;
 /** Certificates are renewed months ahead, and watches tell of everything else. */
@@ -24,7 +25,7 @@ const KEEP_ALIVE_MS = 120_000;
 const LOOPBACK_HOST = /^(localhost|127(\.\d+){3}|::1)$/;
 const KEY = "certificate";
 
-export type WebhooksOptions = HandlerOptions &
+type WebhooksOptions = HandlerOptions &
   Readonly<{ webhooks: ServingOptions; clock: Clock; onFatal: (error: unknown) => void }>;
 
 /** The HTTPS server of a run's webhooks, and the upkeep of its certificate. Every replica has one. */
@@ -139,7 +140,8 @@ export class Webhooks {
     this.#server.keepAliveTimeout = KEEP_ALIVE_MS;
     const { webhooks, log } = this.#options;
     const usual = addressFor(webhooks.url ?? registeredUrl);
-    const [port, host] = [webhooks.port ?? usual.port, webhooks.host ?? usual.host];
+    const port = webhooks.port ?? usual.port;
+    const host = webhooks.host ?? usual.host;
     this.#port = await listen(this.#server, port, host, "webhooks.port");
     log.info("Serving webhooks.", { port: this.#port });
   }

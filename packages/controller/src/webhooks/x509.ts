@@ -1,4 +1,4 @@
-// Certificate libraries take longer to import than a controller takes to start, and two fixed
+// Certificate libraries take longer to import than a controller takes to start, and our few
 // profiles need only a little DER.
 import {
   createPublicKey,
@@ -9,7 +9,25 @@ import {
 } from "node:crypto";
 import { isIPv4, isIPv6 } from "node:net";
 
-export type Validity = Readonly<{ from: number; to: number }>;
+/** In PEM. */
+export type KeyPair = Readonly<{ cert: string; key: string }>;
+
+export type CertificateOptions = Readonly<{
+  commonName: string;
+  /** Kubernetes takes these for a client's groups. */
+  organizations?: readonly string[];
+  /** The DNS names and IP addresses that it is for. */
+  hosts?: readonly string[];
+  isAuthority?: boolean;
+  /** Limits it to one use. By default it has no limit. */
+  usage?: "server" | "client" | "signing";
+  /** In epoch milliseconds. */
+  validity: Readonly<{ from: number; to: number }>;
+  /** An ECDSA private key in PEM. By default a new one is made. */
+  key?: string | undefined;
+  /** An authority whose subject is only this common name. By default the certificate signs itself. */
+  issuer?: Readonly<{ commonName: string; key: string }>;
+}>;
 
 function der(tag: number, ...parts: Buffer[]): Buffer {
   const content = Buffer.concat(parts);
@@ -30,14 +48,18 @@ function extension(id: string, value: Buffer, { isCritical = false } = {}): Buff
   return sequence(objectId(id), ...(isCritical ? [TRUE] : []), der(0x04, value));
 }
 
-function commonName(name: string): Buffer {
-  return sequence(der(0x31, sequence(objectId("550403"), der(0x0c, Buffer.from(name)))));
+function distinguishedName(commonName: string, organizations: readonly string[] = []): Buffer {
+  const part = (id: string, text: string) =>
+    der(0x31, sequence(objectId(id), der(0x0c, Buffer.from(text))));
+  return sequence(...organizations.map((it) => part("55040a", it)), part("550403", commonName));
 }
 
-const AUTHORITY_NAME = commonName("slipway webhook authority");
 const IS_AUTHORITY = extension("551d13", sequence(TRUE), { isCritical: true });
-const SIGNS_CERTIFICATES = extension("551d0f", der(0x03, hex("0204")), { isCritical: true });
-const SERVES_TLS = extension("551d25", sequence(objectId("2b06010505070301")));
+const USAGES = {
+  signing: extension("551d0f", der(0x03, hex("0204")), { isCritical: true }),
+  server: extension("551d25", sequence(objectId("2b06010505070301"))),
+  client: extension("551d25", sequence(objectId("2b06010505070302"))),
+};
 
 /** RFC 5280 has two-digit years until 2049, and four from then on. */
 function time(epochMs: number): Buffer {
@@ -55,33 +77,21 @@ function alternativeName(host: string): Buffer {
   return der(0x87, hex(head + tail.padStart(32 - head.length, "0")));
 }
 
-/** A private key in PEM. */
-export function newKey(): string {
+function newKey(): string {
   const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
   return privateKey.export({ type: "pkcs8", format: "pem" }).toString();
 }
 
-export function authorityCertificate(key: string, validity: Validity): string {
-  return issue(AUTHORITY_NAME, key, key, validity, [IS_AUTHORITY, SIGNS_CERTIFICATES]);
-}
-
-export function servingCertificate(
-  key: string,
-  authorityKey: string,
-  hosts: readonly string[],
-  validity: Validity,
-): string {
-  const names = extension("551d11", sequence(...hosts.map(alternativeName)));
-  return issue(commonName("slipway webhook"), key, authorityKey, validity, [SERVES_TLS, names]);
-}
-
-function issue(
-  subject: Buffer,
-  key: string,
-  signer: string,
-  validity: Validity,
-  extensions: Buffer[],
-): string {
+/** An X.509 certificate that is signed with ECDSA, and its key. */
+export function issueCertificate(options: CertificateOptions): KeyPair {
+  const { commonName, organizations, hosts = [], isAuthority, usage, validity, issuer } = options;
+  const { key = newKey() } = options;
+  const subject = distinguishedName(commonName, organizations);
+  const extensions = [
+    ...(isAuthority ? [IS_AUTHORITY] : []),
+    ...(usage ? [USAGES[usage]] : []),
+    ...(hosts.length > 0 ? [extension("551d11", sequence(...hosts.map(alternativeName)))] : []),
+  ];
   const version3 = der(0xa0, der(0x02, hex("02")));
   // The leading byte keeps the serial number positive and its encoding minimal.
   const serial = der(0x02, hex("01"), randomBytes(15));
@@ -89,12 +99,13 @@ function issue(
     version3,
     serial,
     ECDSA_WITH_SHA256,
-    AUTHORITY_NAME,
+    issuer ? distinguishedName(issuer.commonName) : subject,
     sequence(time(validity.from), time(validity.to)),
     subject,
     createPublicKey(key).export({ type: "spki", format: "der" }),
-    der(0xa3, sequence(...extensions)),
+    ...(extensions.length > 0 ? [der(0xa3, sequence(...extensions))] : []),
   );
-  const signature = der(0x03, hex("00"), sign("sha256", content, signer));
-  return new X509Certificate(sequence(content, ECDSA_WITH_SHA256, signature)).toString();
+  const signature = der(0x03, hex("00"), sign("sha256", content, issuer?.key ?? key));
+  const cert = new X509Certificate(sequence(content, ECDSA_WITH_SHA256, signature)).toString();
+  return { cert, key };
 }

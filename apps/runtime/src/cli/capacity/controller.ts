@@ -18,7 +18,7 @@ import type { Pool } from "../../pool/pool.js";
 import { EXIT, UsageError } from "../exit.js";
 import { interruptSignal } from "../interrupt.js";
 import type { TargetFlags } from "../options.js";
-import { type Gauges, Telemetry } from "../telemetry.js";
+import { type Gauges, poolGauges, Telemetry } from "../telemetry.js";
 
 /** Well within the 30 seconds that Kubernetes gives a Pod to stop. */
 const DRAIN_MS = 5000;
@@ -108,8 +108,6 @@ function gaugesOf(reservations: number, backlog: number, workers: Pool): Gauges 
   return {
     reservations: ["Reservations that the controller knows of.", () => reservations],
     controller_queue_depth: ["Keys that it has yet to finish.", () => backlog],
-    pool_queue_depth: ["Tasks that wait for a worker.", () => workers.usage.queued],
-    pool_workers: ["Workers in the pool.", () => workers.usage.workers],
-    pool_workers_busy: ["Workers that are running a batch.", () => workers.usage.busy],
+    ...poolGauges(workers),
   };
 }

@@ -7,6 +7,7 @@ import type {
   Share,
 } from "../../capacity/overview/data.js";
 import { describeUnguarded, TEAM_COLUMNS, teamRows } from "../../capacity/overview/words.js";
+import { peakOf } from "../../report/capacity/peak.js";
 import { type colorsFor, formatColumns, printable } from "../terminal.js";
 import { LEGEND, TimeLine } from "./time-line.js";
 
@@ -14,7 +15,7 @@ import { LEGEND, TimeLine } from "./time-line.js";
 const MARGIN_COLUMNS = 28;
 const MIN_CHART_COLUMNS = 24;
 
-export type Layout = Readonly<{
+type Layout = Readonly<{
   width: number;
   /** How much time to draw, from now. By default, up to the end of the last booking. */
   spanMs?: number;
@@ -65,7 +66,7 @@ function formatChart(pool: PoolOverview, now: number, { width, spanMs }: Layout)
   return formatColumns([
     ["", dates.trimEnd()],
     ["UTC", times.trimEnd()],
-    ...resources.map((resource) => [resource.name, line.use(resource), peakOf(resource)]),
+    ...resources.map((resource) => [resource.name, line.use(resource), describePeak(resource)]),
     ...(maintenance.length > 0 ? [["maintenance", line.maintenance(maintenance)]] : []),
     ...bookings.map((booking) => [titleOf(booking), line.windows(booking.windows)]),
   ]);
@@ -93,13 +94,8 @@ function oneLine(text: string): string {
   return printable(text).replaceAll("\n", " ");
 }
 
-function peakOf({ capacity, steps }: ResourceUse): string {
-  const none = { value: 0, text: "0" };
-  const peak = steps.reduce(
-    (most, { booked }) => (booked.value > most.value ? booked : most),
-    none,
-  );
-  return `peak ${peak.text} of ${capacity.text}`;
+function describePeak(resource: ResourceUse): string {
+  return `peak ${peakOf(resource).text} of ${resource.capacity.text}`;
 }
 
 function listShares(shares: readonly Share[]): string {

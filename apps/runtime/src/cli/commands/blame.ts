@@ -3,7 +3,7 @@ import { masked } from "../../conventions/secrets.js";
 import { EXIT, UsageError } from "../exit.js";
 import { findResource, getObject, splitReference } from "../lookup.js";
 import type { TargetFlags } from "../options.js";
-import { briefValue } from "../rollout/format.js";
+import { briefValue } from "../rollout/output/format.js";
 import { withTarget } from "../target.js";
 import { formatColumns, note, print, printJson } from "../terminal.js";
 
@@ -43,15 +43,17 @@ function printFields(fields: readonly OwnedField[], showsStatus = false): void {
   if (rows.length > 0) print(`${formatColumns([["FIELD", "OWNERS", "VALUE"], ...rows])}\n`);
   print(formatColumns([["MANAGER", "LAST WROTE"], ...lastWrites(fields)]));
   const folded = fields.length - shown.length;
-  if (folded > 0)
+  if (folded > 0) {
     note(`Fields of the status that are not shown: ${folded}. Add --status to see them.`);
+  }
 }
 
 /** Newest first. An updater has one entry for each API version that it wrote in. */
 function lastWrites(fields: readonly OwnedField[]): [manager: string, time: string][] {
   const times = new Map<string, string>();
   for (const owner of fields.flatMap(({ owners }) => owners)) {
-    const [manager, time] = [describe(owner), owner.time ?? ""];
+    const manager = describe(owner);
+    const time = owner.time ?? "";
     if (time >= (times.get(manager) ?? "")) times.set(manager, time);
   }
   const newestFirst = [...times].sort(([, a], [, b]) => b.localeCompare(a));

@@ -38,10 +38,11 @@ export async function get(flags: GetFlags, first = "", second?: string): Promise
     const category = await findCategory(cluster, kind);
     const namespace = allNamespaces ? "" : flags.namespace || usual;
     if (category.length > 0) {
-      if (name !== undefined)
+      if (name !== undefined) {
         throw new UsageError(
           `"${kind}" stands for several kinds. Name one, or leave out the name.`,
         );
+      }
       return getCategory(cluster, category, { namespace, labelSelector }, output);
     }
 

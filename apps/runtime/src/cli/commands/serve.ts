@@ -16,7 +16,7 @@ import { EXIT } from "../exit.js";
 import { interruptSignal } from "../interrupt.js";
 import { DEFAULT_STATE } from "../options.js";
 import { simulationNotice } from "../simulation-notice.js";
-import { type Gauges, Telemetry } from "../telemetry.js";
+import { type Gauges, poolGauges, Telemetry } from "../telemetry.js";
 
 const HEAD_START_MS = 100;
 
@@ -77,7 +77,7 @@ export async function serve(flags: ServeFlags): Promise<number> {
     try {
       await publishKubeconfig(folder, server.kubeconfig);
       isServing = true;
-      // Workers and the logger are slow to load, and the first client is likely waiting already.
+      // Workers are slow to load, and the first client is likely waiting already.
       await sleep(HEAD_START_MS, { signal: hasAnswered.signal }).catch(() => {});
       pool.warmUp("engine");
       const storage = inMemory ? "in memory" : `in ${folder}`;
@@ -99,8 +99,8 @@ export async function serve(flags: ServeFlags): Promise<number> {
 
 async function testingParts({ engine }: Embedded) {
   const [{ Traffic }, { testApi }] = await Promise.all([
-    import("../../testing/traffic.js"),
-    import("../../testing/test-api.js"),
+    import("../../testing/requests/traffic.js"),
+    import("../../testing/requests/test-api.js"),
   ]);
   const interceptor = new Traffic(engine.clock);
   return { interceptor, admin: testApi(interceptor) };
@@ -125,8 +125,6 @@ function gaugesOf({ engine: { state }, backlog }: Embedded, server: Server, pool
     objects: ["Stored objects.", objects],
     revision: ["The resourceVersion of the last commit.", () => state.revision],
     controller_queue_depth: ["Keys that controllers have yet to finish.", backlog],
-    pool_queue_depth: ["Tasks that wait for a worker.", () => pool.usage.queued],
-    pool_workers: ["Workers in the pool.", () => pool.usage.workers],
-    pool_workers_busy: ["Workers that are running a batch.", () => pool.usage.busy],
+    ...poolGauges(pool),
   };
 }

@@ -4,15 +4,16 @@ import { interruptSignal } from "../interrupt.js";
 import { withTarget } from "../target.js";
 import { note } from "../terminal.js";
 import { type RolloutFlags, readInput, rolloutOptions } from "./flags.js";
-import { Reporter } from "./reporter.js";
+import { Reporter } from "./output/reporter.js";
 
 type ApplyFlags = RolloutFlags &
   Readonly<{ watch?: boolean; rollbackOnFailure?: boolean; wait: boolean }>;
 
 export async function apply(flags: ApplyFlags): Promise<number> {
   const { name, rollbackOnFailure } = flags;
-  if (rollbackOnFailure && !name)
+  if (rollbackOnFailure && !name) {
     throw new UsageError("--rollback-on-failure needs --name, under which revisions are kept.");
+  }
   const signal = interruptSignal();
   const manifests = await readInput(flags, signal);
   return withTarget(flags, "write", async (target) => {

@@ -4,7 +4,7 @@ import { interruptSignal } from "../interrupt.js";
 import { withTarget } from "../target.js";
 import { note } from "../terminal.js";
 import { type RolloutFlags, readInput, rolloutOptions } from "./flags.js";
-import { Reporter } from "./reporter.js";
+import { Reporter } from "./output/reporter.js";
 
 export async function remove(
   flags: RolloutFlags & Readonly<{ dryRun?: boolean }>,

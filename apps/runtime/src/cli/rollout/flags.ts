@@ -37,8 +37,9 @@ export type NamedFlags = RolloutFlags & Readonly<{ name: string }>;
 export type ReviewFlags = Readonly<{ rehearse?: boolean; summary?: boolean; exitCode?: boolean }>;
 
 export function checkFormat({ summary, output }: RolloutFlags & ReviewFlags): void {
-  if (summary && (output === "json" || output === "html"))
+  if (summary && (output === "json" || output === "html")) {
     throw new UsageError(`--summary shortens text and markdown. Drop it, or -o ${output}.`);
+  }
 }
 
 /** All of the input is read before the target is opened, so that bad input leaves no trace. */

@@ -4,7 +4,7 @@ import { interruptSignal } from "../interrupt.js";
 import { withTarget } from "../target.js";
 import { formatColumns, note, print, printJson } from "../terminal.js";
 import { type NamedFlags, type RolloutFlags, rolloutOptions } from "./flags.js";
-import { tellAloud } from "./tell.js";
+import { tellAloud } from "./output/tell.js";
 
 export function list(flags: RolloutFlags & Readonly<{ allNamespaces?: boolean }>): Promise<number> {
   const signal = interruptSignal();
@@ -19,14 +19,10 @@ export function list(flags: RolloutFlags & Readonly<{ allNamespaces?: boolean }>
       it.outcome ?? "-",
     ]);
     if (flags.output === "json") printJson({ rollouts });
-    else if (rows.length > 0)
+    else if (rows.length > 0) {
       print(formatColumns([["NAME", "NAMESPACE", "REVISION", "OUTCOME"], ...rows]));
-    else
-      note(
-        namespace
-          ? `No rollouts found in ${namespace}. -A looks everywhere.`
-          : "No rollouts found.",
-      );
+    } else if (namespace) note(`No rollouts found in ${namespace}. -A looks everywhere.`);
+    else note("No rollouts found.");
     return EXIT.done;
   });
 }
@@ -44,8 +40,9 @@ export function history(flags: NamedFlags): Promise<number> {
       it.message,
     ]);
     if (flags.output === "json") printJson({ revisions });
-    else if (rows.length > 0)
+    else if (rows.length > 0) {
       print(formatColumns([["REVISION", "TIME", "USER", "OUTCOME", "MESSAGE"], ...rows]));
+    }
     return EXIT.done;
   });
 }

@@ -1,7 +1,7 @@
 import type { Manifest } from "../../manifests/manifest.js";
 import { readManifests } from "../../manifests/read-manifests.js";
-import { planFromBase } from "../../rollout/plan/from-base.js";
-import { planFromExport } from "../../rollout/plan/from-export.js";
+import { planFromBase } from "../../rollout/plan/offline/from-base.js";
+import { planFromExport } from "../../rollout/plan/offline/from-export.js";
 import { planRollout } from "../../rollout/plan/plan.js";
 import type { Plan } from "../../rollout/plan/plan-data.js";
 import type { RehearsalCluster, ScratchCluster } from "../../rollout/plan/scratch-cluster.js";
@@ -18,8 +18,8 @@ import {
   readInput,
   rolloutOptions,
 } from "./flags.js";
-import { formatSummary } from "./plan-summary.js";
-import { formatPlan } from "./plan-text.js";
+import { formatSummary } from "./output/plan-summary.js";
+import { formatPlan } from "./output/plan-text.js";
 
 type PlanFlags = RolloutFlags & ReviewFlags & Readonly<{ live?: string; base?: string[] }>;
 
@@ -55,7 +55,7 @@ async function show({ result, target }: Planned, { output, summary }: PlanFlags)
     const { planPage } = await import("../../report/plan-page.js");
     print(planPage(result, { target }));
   } else if (output === "markdown") {
-    const { formatComment } = await import("./plan-markdown.js");
+    const { formatComment } = await import("./output/plan-markdown.js");
     print(formatComment(result, { target, hasDiffs: !summary }));
   } else {
     print((summary ? formatSummary : formatPlan)(result, colorsFor(process.stdout)));

@@ -9,8 +9,8 @@ import { interruptSignal } from "../interrupt.js";
 import { type Target, withTarget } from "../target.js";
 import { complain, note, printJson } from "../terminal.js";
 import { checkFormat, type NamedFlags, type ReviewFlags, rolloutOptions } from "./flags.js";
-import { Reporter } from "./reporter.js";
-import { tellAloud } from "./tell.js";
+import { Reporter } from "./output/reporter.js";
+import { tellAloud } from "./output/tell.js";
 
 type RollbackFlags = NamedFlags &
   ReviewFlags &
@@ -18,10 +18,11 @@ type RollbackFlags = NamedFlags &
 
 export async function rollback(flags: RollbackFlags): Promise<number> {
   const { name, to, dryRun, exitCode, rehearse, summary, output = "json" } = flags;
-  if (!dryRun && (exitCode || rehearse || summary || output !== "json"))
+  if (!dryRun && (exitCode || rehearse || summary || output !== "json")) {
     throw new UsageError(
       "--exit-code, --rehearse, --summary, -o html and -o markdown are for a plan. Add --dry-run.",
     );
+  }
   checkFormat(flags);
   const signal = interruptSignal();
   return withTarget(flags, dryRun ? "read" : "write", async (target) => {
@@ -63,18 +64,19 @@ export async function applyOrRollBack(
   const { report, rollBack } = await attemptRollout(manifests, options);
   if (!rollBack) {
     const code = reporter.conclude(report);
-    if (code !== EXIT.done)
+    if (code !== EXIT.done) {
       note("Nothing is rolled back, since the run wrote nothing or was stopped.");
+    }
     return code;
   }
   reporter.sumUp(report, "");
   const rollback = await rollBack();
   if (rollback.objects.length > 0) reporter.sumUp(rollback, "");
   if (reporter.isJson) printJson({ ...report, rollback });
-  if (succeeded(rollback))
+  if (succeeded(rollback)) {
     complain(`The apply failed, and has been rolled back to revision ${rollback.to}.`);
-  else if (rollback.objects.length === 0)
+  } else if (rollback.objects.length === 0) {
     complain(`The apply failed, and is not rolled back. ${rollback.error}`);
-  else complain(`The apply failed, and so did the rollback to revision ${rollback.to}.`);
+  } else complain(`The apply failed, and so did the rollback to revision ${rollback.to}.`);
   return EXIT.failed;
 }

@@ -4,10 +4,10 @@ import { EXIT } from "../exit.js";
 import { interruptSignal } from "../interrupt.js";
 import { withTarget } from "../target.js";
 import { colorsFor, complain, print, printJson } from "../terminal.js";
-import { changeLines } from "./change-text.js";
 import { type NamedFlags, rolloutOptions } from "./flags.js";
-import { type Colors, describeConflict, inline, logLines } from "./format.js";
-import { tellAloud } from "./tell.js";
+import { changeLines } from "./output/change-text.js";
+import { type Colors, describeConflict, inline, logLines } from "./output/format.js";
+import { tellAloud } from "./output/tell.js";
 
 const MAX_LINES_PER_FIELD = 40;
 

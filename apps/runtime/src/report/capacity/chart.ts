@@ -1,8 +1,9 @@
-import { scaleLinear, scaleUtc } from "d3-scale";
-import { html } from "hono/html";
+import { utcTicks } from "d3-time";
 import type { Measure, ResourceUse } from "../../capacity/overview/data.js";
-import { type Html, shortened } from "../page/page.js";
+import { withoutMiddle } from "../../conventions/text.js";
+import { type Html, html } from "../page/html.js";
 import { type Hold, type Layer, type Span, stack } from "./holds.js";
+import { peakOf } from "./peak.js";
 import { sharesText, spanText, timeText } from "./words.js";
 
 /**
@@ -22,7 +23,7 @@ const MAX_LIMIT_CHARACTERS = 7;
 /** With more windows than this, each is too thin to see, so only their total is drawn. */
 const MAX_HOLDS = 500;
 
-export type Chart = Readonly<{
+type Chart = Readonly<{
   resource: ResourceUse;
   span: Span;
   /** These two hold only what overlaps the span. */
@@ -41,12 +42,10 @@ export const HATCHING = html`<svg class="definitions" aria-hidden="true">
 /** Bookings pile up from the floor and maintenance hangs from the limit. What is between is free. */
 export function resourceChart({ resource, span, booked, maintenance }: Chart): Html {
   const { name, capacity } = resource;
-  const peak = peakOf(resource, span);
-  const time = scaleUtc([span.start, span.end], [PLOT.left, PLOT.right]).clamp(true);
+  const peak = peakOf(resource, span.end);
   const highest = Math.max(capacity.value, peak.value) || 1;
-  const amount = scaleLinear([0, highest], [PLOT.bottom, PLOT.top]).clamp(true);
-  const x = (at: number) => rounded(time(at));
-  const rising = { x, y: (value: number) => rounded(amount(value)) };
+  const x = linearScale([span.start, span.end], [PLOT.left, PLOT.right]);
+  const rising = { x, y: linearScale([0, highest], [PLOT.bottom, PLOT.top]) };
   const hanging = { x, y: (value: number) => rising.y(capacity.value - value) };
 
   const isCrowded = booked.length + maintenance.length > MAX_HOLDS;
@@ -64,7 +63,7 @@ export function resourceChart({ resource, span, booked, maintenance }: Chart): H
       <span class="muted">peak ${peak.text} of ${capacity.text}${isCrowded && " · too many windows to draw each"}</span>
     </figcaption>
     <div class="plot"><svg class="chart" width="100%" height="${SIZE.height}">
-      ${AXES.map((axis) => timeAxis(thinned(time.ticks(axis.ticks + 1), axis.ticks), x, axis))}
+      ${AXES.map((axis) => timeAxis(ticksIn(span, axis.ticks), x, axis))}
       ${shapes}
       <line class="floor" x2="100%" y1="${PLOT.bottom}" y2="${PLOT.bottom}"/>
       <line class="limit" x2="100%" y1="${limit}" y2="${limit}"/>
@@ -74,17 +73,9 @@ export function resourceChart({ resource, span, booked, maintenance }: Chart): H
   </figure>`;
 }
 
-function peakOf({ steps }: ResourceUse, { end }: Span): Measure {
-  return steps
-    .filter(({ at }) => Date.parse(at) < end)
-    .reduce((most, { booked }) => (booked.value > most.value ? booked : most), {
-      value: 0,
-      text: "0",
-    });
-}
-
-/** The scale takes the number of ticks only as a hint. */
-function thinned(ticks: readonly Date[], most: number): number[] {
+/** Round times, at most so many. The library takes their number only as a hint. */
+function ticksIn({ start, end }: Span, most: number): number[] {
+  const ticks = utcTicks(new Date(start), new Date(end), most + 1);
   const stride = Math.ceil(ticks.length / most);
   return ticks.filter((_, index) => index % stride === 0).map(Number);
 }
@@ -143,7 +134,7 @@ function labelIn(block: Record<"left" | "right" | "near" | "far", number>, name:
   const room = Math.floor((right - left - 2 * LABEL.padding) / LABEL.characterWidth);
   const isTooNarrow = room < Math.min(name.length, LABEL.minCharacters);
   if (isTooNarrow || Math.abs(near - far) < LABEL.height) return undefined;
-  const text = shortened(name, room);
+  const text = withoutMiddle(name, room);
   // The inner picture clips the name to its block.
   return html`<svg x="${percent(left)}" width="${percent(right - left)}">
     <text x="${LABEL.padding}" y="${(near + far) / 2}">${text}</text>
@@ -156,6 +147,13 @@ function total({ steps }: ResourceUse, use: "booked" | "maintenance", { x, y }: 
   return squeezable(html`<path class="total ${className}" d="M${PLOT.left} ${y(0)}${moves}Z"/>`);
 }
 
-function rounded(length: number): number {
-  return Math.round(length * 10) / 10;
+type Interval = readonly [number, number];
+
+/** Maps values to pixels, to a tenth of one. What lies beyond an end is drawn at that end. */
+function linearScale([first, last]: Interval, [from, to]: Interval): (value: number) => number {
+  return (value) => {
+    const share = first === last ? 0.5 : (value - first) / (last - first);
+    const pixels = from + (to - from) * Math.min(1, Math.max(0, share));
+    return Math.round(pixels * 10) / 10;
+  };
 }

@@ -15,7 +15,7 @@ export type Hold = Span &
   }>;
 
 /** A hold's place in a stack, from its `at` until the next. Amounts are in the resource's units. */
-export type Level = Readonly<{ at: number; base: number }>;
+type Level = Readonly<{ at: number; base: number }>;
 
 export type Layer = Readonly<{ hold: Hold; share: Share; levels: readonly Level[] }>;
 

@@ -1,14 +1,14 @@
 // What the picture of one group shows, before anything has a position.
 import { alg, Graph } from "@dagrejs/graphlib";
+import { groupBy } from "../../conventions/group-by.js";
 import type { PlanEdge } from "../../rollout/plan/plan-data.js";
-import { groupBy } from "../page/page.js";
 import type { Entry } from "./entries.js";
 
 /** Objects of one kind that are drawn together. */
 export type Box = Readonly<{ id: string; kind: string; entries: readonly Entry[] }>;
 
 /** From the box that goes first to the one that waits. */
-export type Arrow = Readonly<{ from: string; to: string; until: PlanEdge["until"] }>;
+type Arrow = Readonly<{ from: string; to: string; until: PlanEdge["until"] }>;
 
 /** Boxes that arrows connect, or a single one. */
 export type Island = Readonly<{ boxes: readonly Box[]; arrows: readonly Arrow[] }>;
@@ -39,7 +39,8 @@ export function islandsOf(
     for (const entry of alike) boxIds.set(entry.id, id);
   }
   for (const { prerequisite, dependent, until } of edges) {
-    const [from, to] = [boxIds.get(prerequisite), boxIds.get(dependent)];
+    const from = boxIds.get(prerequisite);
+    const to = boxIds.get(dependent);
     if (from && to && from !== to) graph.setEdge(from, to, { from, to, until });
   }
 

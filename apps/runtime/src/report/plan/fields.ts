@@ -1,9 +1,9 @@
 // The tables of an object's fields: those in conflict, those that change, and those that change hands.
 import type { JsonValue } from "@slipway/core";
-import { html } from "hono/html";
+import { counted } from "../../conventions/text.js";
 import type { Change, Handover } from "../../rollout/plan/plan-data.js";
 import type { Conflict } from "../../rollout/report.js";
-import { counted, type Html } from "../page/page.js";
+import { type Html, html } from "../page/html.js";
 import type { Entry } from "./entries.js";
 import { lineDiff, withVisibleBlanks } from "./line-diff.js";
 import type { Owners } from "./owners.js";

@@ -1,7 +1,8 @@
 import { layout } from "@dagrejs/dagre";
 import { Graph } from "@dagrejs/graphlib";
-import { html } from "hono/html";
-import { groupBy, type Html, shortened } from "../page/page.js";
+import { groupBy } from "../../conventions/group-by.js";
+import { withoutMiddle } from "../../conventions/text.js";
+import { type Html, html } from "../page/html.js";
 import type { Box, Island } from "./boxes.js";
 import { type Entry, mostPressingFirst, SIGNS, tintOf } from "./entries.js";
 
@@ -57,12 +58,12 @@ function cardOf({ kind, entries }: Box, namesNamespaces: boolean): Card {
   const [namespace, ...others] = new Set(entries.map((entry) => entry.namespace));
   const isMixed = others.length > 0;
   const title = namesNamespaces && namespace && !isMixed ? `${kind} in ${namespace}` : kind;
-  const heading = shortened(title, MAX_CHARACTERS);
+  const heading = withoutMiddle(title, MAX_CHARACTERS);
   const rows = mostPressingFirst(entries)
     .slice(0, MAX_ROWS)
     .map((entry, index): Row => {
       if (index === shown) return { text: `and ${entries.length - shown} more`, entry };
-      const name = shortened(isMixed ? entry.fullName : entry.name, MAX_CHARACTERS);
+      const name = withoutMiddle(isMixed ? entry.fullName : entry.name, MAX_CHARACTERS);
       return { text: `${SIGNS[entry.outcome]} ${name}`, entry };
     });
   const characters = Math.max(heading.length, ...rows.map(({ text }) => text.length));

@@ -1,6 +1,7 @@
 import type { JsonValue } from "@slipway/core";
 import { structuredPatch } from "diff";
 import { dump } from "js-yaml";
+import { unicodeEscape } from "../../conventions/text.js";
 import { aroundDifference } from "./long-lines.js";
 
 /** Past this many edits a diff of lines is slow to find, and no easier to read than both texts. */
@@ -11,7 +12,8 @@ const LOOKALIKES = /(?! )[\p{Zs}\p{Zl}\p{Zp}\p{Cf}]/gu;
 
 /** The lines of two values that differ, each behind `+` or `-`, and some context behind a space. */
 export function lineDiff(from: JsonValue | undefined, to: JsonValue | undefined): string[] {
-  const [before, after] = [linesOf(from, to), linesOf(to, from)];
+  const before = linesOf(from, to);
+  const after = linesOf(to, from);
   const lines = hunksOf(before, after) ?? [
     ...before.map((line) => `-${line}`),
     ...after.map((line) => `+${line}`),
@@ -62,5 +64,5 @@ export function withVisibleBlanks(line: string): string {
   while (line[end - 1] === " ") end--;
   return (line.slice(0, end) + "·".repeat(line.length - end))
     .replaceAll("\t", "⇥   ")
-    .replace(LOOKALIKES, (it) => `\\u${it.codePointAt(0)?.toString(16).padStart(4, "0")}`);
+    .replace(LOOKALIKES, unicodeEscape);
 }

@@ -1,6 +1,6 @@
-import { html } from "hono/html";
+import { counted } from "../../conventions/text.js";
 import { keyOfResult, type PlanEdge } from "../../rollout/plan/plan-data.js";
-import { counted, type Html } from "../page/page.js";
+import { type Html, html } from "../page/html.js";
 import { fateOf, needsAttention } from "./attention.js";
 import { type Entries, type Entry, SIGNS, tintOf } from "./entries.js";
 import { fieldTables } from "./fields.js";

@@ -1,6 +1,7 @@
-import { html } from "hono/html";
+import { groupBy } from "../../conventions/group-by.js";
+import { counted } from "../../conventions/text.js";
 import type { Plan, PlanEdge } from "../../rollout/plan/plan-data.js";
-import { counted, groupBy, type Html } from "../page/page.js";
+import { type Html, html } from "../page/html.js";
 import { type Island, islandsOf } from "./boxes.js";
 import type { Entries, Entry } from "./entries.js";
 import { ARROWHEAD, islandPicture } from "./island-picture.js";

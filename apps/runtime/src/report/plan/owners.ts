@@ -1,6 +1,5 @@
-import { html } from "hono/html";
 import type { Plan } from "../../rollout/plan/plan-data.js";
-import type { Html } from "../page/page.js";
+import { type Html, html } from "../page/html.js";
 import { hueClass } from "../page/style.js";
 
 /** Gives each field manager of a plan one colour for the whole page. */

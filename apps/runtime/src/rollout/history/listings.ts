@@ -12,7 +12,7 @@ import { withReadingRun } from "../run.js";
 import { type NamedOptions, NO_REVISIONS, Past } from "./past.js";
 
 /** `revision` and `outcome` are those of the newest revision, and null if none is known. */
-export type RolloutSummary = Readonly<{
+type RolloutSummary = Readonly<{
   name: string;
   namespace: string;
   revision: number | null;

@@ -38,10 +38,11 @@ export class Past {
         `The rollout ${place.name} has been deleted with its revisions, and ${rest}.`,
       );
     }
-    if (found.lock && !place.isSoleClient)
+    if (found.lock && !place.isSoleClient) {
       journal.note(
         `${found.lock.holder} holds the lock. A revision counts as interrupted until its run ends.`,
       );
+    }
     return new Past(found.content, new Archive(cluster, place), calls);
   }
 

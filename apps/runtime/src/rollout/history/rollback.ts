@@ -7,12 +7,13 @@ import type { RolloutOptions } from "../options.js";
 import type { Driver } from "../pipeline/driver.js";
 import { runPipeline } from "../pipeline/pipeline.js";
 import type { RecordContent, RevisionEntry, RolloutState } from "../record/state.js";
+import { hasDeletionBegun } from "../record/state.js";
 import type { Report } from "../report.js";
 import { withReadingRun, withRun } from "../run.js";
 import { writer } from "../write/writer.js";
 import { manifestsIn, type NamedOptions, NO_REVISIONS, Past } from "./past.js";
 
-export type RollbackOptions = NamedOptions &
+type RollbackOptions = NamedOptions &
   Readonly<{
     /** Default: the last revision that succeeded before the current one. */
     to?: number;
@@ -24,7 +25,7 @@ export type Rollback = Readonly<{ to: number; manifests: Manifest[]; options: Ro
 /** The run that a rollback is to undo. */
 type Failure = Readonly<{ uid: string; spared?: ReadonlySet<string> }>;
 
-const refusal = (why: string) => new SlipwayError("CANNOT_ROLL_BACK", why);
+const cannotRollBack = (why: string) => new SlipwayError("CANNOT_ROLL_BACK", why);
 
 /** Chooses the revision and reads it. It writes nothing. */
 export function prepareRollback(options: RollbackOptions, failure?: Failure): Promise<Rollback> {
@@ -35,17 +36,18 @@ export function prepareRollback(options: RollbackOptions, failure?: Failure): Pr
     const current = past.revisions.at(-1) ?? entry;
     // The fields are now in the hands of the current revision's manager.
     const { fieldManager } = (current !== entry && (await past.loadIfUsable(current))) || content;
-    if (entry.outcome !== "succeeded")
+    if (entry.outcome !== "succeeded") {
       run.journal.warn(
         `Revision ${entry.revision} did not succeed: its outcome is ${entry.outcome}`,
       );
+    }
 
     function confirm(found: RecordContent | undefined): void {
-      if (!found) throw refusal("The rollout has been deleted in the meantime.");
+      if (!found) throw cannotRollBack("The rollout has been deleted in the meantime.");
       const newest = found.state.revisions.at(-1);
       const isOvertaken = options.to === undefined && newest?.uid !== (failure ?? current).uid;
       if (isOvertaken || chosenRevision(found.state, options.to).uid !== entry.uid) {
-        throw refusal(
+        throw cannotRollBack(
           "Another run has changed the rollout in the meantime, so nothing is rolled back. Check its history.",
         );
       }
@@ -66,11 +68,15 @@ export function prepareRollback(options: RollbackOptions, failure?: Failure): Pr
   });
 }
 
-function chosenRevision({ stage, revisions }: RolloutState, to: number | undefined): RevisionEntry {
-  if (stage === "deleting" || stage === "deleted")
-    throw refusal("A delete of the rollout has begun. Finish it, or apply the manifests again.");
+function chosenRevision(state: RolloutState, to: number | undefined): RevisionEntry {
+  const { revisions } = state;
+  if (hasDeletionBegun(state)) {
+    throw cannotRollBack(
+      "A delete of the rollout has begun. Finish it, or apply the manifests again.",
+    );
+  }
   const current = revisions.at(-1);
-  if (!current) throw refusal(NO_REVISIONS);
+  if (!current) throw cannotRollBack(NO_REVISIONS);
   const entry =
     to === undefined
       ? revisions.findLast((it) => it !== current && it.outcome === "succeeded")
@@ -80,14 +86,16 @@ function chosenRevision({ stage, revisions }: RolloutState, to: number | undefin
     to === undefined
       ? `No success before revision ${current.revision} is on record, so there is none to go back to`
       : `There is no revision ${to}`;
-  throw refusal(`${fault}. The history has ${revisions.map((it) => it.revision).join(", ")}.`);
+  throw cannotRollBack(
+    `${fault}. The history has ${revisions.map((it) => it.revision).join(", ")}.`,
+  );
 }
 
 /** `to` is absent if no revision could be chosen and read. */
-export type RollbackReport = Report & Readonly<{ to?: number }>;
+type RollbackReport = Report & Readonly<{ to?: number }>;
 
 /** An apply's report. If it has left a failed revision, `rollBack` undoes that, and never rejects. */
-export type Attempt = Readonly<{ report: Report; rollBack?: () => Promise<RollbackReport> }>;
+type Attempt = Readonly<{ report: Report; rollBack?: () => Promise<RollbackReport> }>;
 
 /** `applyRollout`, with the means to undo a failure. One that wrote nothing is no revision, and needs none. */
 export async function attemptRollout(
@@ -119,10 +127,10 @@ export async function attemptRollout(
 
 async function undo(failure: Failure, options: NamedOptions): Promise<RollbackReport> {
   // These describe the input that failed.
-  const { message: _, annotate: __, ...manner } = options;
+  const { message: _, annotate: __, ...rollbackOptions } = options;
   let to: number | undefined;
   try {
-    const rollback = await prepareRollback(manner, failure);
+    const rollback = await prepareRollback(rollbackOptions, failure);
     to = rollback.to;
     options.onProgress?.({ type: "note", text: `Rolling back to revision ${to}.` });
     return { to, ...(await applyRollout(rollback.manifests, rollback.options)) };

@@ -15,7 +15,7 @@ import { type Run, withReadingRun } from "../run.js";
 import { deletesItself, readinessNow } from "../wait/until-ready.js";
 import { explain } from "../walk/explain.js";
 import { converge } from "../write/converge.js";
-import { claim } from "../write/membership.js";
+import { withMembership } from "../write/membership.js";
 import type { Converged, Step } from "../write/step.js";
 import { type RevisionSummary, summaryOfRevision } from "./listings.js";
 import { manifestsIn, type NamedOptions, NO_REVISIONS, Past } from "./past.js";
@@ -94,8 +94,9 @@ async function compareRevision(
 
   return inParallel([...items.entries()], async ([index, item]): Promise<ObjectStatus> => {
     const { live, unread } = candidates[index] as Candidate;
-    if (!live && !unread && hasSucceeded && deletesItself(item))
+    if (!live && !unread && hasSucceeded && deletesItself(item)) {
       return { ...identify(item), state: "equal", message: "it is deleted once it has finished" };
+    }
     if (!live || !item.resource) return absent({ ...item, unread });
     const readiness = await readinessFields(item, live, run);
     const step = { item, resource: item.resource, mode: "dry-run", policy, context: run } as const;
@@ -112,7 +113,7 @@ async function driftOf(step: Step, live: KubeObject, run: Run): Promise<Drift> {
   if (live.metadata.deletionTimestamp) return { state: "missing" };
   const differences = async (tried: Converged) =>
     (await differenceOf(item, tried, policy, run.merger)).changes;
-  const untried = { config: claim(item, live, policy).config, before: live };
+  const untried = { config: withMembership(item, live, policy).config, before: live };
   try {
     const tried = await converge(step, live).catch((error): Converged => {
       if (!hasReason(error, "Forbidden")) throw error;
@@ -170,8 +171,9 @@ async function readinessFields(
   run: Run,
 ): Promise<Pick<ObjectStatus, "ready" | "message" | "logs">> {
   const readiness = await readinessNow(member, live, run);
-  if (readiness.state === "ready")
+  if (readiness.state === "ready") {
     return { ready: true, ...(readiness.note && { message: readiness.note }) };
+  }
   const { why, logs } = readiness;
   return { ready: false, message: why, ...(logs && { logs: run.journal.concealed(logs) }) };
 }

@@ -1,4 +1,5 @@
 import type { DependencyGraph } from "@slipway/dep-tree";
+import { groupBy } from "../../conventions/group-by.js";
 import type { Rollout } from "../input/rollout.js";
 import { type Moment, type Occasion, phaseAt, runsOn } from "../objects/hook.js";
 import {
@@ -27,7 +28,10 @@ export type Agenda = Readonly<{
   prerequisites: ReadonlySet<Item>;
 }>;
 
-export type Occurrence = Readonly<{
+/** Why no hook runs under `--no-hooks`. */
+export const NO_HOOKS = "--no-hooks was given";
+
+type AgendaOptions = Readonly<{
   occasion: Occasion;
   /** Why no hook runs, if none does. */
   whyNoHooks?: string;
@@ -38,7 +42,7 @@ export type Occurrence = Readonly<{
 /** Throws a `ManifestError` if the order that the hooks state is impossible. */
 export function agendaOf(
   rollout: Rollout,
-  { occasion, whyNoHooks, nameHook = (it) => it }: Occurrence,
+  { occasion, whyNoHooks, nameHook = (it) => it }: AgendaOptions,
 ): Agenda {
   const skipped = new Map<Item, string>();
   for (const item of rollout.hooks) {
@@ -51,17 +55,19 @@ export function agendaOf(
       return phase ? nameHook({ ...item, hook: { ...item.hook, phases: [phase] } }) : [];
     });
   const ids = new Set([...rollout.items, ...rollout.hooks].map(({ id }) => id));
-  const stagesOf = (hooks: readonly HookItem[]) =>
+  const staged = (hooks: readonly HookItem[]) =>
     inSteps(hooks).map((step) => applyOrder<Item>(step, ids).graph);
 
-  const [first, during, last] = [hooksAt("before"), hooksAt("during"), hooksAt("after")];
+  const first = hooksAt("before");
+  const during = hooksAt("during");
+  const last = hooksAt("after");
   const foundations = new Set(rollout.items.filter(isFoundationOf(first)));
   const rest = rollout.items.filter((item) => !foundations.has(item));
   const isAsPrepared = during.length === 0 && foundations.size === 0;
   const main = isAsPrepared ? rollout.graph : applyOrder([...rest, ...during], ids).graph;
   const before = [
     ...(foundations.size > 0 ? [restrict(rollout.graph, foundations)] : []),
-    ...stagesOf(first),
+    ...staged(first),
   ];
   // Argo CD runs PostSync hooks only once all is healthy. Helm waits only if it is asked to.
   const awaitsAll = last.some(({ hook }) => hook.tool === "argo");
@@ -69,8 +75,8 @@ export function agendaOf(
   return {
     before,
     main,
-    after: stagesOf(last),
-    onFailure: stagesOf(hooksAt("failure")),
+    after: staged(last),
+    onFailure: staged(hooksAt("failure")),
     skipped,
     prerequisites,
   };
@@ -86,6 +92,11 @@ export function agendaWithoutHooks(main: Stage): Agenda {
     skipped: new Map(),
     prerequisites: prerequisitesIn(main),
   };
+}
+
+/** The stages of a run that succeeds, in order. */
+export function stagesOf({ before, main, after }: Agenda): Stage[] {
+  return [...before, main, ...after];
 }
 
 /** Everything that the agenda may apply, in order. */
@@ -106,9 +117,9 @@ export function isFoundationOf(
 
 function whyNotOn(occasion: Occasion, { hook }: HookItem): string {
   const isEverRun = hook.phases.some(({ occasions }) => occasions.length > 0);
-  return isEverRun
-    ? `this is ${occasion === "delete" || occasion === "rollback" ? "a" : "an"} ${occasion}`
-    : "it never runs";
+  if (!isEverRun) return "it never runs";
+  const article = occasion === "install" || occasion === "upgrade" ? "an" : "a";
+  return `this is ${article} ${occasion}`;
 }
 
 /**
@@ -123,13 +134,7 @@ function inSteps(hooks: readonly HookItem[]): HookItem[][] {
   const sorted = hooks.toSorted(
     (a, b) => a.hook.weight - b.hook.weight || compareText(turnOf(a), turnOf(b)),
   );
-  const steps = new Map<string, HookItem[]>();
-  for (const item of sorted) {
-    const key = `${item.hook.weight} ${turnOf(item)}`;
-    if (!steps.has(key)) steps.set(key, []);
-    steps.get(key)?.push(item);
-  }
-  return [...steps.values()];
+  return [...groupBy(sorted, (item) => `${item.hook.weight} ${turnOf(item)}`).values()];
 }
 
 function compareText(a: string, b: string): number {

@@ -15,7 +15,7 @@ export type Executor = (stage: Stage) => Promise<void>;
 
 type Context = Readonly<{ cluster: Cluster; journal: Journal; signal: AbortSignal }>;
 
-export type SequenceOptions = Readonly<{
+type SequenceOptions = Readonly<{
   deleteData?: boolean;
   /** Awaited before each attempt to delete a hook. */
   beforeWrite?: () => Promise<void>;
@@ -63,8 +63,9 @@ export class Sequence {
           ? `it waits for ${titleOf(failed)}`
           : "the run ended before its turn";
         for (const item of stage) {
-          if (!this.#failedEarly.has(item))
+          if (!this.#failedEarly.has(item)) {
             journal.finish(item, stage.groupOf(item), { outcome: "blocked", message });
+          }
         }
         continue;
       }

@@ -37,8 +37,9 @@ function yieldPaths(object: KubeObject, complain: Complain, warn: Complain): Yie
   if (entries.length === 0) complain(YIELD, `is empty, or is not text. ${PATH_ADVICE}`);
   return entries.flatMap(({ text, steps }) => {
     if (!steps) complain(YIELD, `has ${JSON.stringify(text)}, which is malformed. ${PATH_ADVICE}`);
-    else if (!leadsAnywhere(steps, object))
+    else if (!leadsAnywhere(steps, object)) {
       warn(YIELD, `has ${text}, which matches nothing in the manifest`);
+    }
     return steps ? { text, steps } : [];
   });
 }

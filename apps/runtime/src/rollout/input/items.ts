@@ -1,4 +1,4 @@
-import { type KubeObject, splitApiVersion } from "@slipway/client";
+import type { KubeObject } from "@slipway/client";
 import { isJsonObject, type JsonObject, jsonEqual, setOwn } from "@slipway/core";
 import { isSecret } from "../../conventions/secrets.js";
 import { type Manifest, ManifestError } from "../../manifests/manifest.js";
@@ -54,8 +54,9 @@ export async function itemsOf(
       (key, text) => problems.push(about(key, text)),
       (key, text) => journal.warn(about(key, text)),
     );
-    if (!name && !directives.hook)
+    if (!name && !directives.hook) {
       problems.push(`${placeOf(member)}: only a hook may do without metadata.name`);
+    }
     items.push({
       ...member,
       ...directives,
@@ -88,7 +89,7 @@ function placeOnTarget(
 ): Member {
   const { apiVersion, kind, metadata } = manifest.object;
   const resource = catalog.find(apiVersion, kind) ?? catalog.findPlanned(apiVersion, kind);
-  const scope = resource ?? catalog.findPreferred(splitApiVersion(apiVersion).group, kind);
+  const scope = resource ?? catalog.findInAnyVersion(manifest.object);
   const namespace = scope?.namespaced === false ? "" : metadata.namespace || options.namespace;
   const extras = (options.annotations ?? []).filter((it) => isAbout(it, manifest.object, resource));
   const named = { ...manifest.object, metadata: { ...metadata, name } };
@@ -101,13 +102,19 @@ function placeOnTarget(
 function duplicatesIn(items: readonly Item[]): string[] {
   const taken = new Map<string, Item>();
   return items.flatMap((item) => {
-    const turns = item.hook?.phases.flatMap(({ name, moment, occasions }) => {
-      return moment ? occasions.map((it) => (moment === "during" ? "" : `${moment} ${it}`)) : name;
-    });
-    const keys = (turns ?? [""]).map((turn) => `${item.id}\n${turn}`);
+    const keys = turnsOf(item).map((turn) => `${item.id}\n${turn}`);
     const twin = keys.map((key) => taken.get(key)).find(Boolean);
     for (const key of keys) taken.set(key, item);
     return twin ? `${placeOf(item)}: ${item.title} is also at ${placeOf(twin)}` : [];
+  });
+}
+
+/** When an object is applied. "" is among the ordinary objects, and a phase that never runs is its name. */
+function turnsOf({ hook }: Item): string[] {
+  if (!hook) return [""];
+  return hook.phases.flatMap(({ name, moment, occasions }) => {
+    if (!moment) return name;
+    return occasions.map((occasion) => (moment === "during" ? "" : `${moment} ${occasion}`));
   });
 }
 

@@ -10,7 +10,7 @@ import { type InputContext, type InputOptions, itemsOf } from "./items.js";
 export type Rollout = Order<Item> &
   Readonly<{ items: readonly Item[]; hooks: readonly HookItem[] }>;
 
-export type RolloutInput = InputOptions &
+type RolloutInput = InputOptions &
   Readonly<{
     /** Namespaces to create if they are absent, without making them part of the rollout. */
     namespacesToCreate: readonly string[];
@@ -28,8 +28,9 @@ export async function prepareRollout(
   for (const name of new Set(options.namespacesToCreate)) {
     const namespace = unmanagedNamespace(name);
     if (items.some(({ id }) => id === namespace.id)) continue;
-    if (await isAbsent(namespace, context.cluster, { signal: context.signal }))
+    if (await isAbsent(namespace, context.cluster, { signal: context.signal })) {
       items.unshift(namespace);
+    }
   }
   return { items, hooks, ...applyOrder(items, new Set(hooks.map(({ id }) => id))) };
 }

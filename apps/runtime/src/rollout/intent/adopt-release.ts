@@ -6,7 +6,7 @@ import type { RolloutState } from "../record/state.js";
 import { type CandidateContext, memberAt, readCandidates } from "../removal/candidates.js";
 import { helmReleaseOf } from "../removal/protection.js";
 
-export type AdoptedRelease = Readonly<{
+type AdoptedRelease = Readonly<{
   address: ObjectName;
   /** Of its objects that are there, and that say they are in it. */
   ids: readonly string[];

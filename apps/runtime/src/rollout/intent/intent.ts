@@ -1,6 +1,6 @@
 import { keyOf } from "@slipway/client";
 import { type Manifest, ManifestError } from "../../manifests/manifest.js";
-import { type Agenda, agendaOf, itemsOn } from "../hooks/agenda.js";
+import { type Agenda, agendaOf, itemsOn, NO_HOOKS } from "../hooks/agenda.js";
 import { digestOfHooks } from "../hooks/digest.js";
 import { withFreshName } from "../input/generated-names.js";
 import { prepareRollout, type Rollout } from "../input/rollout.js";
@@ -37,10 +37,14 @@ export type Intent = Readonly<{
   objection?: Error;
 }>;
 
-export type Manner = Readonly<{ isDryRun?: boolean; repairs?: boolean }>;
+type DecisionOptions = Readonly<{ isDryRun?: boolean; repairs?: boolean }>;
 
 /** Gives a driver's `decide` for these manifests. Rejects with a `ManifestError` before any lock is waited for. */
-export async function deciderOf(manifests: readonly Manifest[], run: Run, manner: Manner = {}) {
+export async function deciderOf(
+  manifests: readonly Manifest[],
+  run: Run,
+  options: DecisionOptions = {},
+) {
   const { namespace, recordNamespace, createNamespace, annotate: annotations, name } = run.settings;
   const namespacesToCreate = createNamespace ? [namespace, ...(name ? [recordNamespace] : [])] : [];
   const prepare = () =>
@@ -49,7 +53,7 @@ export async function deciderOf(manifests: readonly Manifest[], run: Run, manner
   if (name) refuseNamesake(prepared, new RecordStore(run.cluster, { ...run.settings, name }));
   // The run that we waited for may have added kinds, or taken them away.
   return async (found: RecordContent | undefined, hasWaited: boolean): Promise<Intent> =>
-    decide(hasWaited ? await prepare() : prepared, found, run, manner);
+    decide(hasWaited ? await prepare() : prepared, found, run, options);
 }
 
 export async function policyOf(
@@ -85,7 +89,7 @@ async function decide(
   rollout: Rollout,
   found: RecordContent | undefined,
   run: Run,
-  manner: Manner,
+  options: DecisionOptions,
 ): Promise<Intent> {
   const { settings } = run;
   settings.restoration?.confirm(found);
@@ -93,13 +97,13 @@ async function decide(
   const isFirst = !release && (await isInstall(rollout, found?.state, run));
   const forward = isFirst ? "install" : "upgrade";
   const occasion = settings.restoration ? "rollback" : forward;
-  const nameHook = manner.isDryRun ? undefined : withFreshName;
+  const nameHook = options.isDryRun ? undefined : withFreshName;
   const withHooks = agendaOf(rollout, {
     occasion,
     nameHook,
-    whyNoHooks: settings.hooks ? undefined : "--no-hooks was given",
+    whyNoHooks: settings.hooks ? undefined : NO_HOOKS,
   });
-  const policy = await policyOf(itemsOn(withHooks), withHooks, run, manner.repairs);
+  const policy = await policyOf(itemsOn(withHooks), withHooks, run, options.repairs);
   if (!settings.stamp) return { rollout, agenda: withHooks, policy, notices: [] };
 
   const state: RolloutState = {
@@ -111,7 +115,7 @@ async function decide(
   const known = { ids: new Set([...(found?.ids ?? []), ...(release?.ids ?? [])]), state };
   const pruning = pruningOf(rollout, known, settings);
   const objection = await objectionTo(pruning, settings.maxDeletes, run);
-  if (objection && !manner.isDryRun) throw objection;
+  if (objection && !options.isDryRun) throw objection;
 
   const hooksDigest = await digestOfHooks(rollout.hooks, settings.stamp);
   const hasHooksDue = withHooks.skipped.size < rollout.hooks.length;

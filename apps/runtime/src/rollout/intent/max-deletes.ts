@@ -1,4 +1,5 @@
 import { SlipwayError } from "@slipway/core";
+import { someOf } from "../../conventions/text.js";
 import type { CandidateContext } from "../removal/candidates.js";
 import { foreseePrune, type Pruning } from "../removal/prune.js";
 
@@ -13,10 +14,8 @@ export async function objectionTo(
   if (!pruning || maxDeletes === undefined) return undefined;
   const doomed = await foreseePrune(pruning, context);
   if (doomed.length <= maxDeletes) return undefined;
-  const named = doomed.slice(0, MAX_NAMED_DELETIONS).map(({ title }) => title);
-  const list =
-    named.join(", ") +
-    (doomed.length > named.length ? ` and ${doomed.length - named.length} more` : "");
+  const titles = doomed.map(({ title }) => title);
+  const list = someOf(titles, MAX_NAMED_DELETIONS);
   const excess = `The prune would delete ${doomed.length}, and --max-deletes allows ${maxDeletes}: ${list}`;
   return new SlipwayError(
     "TOO_MANY_DELETES",

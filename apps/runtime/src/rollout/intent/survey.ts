@@ -1,6 +1,6 @@
 // What must be known of the target before the first hook runs. Nothing here is stored.
 
-import { type KubeObject, splitApiVersion } from "@slipway/client";
+import type { KubeObject } from "@slipway/client";
 import { inParallel } from "../../pool/in-parallel.js";
 import { readinessOf } from "../../readiness/readiness.js";
 import type { Item } from "../objects/member.js";
@@ -19,10 +19,7 @@ export function anyExists(items: readonly Item[], context: Context): Promise<boo
   );
   const reader = new LiveReader(deletable, context);
   return some(deletable, async (item) => {
-    const { apiVersion, kind } = item.ref;
-    const resource =
-      context.catalog.find(apiVersion, kind) ??
-      context.catalog.findPreferred(splitApiVersion(apiVersion).group, kind);
+    const resource = context.catalog.findInAnyVersion(item.ref);
     // One that cannot be read fails in its own turn.
     const live = resource && (await reader.read(resource, item.ref).catch(() => undefined));
     return (

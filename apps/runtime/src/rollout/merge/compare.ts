@@ -89,7 +89,8 @@ function indexOwners(fields: readonly OwnedField[]): (path: Path) => string[] {
 function handovers(before: readonly OwnedField[], after: readonly OwnedField[]): Handover[] {
   const previous = new Map(before.map((field) => [field.path, managersOf(field)]));
   return after.flatMap((field) => {
-    const [from, to] = [previous.get(field.path), managersOf(field)];
+    const from = previous.get(field.path);
+    const to = managersOf(field);
     const hasMoved = field.leaf && from && from.join() !== to.join();
     return hasMoved && field.elements[0] !== "status" ? [{ path: field.path, from, to }] : [];
   });

@@ -115,8 +115,9 @@ function amended(
   model: Model | undefined,
 ): KubeObject {
   let config = written;
-  for (const { elements, live = null } of equal)
+  for (const { elements, live = null } of equal) {
     config = withValueAt(config, elements, live) as KubeObject;
+  }
   if (yielded.length === 0) return config;
   const paths = yielded.map(({ elements }) => elements);
   return leniently(model, (schemas) => omit(config, paths, { schemas })) as KubeObject;

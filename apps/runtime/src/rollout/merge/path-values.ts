@@ -21,8 +21,9 @@ export function withValueAt(
   const inner = valueAtPath(root, [element]);
   if (inner === undefined) return root;
   const changed = withValueAt(inner, rest, value);
-  if (typeof element === "string")
+  if (typeof element === "string") {
     return isJsonObject(root) ? { ...root, [element]: changed } : root;
+  }
   return Array.isArray(root) ? root.with(indexOf(root, element), changed) : root;
 }
 

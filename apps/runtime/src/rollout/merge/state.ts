@@ -23,7 +23,8 @@ export function appliedEntry(
  * same version. An entry in an old version would block every apply once that is no longer served.
  */
 export function isSameState(a: KubeObject, b: KubeObject, manager: string): boolean {
-  const [ofA, ofB] = [appliedEntry(a, manager), appliedEntry(b, manager)];
+  const ofA = appliedEntry(a, manager);
+  const ofB = appliedEntry(b, manager);
   return (
     ofA?.apiVersion === ofB?.apiVersion &&
     jsonEqual(contentOf(a), contentOf(b)) &&

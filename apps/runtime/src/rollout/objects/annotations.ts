@@ -1,5 +1,6 @@
 import type { KubeObject } from "@slipway/client";
 import { isJsonObject } from "@slipway/core";
+import { ARGO_WAVE } from "../../conventions/hook-annotations.js";
 import { valueAt } from "../../conventions/value-at.js";
 import { textAt } from "./fields.js";
 import type { Identity } from "./member.js";
@@ -12,7 +13,7 @@ export const DEPENDS_ON = "config.kubernetes.io/depends-on";
 
 const ENO_GROUP = "eno.azure.io/readiness-group";
 /** The first that an object has counts. */
-export const GROUP_KEYS = ["slipway.dev/group", ENO_GROUP, "argocd.argoproj.io/sync-wave"];
+export const GROUP_KEYS = ["slipway.dev/group", ENO_GROUP, ARGO_WAVE];
 const READINESS = /^(slipway\.dev\/ready|eno\.azure\.io\/readiness(-.+)?)$/;
 
 export const annotationPath = (key: string): string[] => ["metadata", "annotations", key];

@@ -1,5 +1,6 @@
 // What the annotations of Helm and Argo CD say of a hook.
 import type { KubeObject } from "@slipway/client";
+import { ARGO_HOOK, HELM_HOOK } from "../../conventions/hook-annotations.js";
 import { valueAt } from "../../conventions/value-at.js";
 import { annotationOf, annotationPath, GROUP_KEYS, wholeNumberAt } from "./annotations.js";
 
@@ -8,9 +9,9 @@ export type Occasion = "install" | "upgrade" | "rollback" | "delete";
 /** Where in a run a hook goes: `during` is among the ordinary objects, in its group. */
 export type Moment = "before" | "during" | "after" | "failure";
 
-export type DeletePolicy = "succeeded" | "failed" | "before-creation";
+type DeletePolicy = "succeeded" | "failed" | "before-creation";
 
-export type Phase = Readonly<{ name: string; moment?: Moment; occasions: readonly Occasion[] }>;
+type Phase = Readonly<{ name: string; moment?: Moment; occasions: readonly Occasion[] }>;
 
 export type Hook = Readonly<{
   tool: "helm" | "argo";
@@ -33,7 +34,7 @@ const never = (name: string): Phase => ({ name, occasions: [] });
 const TOOLS = [
   {
     tool: "argo",
-    key: "argocd.argoproj.io/hook",
+    key: ARGO_HOOK,
     weightKeys: [...GROUP_KEYS, HELM_WEIGHT],
     phases: [
       { name: "PreSync", moment: "before", occasions: SYNC },
@@ -47,7 +48,7 @@ const TOOLS = [
   },
   {
     tool: "helm",
-    key: "helm.sh/hook",
+    key: HELM_HOOK,
     weightKeys: [HELM_WEIGHT, ...GROUP_KEYS],
     phases: [
       ...[...SYNC, "delete" as const].flatMap((occasion): Phase[] => [

@@ -9,7 +9,7 @@ import { objectsNamedBy } from "./references.js";
 const MOUNTED = ["ConfigMap", "Secret", "ServiceAccount"] as const;
 
 /** Something that a Pod names in its own namespace. */
-export type Reference = Readonly<{
+type Reference = Readonly<{
   kind: (typeof MOUNTED)[number];
   name: string;
   isOptional: boolean;

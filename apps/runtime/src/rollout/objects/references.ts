@@ -6,7 +6,7 @@ import type { Identity, Member } from "./member.js";
 import { accountOf, templateOf } from "./pod-template.js";
 
 /** Another object that a member names. If it is cluster-scoped, `namespace` means nothing. */
-export type NamedObject = Identity & Readonly<{ isOptional: boolean }>;
+type NamedObject = Identity & Readonly<{ isOptional: boolean }>;
 
 /** In place of a type: the kind and its API group stand beside the name. */
 const STATED = "";

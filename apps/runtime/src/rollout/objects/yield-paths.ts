@@ -52,8 +52,9 @@ export function covers({ steps }: YieldPath, field: Path): boolean {
 export function leadsAnywhere(steps: readonly Step[] | undefined, value: JsonValue): boolean {
   if (!steps) return false;
   if (steps.length === 0) return true;
-  if (Array.isArray(value))
+  if (Array.isArray(value)) {
     return value.some((item) => leadsAnywhere(afterItem(steps, item), item));
+  }
   if (!isJsonObject(value)) return false;
   return Object.entries(value).some(([name, inner]) =>
     leadsAnywhere(afterName(steps, name), inner),

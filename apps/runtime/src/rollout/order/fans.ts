@@ -1,4 +1,5 @@
 import type { DependencyGraph } from "@slipway/dep-tree";
+import { groupBy } from "../../conventions/group-by.js";
 import type { Edge, EdgeReason } from "../objects/edge.js";
 
 /** Up to this many on its smaller side, a fan gets an edge for each pair. */
@@ -34,17 +35,6 @@ export function edgesOfFans<M>(
     .flatMap(everyPair);
 }
 
-/** Members in lists by a key, in their order. */
-export function groupedBy<M, Key>(members: Iterable<M>, keyOf: (member: M) => Key): Map<Key, M[]> {
-  const lists = new Map<Key, M[]>();
-  for (const member of members) {
-    const key = keyOf(member);
-    if (!lists.has(key)) lists.set(key, []);
-    lists.get(key)?.push(member);
-  }
-  return lists;
-}
-
 function everyPair<M>({ prerequisites, dependents, reason }: Fan<M>): Edge<M>[] {
   return dependents.flatMap((dependent) =>
     prerequisites.flatMap((prerequisite) =>
@@ -55,7 +45,7 @@ function everyPair<M>({ prerequisites, dependents, reason }: Fan<M>): Edge<M>[] 
 
 /** Between groups an edge would say nothing new, or give way. */
 function withinGroups<M>(fan: Fan<M>, graph: DependencyGraph<M>): Fan<M>[] {
-  const byGroup = (members: readonly M[]) => groupedBy(members, (it) => graph.groupOf(it));
+  const byGroup = (members: readonly M[]) => groupBy(members, (it) => graph.groupOf(it));
   const prerequisites = byGroup(fan.prerequisites);
   return [...byGroup(fan.dependents)].map(([group, dependents]) => ({
     ...fan,

@@ -1,12 +1,13 @@
 import { splitApiVersion } from "@slipway/client";
 import { isJsonObject } from "@slipway/core";
+import { groupBy } from "../../conventions/group-by.js";
 import { qualified } from "../../conventions/resources.js";
 import { valueAt } from "../../conventions/value-at.js";
 import { listAt, textAt } from "../objects/fields.js";
 import { CRD, definedType, type Member } from "../objects/member.js";
 import { accountOf, templateOf } from "../objects/pod-template.js";
 import { claimSpecsOf } from "../objects/references.js";
-import { type Fan, groupedBy } from "./fans.js";
+import type { Fan } from "./fans.js";
 
 const RBAC = "rbac.authorization.k8s.io";
 const POLICY = /^(Mutating|Validating)AdmissionPolicy\.admissionregistration\.k8s\.io$/;
@@ -83,7 +84,7 @@ const GOVERNORS: readonly Governor[] = [
 
 /** The order that follows from defaults, limits, rights and policies. */
 export function governorFans<M extends Member>(members: readonly M[]): Fan<M>[] {
-  const byType = groupedBy(members, ({ type }) => type);
+  const byType = groupBy(members, ({ type }) => type);
   const fans = GOVERNORS.flatMap(({ types, governs, subjects }) => {
     const governors = types.flatMap((type) => byType.get(type) ?? []);
     return join(governors, governs, members, subjects);
@@ -126,7 +127,7 @@ function join<M extends Member>(
 ): Fan<M>[] {
   const index = (members: readonly M[], keysOf: Keys) => {
     const entries = members.flatMap((member) => keysOf(member).map((key) => ({ key, member })));
-    return groupedBy(entries, ({ key }) => key);
+    return groupBy(entries, ({ key }) => key);
   };
   const prerequisites = index(first, keysOfFirst);
   if (prerequisites.size === 0) return [];

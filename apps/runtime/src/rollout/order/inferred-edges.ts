@@ -43,7 +43,8 @@ export function inferEdges<M extends Member>(members: ReadonlyMap<string, M>): E
   const selectPods = selectAmong(extensions.length > 0 ? all : [], podLabelsOf);
   for (const extension of extensions) {
     for (const backend of backendsOf(extension)) {
-      const [namespace, name] = [textAt(backend, "namespace"), textAt(backend, "name")];
+      const namespace = textAt(backend, "namespace");
+      const name = textAt(backend, "name");
       const service = members.get(idOf({ group: "", kind: "Service", namespace, name }));
       const workloads = selectPods(service && podSelectorOf(service), namespace);
       for (const prerequisite of [service, ...workloads]) add(extension, prerequisite, "backend");

@@ -1,6 +1,6 @@
 // The one sequence that apply, plan and repair all follow: record, hooks, objects, prune, hooks.
 import type { KubeObject } from "@slipway/client";
-import { SlipwayError, unlessAborted } from "@slipway/core";
+import { unlessAborted } from "@slipway/core";
 import { isSecret } from "../../conventions/secrets.js";
 import { type Executor, Sequence } from "../hooks/sequence.js";
 import type { Item } from "../objects/member.js";
@@ -8,6 +8,7 @@ import { type RunOutcome, withoutIds } from "../record/state.js";
 import { prune, warnOfNoPrune } from "../removal/prune.js";
 import { isFailure } from "../report.js";
 import { type Run, withinDeadline } from "../run.js";
+import { hasTimedOut } from "../wait/timeout.js";
 import { lateItems, precheck } from "../write/precheck.js";
 import { aggregatedVersions } from "../write/resolve.js";
 import type { Applied, Assignment } from "../write/writer.js";
@@ -18,20 +19,20 @@ import { type Start, start } from "./start.js";
 const MAX_OVERTIME_MS = 60_000;
 
 export async function runPipeline(driver: Driver, run: Run): Promise<void> {
-  const passage = new Passage(driver, await start(driver, run), run);
+  const pipeline = new Pipeline(driver, await start(driver, run), run);
   try {
-    await passage.advance();
+    await pipeline.advance();
     run.signal.throwIfAborted();
   } catch (error) {
     // What stopped the run says more than whatever then fails for the same reason.
-    await passage.conclude({ error }).catch(() => {});
+    await pipeline.conclude({ error }).catch(() => {});
     throw error;
   }
-  await passage.conclude();
+  await pipeline.conclude();
 }
 
 /** One run, from when it may begin to its end. */
-class Passage {
+class Pipeline {
   readonly #driver: Driver;
   readonly #start: Start;
   readonly #run: Run;
@@ -53,18 +54,21 @@ class Passage {
   }
 
   async advance(): Promise<void> {
-    const [run, sequence] = [this.#run, this.#sequence];
+    const run = this.#run;
+    const sequence = this.#sequence;
     const { intent, createdEarly } = this.#start;
     const { agenda, notices } = intent;
     for (const notice of notices) run.journal.warn(notice);
-    for (const [item, message] of agenda.skipped)
+    for (const [item, message] of agenda.skipped) {
       run.journal.finish(item, 0, { outcome: "skipped", message });
+    }
     // With --create-namespace, one that is there by now is no longer on the agenda.
     if (createdEarly?.isUnmanaged) run.journal.finish(createdEarly, 0, { outcome: "created" });
     const hasHooksFirst = agenda.before.length > 0;
     // A plan has no turn to wait for, so it finds these faults as it goes, and shows their diffs too.
-    if (hasHooksFirst || !this.#driver.isDryRun)
+    if (hasHooksFirst || !this.#driver.isDryRun) {
       this.#doomed = await precheck(lateItems(agenda), run.settings.fieldManager, run);
+    }
     // No migration should run for the sake of objects that are known to be malformed.
     if (hasHooksFirst) sequence.failEarly(this.#doomed, run.journal);
 
@@ -82,9 +86,9 @@ class Passage {
     const { settings, journal, signal } = this.#run;
     let outcome: RunOutcome = stop || journal.results.some(isFailure) ? "failed" : "succeeded";
     if (stop && settings.signal?.aborted) outcome = "interrupted";
-    const hasTimedOut = signal.reason instanceof SlipwayError && signal.reason.code === "TIMED_OUT";
+
     try {
-      if (!hasTimedOut || outcome !== "failed") {
+      if (!hasTimedOut(signal) || outcome !== "failed") {
         await this.#finishHooks(outcome, this.#run);
       } else {
         const timeoutMs = Math.min(settings.timeoutMs, MAX_OVERTIME_MS);
@@ -110,8 +114,9 @@ class Passage {
       await this.#sequence.run(onFailure, this.#executor(run), run, run.journal.results.length);
     } else {
       const verdict = { outcome: "skipped", message: "it runs only if the rollout fails" } as const;
-      for (const item of onFailure.flatMap((stage) => [...stage]))
+      for (const item of onFailure.flatMap((stage) => [...stage])) {
         run.journal.finish(item, 0, verdict);
+      }
     }
     await this.#sequence.clear(run);
   }
@@ -127,8 +132,9 @@ class Passage {
       if (before && isSecret(before)) run.journal.conceal([before]);
       if (after && this.#driver.isDryRun) this.#foreseen.set(item, after);
       this.#hasChanged ||= verdict.outcome !== "unchanged";
-      if (after && wait !== "none" && !this.#driver.isDryRun)
+      if (after && wait !== "none" && !this.#driver.isDryRun) {
         this.#sequence.noteStored(item, { resource, object: after });
+      }
       this.#driver.onApplied?.(item, applied);
     };
     const policy = { ...intent.policy, beforeWrite: () => this.#beforeWrite(run.signal) };

@@ -26,7 +26,7 @@ export async function start(driver: Driver, run: Run): Promise<Start> {
   const store = new RecordStore(run.cluster, place);
   let createdEarly: Item | undefined;
 
-  async function createHome({ rollout, agenda, policy }: Intent): Promise<boolean> {
+  async function createRecordNamespace({ rollout, agenda, policy }: Intent): Promise<boolean> {
     const item = [...rollout.items, ...itemsOn(agenda)].find(
       ({ id }) => id === namespaceId(recordNamespace),
     );
@@ -39,9 +39,9 @@ export async function start(driver: Driver, run: Run): Promise<Start> {
     return true;
   }
 
-  const claim = { decide: driver.decide, createHome, isSoleClient };
-  if (driver.isDryRun) return { intent: await tryLock(store, claim, run) };
-  const { decision: intent, record, user } = await takeLock(store, claim, run);
+  const request = { decide: driver.decide, createRecordNamespace, isSoleClient };
+  if (driver.isDryRun) return { intent: await tryLock(store, request, run) };
+  const { decision: intent, record, user } = await takeLock(store, request, run);
   const archive = new Archive(run.cluster, place);
   const revision =
     record && intent.revision && new Revision(intent.revision, { ...run, record, archive, user });

@@ -14,10 +14,10 @@ import type { Run } from "../run.js";
 import { type Applied, writer } from "../write/writer.js";
 
 /** The hooks of one delete, and the ids of those that will run. */
-export type Farewell = Readonly<{ agenda: Agenda; ids: readonly string[] }>;
+export type DeleteHooks = Readonly<{ agenda: Agenda; ids: readonly string[] }>;
 
-export type Teardown = Readonly<{
-  farewell: Farewell;
+type Teardown = Readonly<{
+  deleteHooks: DeleteHooks;
   dryRun?: boolean;
   rules: Rules;
   recordNamespace?: string;
@@ -29,17 +29,17 @@ export type Teardown = Readonly<{
   onReleased?(id: string): void;
   /** Called once all hooks have succeeded, and all objects but the last have gone or are kept. */
   onHooksDone?(): Promise<void>;
-  onDeletingHome?(): void;
+  onDeletingRecordNamespace?(): void;
 }>;
 
-export function farewellOf(
+export function deleteHooksOf(
   hooks: readonly HookItem[],
   {
     whyNoHooks,
     isResumed,
     dryRun,
   }: Readonly<{ whyNoHooks?: string; isResumed?: boolean; dryRun?: boolean }>,
-): Farewell {
+): DeleteHooks {
   const rollout = { items: [], hooks, ...applyOrder<Item>([]) };
   const whole = agendaOf(rollout, {
     occasion: "delete",
@@ -57,12 +57,13 @@ export function farewellOf(
 }
 
 export async function tearDown(teardown: Teardown, run: Run): Promise<void> {
-  const { farewell, dryRun, recordNamespace = "", beforeWrite } = teardown;
-  const { agenda } = farewell;
+  const { deleteHooks, dryRun, recordNamespace = "", beforeWrite } = teardown;
+  const { agenda } = deleteHooks;
   const { journal, signal } = run;
   const isStopped = () => signal.aborted || journal.results.some(isFailure);
-  for (const [item, message] of agenda.skipped)
+  for (const [item, message] of agenda.skipped) {
     journal.finish(item, 0, { outcome: "skipped", message });
+  }
   const sequence = new Sequence({ deleteData: teardown.rules.deleteData, beforeWrite });
   const execute = dryRun ? announcer(run) : await hookWriter(teardown, sequence, run);
 
@@ -86,13 +87,10 @@ export async function tearDown(teardown: Teardown, run: Run): Promise<void> {
   async function removeAll(members: readonly Candidate[]): Promise<void> {
     async function beforeDeleting({ id }: Member): Promise<void> {
       await beforeWrite?.();
-      if (id === home) teardown.onDeletingHome?.();
+      if (id === home) teardown.onDeletingRecordNamespace?.();
     }
-    for (const id of await remove(
-      members,
-      { protection, dryRun, beforeWrite: beforeDeleting },
-      run,
-    )) {
+    const removal = { protection, dryRun, beforeWrite: beforeDeleting };
+    for (const id of await remove(members, removal, run)) {
       remaining.delete(id);
       teardown.onReleased?.(id);
     }
@@ -116,7 +114,7 @@ export async function tearDown(teardown: Teardown, run: Run): Promise<void> {
 }
 
 async function hookWriter(
-  { farewell: { agenda }, beforeWrite }: Teardown,
+  { deleteHooks: { agenda }, beforeWrite }: Teardown,
   sequence: Sequence,
   run: Run,
 ): Promise<Executor> {

@@ -1,6 +1,15 @@
 // The objects that decide what admission does with others, which a scratch cluster needs too.
-import { ApiError, type Cluster, type KubeObject, type Resource } from "@slipway/client";
+import {
+  ApiError,
+  apiVersionOf,
+  type Cluster,
+  type KubeObject,
+  type Resource,
+  splitApiVersion,
+} from "@slipway/client";
+import { qualified } from "../../conventions/resources.js";
 import { valueAt } from "../../conventions/value-at.js";
+import { textAt } from "../objects/fields.js";
 
 const GROUP = "admissionregistration.k8s.io";
 const POLICY = "ValidatingAdmissionPolicy";
@@ -33,16 +42,15 @@ export const isPolicy = ({ kind }: KubeObject): boolean => kind === POLICY || ki
 
 /** The group and kind of each policy's parameters. */
 export function parameterKinds(objects: readonly KubeObject[]): [group: string, kind: string][] {
-  const given = objects
-    .filter(({ kind }) => kind === POLICY)
-    .map((it) => valueAt(it, "spec", "paramKind"));
-  const names = given
-    .filter(Boolean)
-    .map(
-      (it) =>
-        `${String(valueAt(it, "apiVersion")).replace(/\/?[^/]*$/, "")} ${valueAt(it, "kind")}`,
-    );
-  return [...new Set(names)].map((it) => it.split(" ") as [string, string]);
+  const kinds = new Map<string, [string, string]>();
+  for (const policy of objects.filter(({ kind }) => kind === POLICY)) {
+    const paramKind = valueAt(policy, "spec", "paramKind");
+    if (!paramKind) continue;
+    const { group } = splitApiVersion(textAt(paramKind, "apiVersion"));
+    const kind = textAt(paramKind, "kind");
+    kinds.set(qualified(kind, group), [group, kind]);
+  }
+  return [...kinds.values()];
 }
 
 /** Undefined if the user may not read them. */
@@ -56,14 +64,11 @@ export async function list(
   if (!resource) return [];
   const unread = () => void onUnread?.(kind, selection.namespace ?? "");
   if (sparesSecrets && kind === "Secret") return unread();
-  const apiVersion = group ? `${group}/${resource.version}` : resource.version;
+  const apiVersion = apiVersionOf(resource);
+  const options = { namespace: "", ...selection, signal };
   const objects: KubeObject[] = [];
   try {
-    for await (const { items } of cluster.pages(resource, {
-      namespace: "",
-      ...selection,
-      signal,
-    })) {
+    for await (const { items } of cluster.pages(resource, options)) {
       for (const item of items) objects.push({ ...item, apiVersion, kind } as KubeObject);
     }
     return objects;

@@ -1,6 +1,7 @@
 import type { Cluster, KubeObject } from "@slipway/client";
 import type { Manifest } from "../../manifests/manifest.js";
 import type { Agenda, Stage } from "../hooks/agenda.js";
+import { stagesOf } from "../hooks/agenda.js";
 import type { Rollout } from "../input/rollout.js";
 import { deciderOf, type Intent } from "../intent/intent.js";
 import { turnOf } from "../journal.js";
@@ -13,14 +14,14 @@ import { isFailure, type ObjectResult, type Outcome, type Verdict } from "../rep
 import { type Run, withRun } from "../run.js";
 import { keyOfResult, type Plan, type PlannedObject } from "./plan-data.js";
 import { type Prediction, Predictor } from "./predictor.js";
-import type { Hindrance } from "./rehearsal/hindrance.js";
+import type { Blockage } from "./rehearsal/blockage.js";
 import type { RehearsalOptions, Rehearsed } from "./rehearsal/rehearse.js";
 import type { ScratchCluster } from "./scratch-cluster.js";
 import { asUnpruned, foreseeUnpruned } from "./unpruned.js";
 import { warnOfLooseEnds } from "./warnings.js";
 
 /** An object of the input, unmasked, as the apply would leave it. */
-export type Foreseen = Readonly<{
+type Foreseen = Readonly<{
   id: string;
   outcome: Outcome;
   object: KubeObject;
@@ -51,7 +52,7 @@ type Findings = {
   predictor?: Predictor;
   notes?: ReadonlyMap<string, readonly Note[]>;
   unpruned?: PlannedObject[];
-  rehearsed?: Rehearsed & Hindrance;
+  rehearsed?: Rehearsed & Blockage;
 };
 
 /** What `applyRollout` would do with the same arguments. It stores nothing on the target. */
@@ -70,11 +71,9 @@ export async function planRollout(
   );
 
   const { intent, predictor, notes, rehearsed } = findings;
-  const predictions = new Map(
-    [...(predictor?.predictions ?? [])].map(([item, it]) => [keyOf(item), it]),
-  );
-  const failures = new Map([...(rehearsed?.failures ?? [])].map(([item, it]) => [keyOf(item), it]));
-  const culprits = new Map([...(rehearsed?.blocked ?? [])].map(([item, it]) => [keyOf(item), it]));
+  const predictions = byResultKey(predictor?.predictions);
+  const failures = byResultKey(rehearsed?.failures);
+  const culprits = byResultKey(rehearsed?.blocked);
   const isSpared = (result: ObjectResult) =>
     rehearsed?.stopsPrune &&
     !predictions.has(keyOfResult(result)) &&
@@ -105,6 +104,10 @@ export async function planRollout(
 }
 
 const keyOf = (item: Item): string => keyOfResult(turnOf(item));
+
+function byResultKey<Value>(byItem: ReadonlyMap<Item, Value> = new Map()): Map<string, Value> {
+  return new Map([...byItem].map(([item, value]) => [keyOf(item), value]));
+}
 
 function described(
   result: ObjectResult,
@@ -197,7 +200,7 @@ async function lookPastFailures(findings: Findings, run: Run): Promise<void> {
 
 async function rehearsalOf(findings: Findings, options: RehearsalOptions, run: Run) {
   const { rehearse } = await import("./rehearsal/rehearse.js");
-  const { hindranceOf } = await import("./rehearsal/hindrance.js");
+  const { blockageOf } = await import("./rehearsal/blockage.js");
   const { agenda } = findings.intent as Intent;
   const script = {
     stages: stagesOf(agenda),
@@ -206,11 +209,7 @@ async function rehearsalOf(findings: Findings, options: RehearsalOptions, run: R
   };
   const rehearsed = await rehearse(script, run, options);
   for (const gap of rehearsed.unchecked) run.journal.warn(`The rehearsal leaves unchecked ${gap}`);
-  return { ...rehearsed, ...hindranceOf(agenda, [...rehearsed.failures.keys()]) };
-}
-
-function stagesOf({ before, main, after }: Agenda): Stage[] {
-  return [...before, main, ...after];
+  return { ...rehearsed, ...blockageOf(agenda, [...rehearsed.failures.keys()]) };
 }
 
 function foresee({ id }: Item, prediction: Prediction | undefined): Foreseen[] {
@@ -232,10 +231,10 @@ function inOrder(
   const { before, main, after } = agenda;
   const turns = [...keysOf([...before, main]), "pruned", ...keysOf(after), "skipped"];
   const indexes = new Map(turns.map((key, index) => [key, index]));
-  const indexOf = (object: PlannedObject) =>
-    (object.outcome === "skipped"
-      ? indexes.get("skipped")
-      : (indexes.get(keyOfResult(object)) ?? indexes.get("pruned"))) ?? 0;
+  function indexOf(object: PlannedObject): number {
+    const turn = object.outcome === "skipped" ? "skipped" : keyOfResult(object);
+    return indexes.get(turn) ?? indexes.get("pruned") ?? 0;
+  }
   return objects.toSorted((a, b) => indexOf(a) - indexOf(b));
 }
 

@@ -1,4 +1,5 @@
-import type { KubeObject, Resource } from "@slipway/client";
+import type { KubeObject } from "@slipway/client";
+import { groupBy } from "../../conventions/group-by.js";
 import { readinessOf } from "../../readiness/readiness.js";
 import type { Stage } from "../hooks/agenda.js";
 import type { Executor } from "../hooks/sequence.js";
@@ -34,7 +35,7 @@ export class Predictor {
   readonly #context: ExecutorContext;
   readonly #trials: ScratchTrials;
   /** What the target would have to have already for its dry run of an object to count, by id. */
-  readonly #foundations = new Map<string, Edge<Item>[]>();
+  readonly #foundations: ReadonlyMap<string, Edge<Item>[]>;
   readonly #outcomes = new Map<string, Outcome>();
   #assignment: Assignment | undefined;
 
@@ -54,10 +55,7 @@ export class Predictor {
       hooks.length === 0
         ? rollout.edges
         : inferEdges(new Map([...hooks, ...items].map((it) => [it.id, it])));
-    for (const edge of edges.filter(isFoundation)) {
-      const { id } = edge.dependent;
-      this.#foundations.set(id, [...(this.#foundations.get(id) ?? []), edge]);
-    }
+    this.#foundations = groupBy(edges.filter(isFoundation), ({ dependent }) => dependent.id);
   }
 
   executor(assignment: Assignment): Executor {
@@ -133,16 +131,18 @@ export class Predictor {
     const context = this.#context;
     const { resource, ref } = item;
     if (!resource) {
-      if (!aggregated.has(ref.apiVersion))
+      if (!aggregated.has(ref.apiVersion)) {
         throw context.catalog.unknownKind(ref.apiVersion, ref.kind);
+      }
       return unchecked(item);
     }
     const outcomes = (this.#foundations.get(item.id) ?? []).map(({ prerequisite, reason }) => {
       return { reason, outcome: this.#outcomes.get(prerequisite.id) };
     });
-    const isHomeless = outcomes.some((it) => it.reason === "namespace" && it.outcome === "created");
-    const live =
-      isHomeless || item.isGenerated ? undefined : await this.#read(item, resource, reader);
+    const isInNewNamespace = outcomes.some(
+      (it) => it.reason === "namespace" && it.outcome === "created",
+    );
+    const live = isInNewNamespace || item.isGenerated ? undefined : await this.#read(item, reader);
     const step: Step = { item, resource, mode: "dry-run", policy, context };
     const settle = (attempt: Promise<Converged>): Promise<Converged> =>
       attempt.catch(async (error) => {
@@ -163,7 +163,7 @@ export class Predictor {
         notes: [],
       };
     }
-    if (isHomeless || (standsOnFailure && !live)) return unchecked(item);
+    if (isInNewNamespace || (standsOnFailure && !live)) return unchecked(item);
     const tried = await settle(converge(step, live));
     const writes = tried.verdict.outcome === "created" || tried.verdict.outcome === "changed";
     if (writes && this.#trials.mayBeRefused(item.object) && (await this.#trials.canStage(step))) {
@@ -174,10 +174,8 @@ export class Predictor {
   }
 
   /** An object may be there already in another version than the one that its CRD is about to add. */
-  async #read(item: Item, planned: Resource, reader: LiveReader): Promise<KubeObject | undefined> {
-    const { catalog } = this.#context;
-    const { apiVersion, kind } = item.ref;
-    const served = catalog.find(apiVersion, kind) ?? catalog.findPreferred(planned.group, kind);
+  async #read(item: Item, reader: LiveReader): Promise<KubeObject | undefined> {
+    const served = this.#context.catalog.findInAnyVersion(item.ref);
     return served && reader.read(served, item.ref, callsAbout(item, this.#context));
   }
 }

@@ -3,7 +3,7 @@ import type { Cluster } from "@slipway/client";
 import { memoize } from "../../conventions/memoize.js";
 import type { Rollout } from "../input/rollout.js";
 import type { Journal } from "../journal.js";
-import { idOf, type Member, memberOf, placeOf } from "../objects/member.js";
+import { idOf, type Member, memberOf, parseId, placeOf } from "../objects/member.js";
 import { podLabelsOf, podSelectorOf, referencesOf, selectAmong } from "../objects/pods.js";
 import type { Catalog } from "../target/catalog.js";
 import { unlessDenied } from "../target/schema-sources.js";
@@ -32,59 +32,68 @@ export async function warnOfLooseEnds(
   { items, hooks }: Pick<Rollout, "items" | "hooks">,
   context: Context,
 ): Promise<void> {
-  const pruned = context.journal.results
-    .filter(({ outcome }) => outcome === "deleted")
-    .map(({ id }) => id);
-  const [planned, gone] = [new Set([...items, ...hooks].map(({ id }) => id)), new Set(pruned)];
-  const isSuperseded = (id: string) => planned.has(id) || gone.has(id);
-  const selectPlanned = selectAmong([...items, ...hooks], podLabelsOf);
-  const selectLive = memoize(Number.POSITIVE_INFINITY, async (namespace) => {
-    const members = await livePodSources(namespace, context);
-    return (
-      members &&
-      selectAmong(
-        members.filter(({ id }) => !isSuperseded(id)),
-        podLabelsOf,
-      )
-    );
-  });
+  const all = [...items, ...hooks];
+  const deleted = context.journal.results.filter(({ outcome }) => outcome === "deleted");
+  const ids = {
+    planned: new Set(all.map(({ id }) => id)),
+    pruned: new Set(deleted.map(({ id }) => id)),
+  };
+  await warnOfEmptySelectors(items, all, ids, context);
+  await warnOfMissingReferences(items, ids, context);
+}
 
+type Ids = Readonly<Record<"planned" | "pruned", ReadonlySet<string>>>;
+
+async function warnOfEmptySelectors(
+  items: readonly Member[],
+  podSources: readonly Member[],
+  { planned, pruned }: Ids,
+  context: Context,
+): Promise<void> {
+  const selectPlanned = selectAmong(podSources, podLabelsOf);
+  const selectLive = memoize(Infinity, async (namespace) => {
+    const live = await livePodSources(namespace, context);
+    const untouched = live?.filter(({ id }) => !planned.has(id) && !pruned.has(id));
+    return untouched && selectAmong(untouched, podLabelsOf);
+  });
   for (const item of items) {
     const { namespace } = item.ref;
     const selector = podSelectorOf(item);
     if (!selector || selectPlanned(selector, namespace).length > 0) continue;
-    if ((await selectLive(namespace))?.(selector, namespace).length !== 0) continue;
+    const select = await selectLive(namespace);
+    if (!select || select(selector, namespace).length > 0) continue;
     const labels = formatSelector(selector);
     context.journal.warn(
       `${placeOf(item)}: ${item.title} selects nothing: no planned or live Pod has ${labels}`,
     );
   }
+}
 
-  const missing = new Map<string, Promise<boolean>>();
+async function warnOfMissingReferences(
+  items: readonly Member[],
+  { planned, pruned }: Ids,
+  { cluster, catalog, journal, signal }: Context,
+): Promise<void> {
+  /** Each object is read once. One that cannot be read does not count as missing. */
+  const isMissing = memoize(Infinity, async (id) => {
+    const { kind, namespace, name } = parseId(id);
+    const resource = catalog.find("v1", kind);
+    if (!resource) return false;
+    return cluster.get(resource, { namespace, name }, { signal }).then(
+      (live) => !live || pruned.has(id),
+      () => false,
+    );
+  });
   const uses = items.flatMap((item) =>
     referencesOf(item).flatMap(({ kind, name, isOptional }) => {
-      const address = { namespace: item.ref.namespace, name };
-      const id = idOf({ group: "", kind, ...address });
-      const resource = context.catalog.find("v1", kind);
-      if (isOptional || planned.has(id) || ALWAYS_THERE.has(`${kind}/${name}`) || !resource)
-        return [];
-      if (!missing.has(id)) {
-        const read = context.cluster.get(resource, address, { signal: context.signal });
-        missing.set(
-          id,
-          read.then(
-            (live) => !live || gone.has(id),
-            () => false,
-          ),
-        );
-      }
-      return { item, id, text: `the ${kind} ${name}` };
+      const id = idOf({ group: "", kind, namespace: item.ref.namespace, name });
+      if (isOptional || planned.has(id) || ALWAYS_THERE.has(`${kind}/${name}`)) return [];
+      return { item, id, text: `the ${kind} ${name}`, missing: isMissing(id) };
     }),
   );
-  for (const { item, id, text } of uses) {
-    const fate = gone.has(id) ? "would be pruned" : "is neither planned nor live";
-    if (await missing.get(id))
-      context.journal.warn(`${placeOf(item)}: ${item.title} uses ${text}, which ${fate}`);
+  for (const { item, id, text, missing } of uses) {
+    const fate = pruned.has(id) ? "would be pruned" : "is neither planned nor live";
+    if (await missing) journal.warn(`${placeOf(item)}: ${item.title} uses ${text}, which ${fate}`);
   }
 }
 

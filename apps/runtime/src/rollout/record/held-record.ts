@@ -15,7 +15,7 @@ const VANISHED = new SlipwayError("LOCK_LOST", "The record has gone with its Nam
 
 export type Edit = (content: RecordContent) => RecordContent;
 
-export type Tenure = Readonly<{
+type Acquisition = Readonly<{
   snapshot: Snapshot & { lock: Lock };
   /** When the write that took the lock was sent. */
   sentAt: number;
@@ -28,7 +28,7 @@ export type Tenure = Readonly<{
 /** A record whose lock this run holds. */
 export class HeldRecord {
   readonly #store: RecordStore;
-  readonly #tenure: Tenure;
+  readonly #acquisition: Acquisition;
   /** It outlasts the run's signal, since a run that has ended must still say how. */
   readonly #holding = new AbortController();
   #snapshot: Snapshot;
@@ -37,11 +37,11 @@ export class HeldRecord {
   #lastWrite: Promise<unknown> = Promise.resolve();
   #mayVanish = false;
 
-  constructor(store: RecordStore, tenure: Tenure) {
+  constructor(store: RecordStore, acquisition: Acquisition) {
     this.#store = store;
-    this.#tenure = tenure;
-    this.#snapshot = tenure.snapshot;
-    this.#renewedAt = tenure.sentAt;
+    this.#acquisition = acquisition;
+    this.#snapshot = acquisition.snapshot;
+    this.#renewedAt = acquisition.sentAt;
     void this.#keepRenewing();
   }
 
@@ -74,7 +74,7 @@ export class HeldRecord {
 
   /** Does the last work under the lock, stores its edit, and gives the lock up. */
   async release(lastWork: () => Promise<Edit>): Promise<void> {
-    const { clock, signal } = this.#tenure;
+    const { clock, signal } = this.#acquisition;
     const giveUp = (): void => this.#holding.abort(signal.reason);
     const startGrace = (): void =>
       void sleep(GRACE_MS, { clock, signal: this.signal }).then(giveUp, () => {});
@@ -94,11 +94,11 @@ export class HeldRecord {
   }
 
   #age(): number {
-    return this.#tenure.clock.now() - this.#renewedAt;
+    return this.#acquisition.clock.now() - this.#renewedAt;
   }
 
   async #keepRenewing(): Promise<void> {
-    const waiting = { clock: this.#tenure.clock, signal: this.signal };
+    const waiting = { clock: this.#acquisition.clock, signal: this.signal };
     while (!this.signal.aborted) {
       // After a failure the next is soon due, and `confirm` holds writes back until one succeeds.
       await sleep(RENEW_EVERY_MS, waiting)
@@ -110,7 +110,7 @@ export class HeldRecord {
   /** One that stalls is dropped in time for another, over a new connection, to keep the lock. */
   async #renew(): Promise<void> {
     const stalled = new AbortController();
-    const cancelTimer = this.#tenure.clock.setTimer(RENEW_EVERY_MS * 2, () => stalled.abort());
+    const cancelTimer = this.#acquisition.clock.setTimer(RENEW_EVERY_MS * 2, () => stalled.abort());
     try {
       await this.#write(this.content, AbortSignal.any([this.signal, stalled.signal]));
     } catch (error) {
@@ -131,8 +131,8 @@ export class HeldRecord {
 
   async #write(content: RecordContent, signal: AbortSignal): Promise<void> {
     const isDone = await this.#whileOurs(signal, async () => {
-      const sentAt = this.#tenure.clock.now();
-      const lock = { ...this.#tenure.snapshot.lock, renewals: ++this.#renewals };
+      const sentAt = this.#acquisition.clock.now();
+      const lock = { ...this.#acquisition.snapshot.lock, renewals: ++this.#renewals };
       this.#snapshot = await this.#store.write(this.#snapshot, { content, lock }, { signal });
       this.#renewedAt = sentAt;
     });
@@ -161,7 +161,7 @@ export class HeldRecord {
       } catch (error) {
         if (!isStale(error, this.#snapshot)) throw error;
         const found = await this.#store.read({ signal });
-        if (found?.lock?.id !== this.#tenure.snapshot.lock.id) return false;
+        if (found?.lock?.id !== this.#acquisition.snapshot.lock.id) return false;
         this.#snapshot = { ...this.#snapshot, metadata: found.metadata };
       }
     }
@@ -171,7 +171,7 @@ export class HeldRecord {
     const message = `The lock in ${this.#store.title} was lost: another run took it, or the record was deleted.`;
     const error = this.#mayVanish ? VANISHED : new SlipwayError("LOCK_LOST", message);
     this.#holding.abort(error);
-    if (!this.#mayVanish) this.#tenure.onLost(error);
+    if (!this.#mayVanish) this.#acquisition.onLost(error);
     return error;
   }
 }

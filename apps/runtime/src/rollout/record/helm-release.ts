@@ -18,7 +18,7 @@ import { unlessDenied } from "../target/schema-sources.js";
 
 const MAX_UNPACKED_BYTES = 256 * 1024 * 1024;
 
-export type HelmRelease = Readonly<{
+type HelmRelease = Readonly<{
   /** What its manifests name. An object with no namespace is given the release's. */
   objects: readonly Identity[];
   /** The command that deletes Helm's record of it, and nothing else. */

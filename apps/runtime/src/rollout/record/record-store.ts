@@ -12,7 +12,8 @@ import { idOf, type Member } from "../objects/member.js";
 import { decodeRecord, encodeRecord } from "./record-format.js";
 import type { Lock, RecordContent } from "./state.js";
 
-export const MANAGED_BY = { "app.kubernetes.io/managed-by": "slipway" };
+const MANAGED_BY_LABEL = "app.kubernetes.io/managed-by";
+export const MANAGED_BY = { [MANAGED_BY_LABEL]: "slipway" };
 
 /** The record as it was read or written. */
 export type Snapshot = Readonly<{ metadata: ObjectMeta; content: RecordContent; lock?: Lock }>;
@@ -21,7 +22,7 @@ export type RecordPlace = Readonly<{ name: string; recordNamespace: string; fiel
 
 /** A record's name is this, and then the rollout's. */
 export const RECORD_PREFIX = "slipway-";
-export const RECORD_SELECTOR = Object.entries(MANAGED_BY).flat().join("=");
+export const RECORD_SELECTOR = `${MANAGED_BY_LABEL}=slipway`;
 
 export function snapshotOf(record: KubeObject): Snapshot {
   return { metadata: record.metadata, ...decodeRecord(record) };

@@ -74,6 +74,10 @@ export function expiredRevisions(revisions: readonly RevisionEntry[]): RevisionE
   return revisions.slice(0, -KEPT_REVISIONS).filter((entry) => entry !== lastSuccess);
 }
 
+export function hasDeletionBegun({ stage }: RolloutState): boolean {
+  return stage === "deleting" || stage === "deleted";
+}
+
 /** A record with nothing left to say is deleted. */
 export function isSpent({ ids, state }: RecordContent): boolean {
   return ids.size === 0 && state.stage === "deleted";

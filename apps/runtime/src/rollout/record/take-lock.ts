@@ -11,7 +11,7 @@ import { userOf } from "./user.js";
 
 const POLL_MS = 250;
 
-export type LockContext = Readonly<{
+type LockContext = Readonly<{
   cluster: Cluster;
   clock: Clock;
   signal: AbortSignal;
@@ -21,14 +21,14 @@ export type LockContext = Readonly<{
   abort(reason: unknown): void;
 }>;
 
-export type Claim<Decision> = Readonly<{
+type LockRequest<Decision> = Readonly<{
   /**
    * Reads what it needs and writes nothing. It is called again if another run gets in between.
    * With no `content` in its answer, no lock is taken.
    */
   decide(found: RecordContent | undefined, hasWaited: boolean): Promise<Decision>;
   /** Creates the record's Namespace. False if that is not this run's to do. */
-  createHome?(decision: Decision): Promise<boolean>;
+  createRecordNamespace?(decision: Decision): Promise<boolean>;
   isSoleClient?: boolean;
 }>;
 
@@ -40,15 +40,15 @@ type Recorded = Readonly<{ content?: RecordContent }>;
  */
 export async function takeLock<Decision extends Recorded>(
   store: RecordStore,
-  claim: Claim<Decision>,
+  request: LockRequest<Decision>,
   context: LockContext,
 ): Promise<{ decision: Decision; record?: HeldRecord; user: string }> {
   const { cluster, clock, signal, calls } = context;
   let user: string | undefined;
   for (let round = 0; ; round++) {
     const first = await store.read(calls);
-    const base = claim.isSoleClient ? first : await untilFree(store, first, context);
-    const decision = await claim.decide(base?.content, round > 0 || base !== first);
+    const base = request.isSoleClient ? first : await untilFree(store, first, context);
+    const decision = await request.decide(base?.content, round > 0 || base !== first);
     const { content } = decision;
     if (!content) return { decision, user: "" };
 
@@ -59,29 +59,44 @@ export async function takeLock<Decision extends Recorded>(
     const stored = await store.write(base, { content, lock }, calls).catch(async (error) => {
       // Our own write may have arrived, with its reply lost.
       if (isStale(error, base)) return store.read(calls);
-      if (isHomeless(error) && (await claim.createHome?.(decision))) return undefined;
+      if (lacksNamespace(error) && (await request.createRecordNamespace?.(decision)))
+        return undefined;
       throw cannotWrite(store, error, signal);
     });
     if (stored?.lock?.id !== lock.id) continue;
-    const tenure = { snapshot: { ...stored, lock }, sentAt, clock, signal, onLost: context.abort };
-    return { decision, record: new HeldRecord(store, tenure), user };
+    const acquisition = {
+      snapshot: { ...stored, lock },
+      sentAt,
+      clock,
+      signal,
+      onLost: context.abort,
+    };
+    return { decision, record: new HeldRecord(store, acquisition), user };
   }
 }
 
-/** The same for a dry run, which takes no lock and waits for none. `createHome` only says whether it would. */
+/**
+ * The same for a dry run, which takes no lock and waits for none.
+ * `createRecordNamespace` only says whether it would.
+ */
 export async function tryLock<Decision extends Recorded>(
   store: RecordStore,
-  claim: Claim<Decision>,
+  request: LockRequest<Decision>,
   { calls, journal, signal }: Pick<LockContext, "calls" | "journal" | "signal">,
 ): Promise<Decision> {
   const base = await store.read(calls);
-  if (base?.lock && !claim.isSoleClient)
+  if (base?.lock && !request.isSoleClient) {
     journal.warn(`${describe(store, base.lock)}, so the objects may be changing`);
-  const decision = await claim.decide(base?.content, false);
+  }
+  const decision = await request.decide(base?.content, false);
   const { content } = decision;
   if (!content) return decision;
   await store.write(base, { content }, { ...calls, dryRun: true }).catch(async (error) => {
-    if (isStale(error, base) || (isHomeless(error) && (await claim.createHome?.(decision)))) return;
+    if (
+      isStale(error, base) ||
+      (lacksNamespace(error) && (await request.createRecordNamespace?.(decision)))
+    )
+      return;
     throw cannotWrite(store, error, signal);
   });
   return decision;
@@ -95,8 +110,9 @@ async function untilFree(store: RecordStore, first: Snapshot | undefined, contex
   while (found?.lock) {
     const { lock } = found;
     if (lock.id !== seen?.lock.id) journal.note(`Waiting, since ${describe(store, lock)}.`);
-    if (lock.id !== seen?.lock.id || lock.renewals !== seen.lock.renewals)
+    if (lock.id !== seen?.lock.id || lock.renewals !== seen.lock.renewals) {
       seen = { lock, at: clock.now() };
+    }
     try {
       await sleep(POLL_MS, context);
       // A slow reply shows the lock as it was when it was asked for, at the earliest.
@@ -123,7 +139,7 @@ function describe(store: RecordStore, { holder, since }: Lock): string {
   return `the lock in ${store.title} has been held by ${holder} since ${since}`;
 }
 
-function isHomeless(error: unknown): boolean {
+function lacksNamespace(error: unknown): boolean {
   if (hasReason(error, "NotFound")) return true;
   return (
     hasReason(error, "Forbidden") &&
@@ -133,7 +149,7 @@ function isHomeless(error: unknown): boolean {
 
 function cannotWrite(store: RecordStore, error: unknown, signal: AbortSignal): unknown {
   if (error instanceof RecordError || signal.aborted) return error;
-  const advice = isHomeless(error)
+  const advice = lacksNamespace(error)
     ? "Add --create-namespace, or choose another namespace with --record-namespace"
     : "Choose its namespace with --record-namespace";
   return new RecordError(`Cannot write ${store.title}: ${messageOf(error)}. ${advice}.`);

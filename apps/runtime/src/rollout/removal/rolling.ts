@@ -46,8 +46,9 @@ export async function usedByOldPods(
     (it) => namespaces.has(it.ref.namespace) && podLabelsOf(it) && !runsToCompletion(it),
   );
   async function stateOf(item: Item): Promise<KubeObject | undefined> {
-    if (foresight)
+    if (foresight) {
       return foresight.waits && !isHeldBack(item.object) ? undefined : foresight.objects.get(item);
+    }
     const resource = context.catalog.find(item.ref.apiVersion, item.ref.kind);
     return resource && context.cluster.get(resource, item.ref, callsAbout(item, context));
   }
@@ -69,8 +70,9 @@ export async function usedByOldPods(
 function isRolling(item: Item, live: KubeObject, now: number): boolean {
   // One that has never changed has no old Pods.
   if (live.metadata.generation === 1) return false;
-  if (readinessOf(live, { now, isPrerequisite: false, rule: item.readiness }).state !== "ready")
+  if (readinessOf(live, { now, isPrerequisite: false, rule: item.readiness }).state !== "ready") {
     return true;
+  }
   return (
     isHeldBack(live) && COUNTERS.some(([all, updated]) => count(live, updated) < count(live, all))
   );

@@ -10,7 +10,7 @@ import { deletesItself } from "../wait/until-ready.js";
 /** How long a watch may take to show what a pass has left. */
 const ECHO_MS = 2000;
 
-export type DriftOptions = Readonly<{
+type DriftOptions = Readonly<{
   cluster: Cluster;
   clock: Clock;
   signal: AbortSignal;
@@ -70,7 +70,8 @@ export class DriftDetector {
   #confirm(items: readonly Item[]): void {
     const { manager, onDrift } = this.#options;
     for (const item of items) {
-      const [informer, expected] = [this.#informers.get(item), this.#expected.get(item)];
+      const informer = this.#informers.get(item);
+      const expected = this.#expected.get(item);
       if (!informer || !expected) continue;
       const seen = informer.get(keyOf(item.ref));
       if (!seen || !isSameState(seen, expected, manager)) onDrift(item);

@@ -17,7 +17,7 @@ import { type Run, withRun } from "../run.js";
 import { writer } from "../write/writer.js";
 import { DriftDetector } from "./drift.js";
 import { News } from "./news.js";
-import { isSuperseded, Succession } from "./succession.js";
+import { isSuperseded, RecordMonitor } from "./record-monitor.js";
 
 const BACKOFF = { baseMs: 50, maxMs: 5 * 60_000 };
 /** An object that stays as it is for this long after a repair starts afresh with its backoff. */
@@ -62,7 +62,7 @@ class Repairer {
   readonly #uids = new Set<string | undefined>();
   /** Objects that have never succeeded. They are tried together, since some wait for others. */
   #unfinished = new Set<Item>();
-  #succession: Succession | undefined;
+  #monitor: RecordMonitor | undefined;
 
   constructor(options: WatchOptions, stop: (reason: unknown) => void) {
     const { signal } = options;
@@ -80,8 +80,8 @@ class Repairer {
   async run(manifests: readonly Manifest[]): Promise<void> {
     const { signal, onWatching } = this.#options;
     const rollout = await this.#firstPass(manifests);
-    await this.#succession?.look();
-    this.#succession?.follow().catch(this.#stop);
+    await this.#monitor?.look();
+    this.#monitor?.follow().catch(this.#stop);
     signal.throwIfAborted();
     onWatching?.();
 
@@ -104,7 +104,7 @@ class Repairer {
     let intent: Intent | undefined;
     const onRecorded = (content: RecordContent): void => {
       const store = new RecordStore(cluster, { ...this.#settings, name: name ?? "" });
-      this.#succession = new Succession(store, content, { cluster, clock, signal });
+      this.#monitor = new RecordMonitor(store, content, { cluster, clock, signal });
     };
     const report = await this.#pass(wait, async (run) => {
       const decide = await deciderOf(manifests, run, { repairs: true });
@@ -123,11 +123,12 @@ class Repairer {
         "Not watching, since a rollout with hooks must succeed before it is repaired.",
       );
     }
-    if (name && !this.#succession)
+    if (name && !this.#monitor) {
       throw new SlipwayError(
         "ROLLOUT_FAILED",
         "Not watching, since the first pass could not be recorded.",
       );
+    }
     this.#unfinished = new Set(rollout.items);
     await this.#afterPass(rollout, rollout.items, report);
     return rollout;
@@ -142,7 +143,7 @@ class Repairer {
       this.#unfinished.size > 0 && [...this.#unfinished].every((item) => due.has(item));
     const report = await this.#pass(wait, (run) => {
       const decide = async (found: RecordContent | undefined): Promise<Intent> => {
-        const content = await this.#succession?.check(found);
+        const content = await this.#monitor?.check(found);
         await run.catalog.refresh();
         const policy = await policyOf(rollout.items, agenda, run, true);
         const pruning =

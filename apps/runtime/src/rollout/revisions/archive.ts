@@ -49,7 +49,7 @@ export class Archive {
         await this.#cluster.apply(Secret, secret, { ...calls, fieldManager, force: true });
       } catch (error) {
         await this.delete({ revision, parts: index }, calls).catch(() => {});
-        throw refusalOf(error, calls);
+        throw asRevisionError(error, calls);
       }
     }
   }
@@ -59,7 +59,7 @@ export class Archive {
     const secrets = [];
     for (const address of this.#addressesOf(entry)) {
       const secret = await this.#cluster.get(Secret, address, calls).catch((error) => {
-        throw refusalOf(error, calls);
+        throw asRevisionError(error, calls);
       });
       if (!secret) return undefined;
       secrets.push(secret);
@@ -71,7 +71,7 @@ export class Archive {
   async delete(entry: Numbered, calls: CallOptions): Promise<void> {
     for (const address of this.#addressesOf(entry)) {
       await this.#cluster.delete(Secret, address, calls).catch((error) => {
-        if (!hasReason(error, "NotFound")) throw refusalOf(error, calls);
+        if (!hasReason(error, "NotFound")) throw asRevisionError(error, calls);
       });
     }
   }
@@ -99,7 +99,7 @@ export class Archive {
   }
 }
 
-function refusalOf(error: unknown, { signal }: CallOptions): unknown {
+function asRevisionError(error: unknown, { signal }: CallOptions): unknown {
   if (signal?.aborted) return error;
   return new RevisionError(safeText({ apiVersion: "v1", kind: Secret.kind }, messageOf(error)));
 }

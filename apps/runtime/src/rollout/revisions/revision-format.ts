@@ -16,7 +16,7 @@ const PART_BYTES = 900 * 1024;
 /** The longest text that a JavaScript string can hold is about this. */
 const MAX_UNPACKED_BYTES = 500 * 1024 * 1024;
 
-export type StoredManifest = Readonly<{
+type StoredManifest = Readonly<{
   /** As it was applied, with its namespace and with what `--annotate` added. */
   object: KubeObject;
   file: string;
@@ -77,8 +77,9 @@ export async function unpackRevision(
   const newest = Math.max(
     ...secrets.map((secret) => Number(bytesAt(secret, "version").toString())),
   );
-  if (newest > VERSION)
+  if (newest > VERSION) {
     throw new RevisionError(`it is of version ${newest}, which is newer than this Slipway`);
+  }
   const packed = Buffer.concat(secrets.map((secret) => bytesAt(secret, "part")));
   // A parser's message would quote the manifests, and so perhaps a Secret.
   const content: RevisionContent | undefined = await promisify(gunzip)(packed, {

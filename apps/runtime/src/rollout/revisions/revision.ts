@@ -33,7 +33,7 @@ export type RevisionDraft = Pick<
     isStoredLast: boolean;
   }>;
 
-export type RevisionContext = Readonly<{
+type RevisionContext = Readonly<{
   record: HeldRecord;
   archive: Archive;
   user: string;
@@ -86,8 +86,8 @@ export class Revision {
     if (isRevision) await this.begin().then(() => this.#store());
     else await this.#stored;
 
-    const listed = (isRevision ? withRevision(record.content, { outcome }) : record.content).state
-      .revisions;
+    const concluded = isRevision ? withRevision(record.content, { outcome }) : record.content;
+    const listed = concluded.state.revisions;
     // Some writes turn out to change nothing, which only the target can tell.
     const unwanted = isRevision
       ? expiredRevisions(listed)

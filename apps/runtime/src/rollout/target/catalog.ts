@@ -8,7 +8,7 @@ import {
 } from "@slipway/client";
 import { CustomResourceDefinition } from "@slipway/client/kinds";
 import { SlipwayError } from "@slipway/core";
-import { qualified } from "../../conventions/resources.js";
+import { isCrd, qualified } from "../../conventions/resources.js";
 import { valueAt } from "../../conventions/value-at.js";
 import { listAt, textAt } from "../objects/fields.js";
 
@@ -39,12 +39,8 @@ export class Catalog {
 
   /** Takes note of the CRDs among these objects. */
   expect(objects: readonly KubeObject[]): void {
-    for (const crd of objects) {
-      if (
-        crd.kind !== CustomResourceDefinition.kind ||
-        crd.apiVersion !== apiVersionOf(CustomResourceDefinition)
-      )
-        continue;
+    for (const crd of objects.filter(isCrd)) {
+      if (crd.apiVersion !== apiVersionOf(CustomResourceDefinition)) continue;
       const kind = textAt(crd, "spec", "names", "kind");
       const plural = textAt(crd, "spec", "names", "plural");
       const group = textAt(crd, "spec", "group");
@@ -67,6 +63,13 @@ export class Catalog {
 
   findPreferred(group: string, kind: string): Resource | undefined {
     return this.#served.get(qualified(kind, group));
+  }
+
+  /** The kind in this API version or, if that is not served, in the preferred one. */
+  findInAnyVersion({ apiVersion, kind }: Pick<KubeObject, "apiVersion" | "kind">) {
+    return (
+      this.find(apiVersion, kind) ?? this.findPreferred(splitApiVersion(apiVersion).group, kind)
+    );
   }
 
   /** Why nothing can be said of a kind that was not found in this API group, if that is so. */

@@ -7,10 +7,13 @@ import type { Verdict } from "../report.js";
 import { unlessDenied } from "../target/schema-sources.js";
 import type { Attendant, AttendantContext } from "./types.js";
 
-/** Nothing in a refusal says which bookings it has seen, so the controller gets this long. */
+/**
+ * The controller tries an unschedulable Reservation again when another changes. If the answer is the
+ * same it writes nothing, so no field says that it has tried, and it is given this long instead.
+ */
 const RETRY_MS = 5000;
 
-/** Tells a Reservation's last refusal from one that the capacity controller is about to review. */
+/** Tells a Reservation's final `Unschedulable` from one that the capacity controller is about to review. */
 export class UnfitReservations implements Attendant {
   readonly #context: AttendantContext;
   /** When this pass changed each Reservation that it has begun to write, if it did. */

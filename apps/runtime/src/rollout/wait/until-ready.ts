@@ -1,6 +1,5 @@
 import type { KubeObject, Resource } from "@slipway/client";
 import { StorageClass } from "@slipway/client/kinds";
-import { SlipwayError } from "@slipway/core";
 import { isSecret } from "../../conventions/secrets.js";
 import { valueAt } from "../../conventions/value-at.js";
 import { endOfJob } from "../../readiness/job.js";
@@ -14,8 +13,9 @@ import type { WaitContext } from "./context.js";
 import { Inquiry, type Unready } from "./diagnosis/diagnoses.js";
 import { runsPods } from "./diagnosis/findings.js";
 import { lastStateOf } from "./last-state.js";
+import { hasTimedOut } from "./timeout.js";
 
-export type Wait = Readonly<{
+type Wait = Readonly<{
   item: Item;
   resource: Resource;
   isPrerequisite: boolean;
@@ -72,8 +72,9 @@ export async function untilReady(
     diagnoses.drop(inquiry);
   }
   if (readiness.state === "ready") return readiness;
-  if (readiness.state === "failed" && runsPods(inquiry.object))
+  if (readiness.state === "failed" && runsPods(inquiry.object)) {
     await diagnoses.lookOnceMore(inquiry);
+  }
   return inquiry.explain(readiness);
 }
 
@@ -136,7 +137,6 @@ export function verdictAfterWait(
   const { why, logs } = readiness;
   const applied = { ...written, ready: false, ...(logs && { logs }) } as const;
   if (readiness.state === "failed") return { ...applied, ...failure(item, [], why) };
-  const hasTimedOut = signal.reason instanceof SlipwayError && signal.reason.code === "TIMED_OUT";
-  if (hasTimedOut) return { ...applied, ...failure(item, [], `timed out waiting: ${why}`) };
+  if (hasTimedOut(signal)) return { ...applied, ...failure(item, [], `timed out waiting: ${why}`) };
   return { ...applied, message: `not ready yet: ${why}` };
 }

@@ -17,7 +17,7 @@ export type Turn = Readonly<{
   markApplied(): void;
 }>;
 
-export type Visitor<M> = Readonly<{
+type Visitor<M> = Readonly<{
   visit(member: M, turn: Turn): Promise<Verdict>;
   /** Members that have failed before their turn. */
   doomed?: ReadonlyMap<M, Verdict>;
@@ -96,6 +96,7 @@ export async function walk<M extends Member>(
   release(schedule.startable());
   if (inHand > 0) await Promise.all(Array.from({ length: CONCURRENCY }, consume));
   const message = "the run ended before its turn";
-  for (const member of unfinished)
+  for (const member of unfinished) {
     journal.finish(member, graph.groupOf(member), { outcome: "blocked", message });
+  }
 }

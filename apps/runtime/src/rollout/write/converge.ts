@@ -1,5 +1,6 @@
 import { type ApiError, hasReason, type KubeObject } from "@slipway/client";
 import { SlipwayError } from "@slipway/core";
+import { someOf } from "../../conventions/text.js";
 import { callsAbout } from "../journal.js";
 import type { ReportedConflict } from "../merge/forecast.js";
 import type { Leftover } from "../merge/leftovers.js";
@@ -8,11 +9,11 @@ import { annotationOf, REPLACE } from "../objects/annotations.js";
 import { LEFT_ALONE } from "../objects/foreign-secrets.js";
 import { keepMark } from "../objects/marks.js";
 import { type Item, placeOf, runsToCompletion } from "../objects/member.js";
-import { type Conflict, someOf, type Verdict } from "../report.js";
+import type { Conflict, Verdict } from "../report.js";
 import { reasonToSpareHook } from "../traits/sparing.js";
 import { traitsOf } from "../traits/traits.js";
 import { immutableFields, isImmutableChange } from "../walk/explain.js";
-import { claim } from "./membership.js";
+import { withMembership } from "./membership.js";
 import { beginDeletion, create, createOnceGone, trySuccessor, update } from "./requests.js";
 import type { Converged, Step } from "./step.js";
 
@@ -20,7 +21,10 @@ import type { Converged, Step } from "./step.js";
 const MAX_ATTEMPTS = 8;
 const MAX_NAMED_LEFTOVERS = 5;
 
-/** Brings one object in line with its manifest. A plan decides here too, and differs only in its requests. */
+/**
+ * Brings one object in line with its manifest. A plan reaches its verdict here too. Where it cannot
+ * send the request that an apply would, `step.mode` has it send the nearest dry run instead.
+ */
 export async function converge(step: Step, known: KubeObject | undefined): Promise<Converged> {
   const { item, resource, policy, context } = step;
   let live = known;
@@ -55,8 +59,9 @@ async function attempt(
   if (item.lacksValues) return leaveAlone(step, live);
   if (!live || live.metadata.deletionTimestamp) {
     const { config } = desired(step, undefined);
-    if (!live)
+    if (!live) {
       return { verdict: { outcome: "created" }, config, after: await create(step, config) };
+    }
     const verdict = { outcome: "created", message: "after its deletion has finished" } as const;
     return { verdict, config, after: await createOnceGone(step, live, config) };
   }
@@ -104,8 +109,9 @@ async function change(
     return { ...result, verdict: judged("conflict", conflicts, item) };
   }
   for (const leftover of forecast.leftovers) context.journal.warn(describeLeftover(item, leftover));
-  if (forecast.isUnchanged)
+  if (forecast.isUnchanged) {
     return { ...result, verdict: judged("unchanged", conflicts, item), after: live };
+  }
 
   try {
     const force = conflicts.some(({ resolution }) => resolution === "force");
@@ -161,7 +167,7 @@ async function renewHook(step: Step, live: KubeObject): Promise<Converged | unde
 }
 
 function desired({ item, policy }: Step, live: KubeObject | undefined) {
-  const { config, conflicts } = claim(item, live, policy);
+  const { config, conflicts } = withMembership(item, live, policy);
   return {
     config: policy.attendants.get(item.type)?.desired?.(item, config, live) ?? config,
     conflicts,

@@ -7,7 +7,7 @@ import type { Conflict } from "../report.js";
 import type { WritePolicy } from "./step.js";
 
 /** The object with the annotation that says which rollout it is in, and any rival's claim to it. */
-export function claim(item: Item, live: KubeObject | undefined, policy: WritePolicy) {
+export function withMembership(item: Item, live: KubeObject | undefined, policy: WritePolicy) {
   const ours = item.isUnmanaged ? undefined : policy.stamp;
   const theirs = annotationOf(live, ROLLOUT);
   const hasRival = theirs !== "" && theirs !== ours;

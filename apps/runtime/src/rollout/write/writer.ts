@@ -81,8 +81,9 @@ export function writer(assignment: Assignment, context: ExecutorContext): Execut
     }
     if (readiness.state === "ready") {
       turn.markApplied();
-      if (isAwaited(item, assignment))
+      if (isAwaited(item, assignment)) {
         readiness = await waitFor(item.readiness ?? (item.hook && hookReadiness));
+      }
     }
     return verdictAfterWait(item, verdict, readiness, context.signal);
   }

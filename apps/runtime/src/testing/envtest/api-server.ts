@@ -18,7 +18,8 @@ const warn = (text: string): void => console.error(`kube-apiserver (slipway): ${
 export const startApiServer: Start = async (args) => {
   const flags = new Flags(args, API_SERVER_FLAGS);
   const nodes = wantedNodes(process.env);
-  const [settings, access] = [settingsOf(flags), accessOf(flags)];
+  const settings = settingsOf(flags);
+  const access = accessOf(flags);
   // The store's thread starts while the rest loads.
   const [store, { Catalog }, { openEmbedded }, { startServer }] = await Promise.all([
     storeOf(flags),

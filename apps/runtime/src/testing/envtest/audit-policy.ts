@@ -14,7 +14,7 @@ type Rule = Readonly<{
   omitStages: Names;
 }>;
 
-export type AuditPolicy = Readonly<{ rules: readonly Rule[]; omitStages: Names }>;
+type AuditPolicy = Readonly<{ rules: readonly Rule[]; omitStages: Names }>;
 
 export function parsePolicy(yaml: string): AuditPolicy {
   const policy = Object(readYaml(yaml)[0]?.value);
@@ -35,28 +35,29 @@ export function isRecorded(policy: AuditPolicy, info: RequestInfo, stage: string
   return rule?.level === "Metadata" && !isOmitted;
 }
 
-/** An empty list admits everything. */
-function admits(names: Names, ...values: string[]): boolean {
+/** An empty list covers everything. */
+function listCovers(names: Names, ...values: string[]): boolean {
   return !names?.length || values.some((value) => names.includes(value));
 }
 
 function matches(rule: Rule, info: RequestInfo): boolean {
   const { user, verb, path, resource, subresource } = info;
-  const isAsker = admits(rule.users, user.username) && admits(rule.userGroups, ...user.groups);
-  if (!isAsker || !admits(rule.verbs, verb)) return false;
+  const isAsker =
+    listCovers(rule.users, user.username) && listCovers(rule.userGroups, ...user.groups);
+  if (!isAsker || !listCovers(rule.verbs, verb)) return false;
   const { namespaces, resources = [], nonResourceURLs: urls } = rule;
   if (!namespaces?.length && resources.length === 0) {
     const covers = (url: string) =>
       url.endsWith("*") ? path?.startsWith(url.slice(0, -1)) : path === url;
     return !urls?.length || urls.some(covers);
   }
-  if (path !== undefined || !admits(namespaces, info.namespace)) return false;
+  if (path !== undefined || !listCovers(namespaces, info.namespace)) return false;
   const exact = subresource ? [`${resource}/${subresource}`, `*/${subresource}`] : [resource];
   const isListed = resources.some(
     (it) =>
       (it.group ?? "") === info.group &&
-      admits(it.resources, "*", `${resource}/*`, ...exact) &&
-      admits(it.resourceNames, info.name),
+      listCovers(it.resources, "*", `${resource}/*`, ...exact) &&
+      listCovers(it.resourceNames, info.name),
   );
   return resources.length === 0 || isListed;
 }

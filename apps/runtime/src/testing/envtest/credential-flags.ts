@@ -32,7 +32,8 @@ export function servingPairOf(flags: ApiServerFlags): KeyPair {
   if (cert || key) throw refuseFlag("tls-cert-file", "give it with --tls-private-key-file.");
   const folder = flags.text("cert-dir");
   if (!folder) throw refuseFlag("cert-dir", "give it, or --tls-cert-file.");
-  const [certFile, keyFile] = [join(folder, "apiserver.crt"), join(folder, "apiserver.key")];
+  const certFile = join(folder, "apiserver.crt");
+  const keyFile = join(folder, "apiserver.key");
   if (!existsSync(certFile) && !existsSync(keyFile)) {
     const made = createCertificate(Date.now());
     mkdirSync(folder, { recursive: true });

@@ -33,7 +33,7 @@ export class Flags<Name extends string> {
       this.#values.set(name, [...(this.#values.get(name) ?? []), value]);
     }
     const refusals = [...this.#values].flatMap(([name, values]) => {
-      const why = refusalOf(name, values.at(-1) ?? "", table);
+      const why = whyUnsupported(name, values.at(-1) ?? "", table);
       return why ? [refuseFlag(name, why).message] : [];
     });
     if (refusals.length > 0) throw new SlipwayError("BAD_USAGE", refusals.join("\n"));
@@ -72,7 +72,7 @@ function pairsOf(args: readonly string[]): [name: string, value: string][] {
   return pairs;
 }
 
-function refusalOf(name: string, value: string, table: FlagTable<string>): string | undefined {
+function whyUnsupported(name: string, value: string, table: FlagTable<string>): string | undefined {
   const matches = (pattern: string): boolean =>
     pattern.endsWith("*") ? name.startsWith(pattern.slice(0, -1)) : name === pattern;
   if (table.honoured.includes(name) || table.harmless.some(matches)) return undefined;

@@ -6,7 +6,7 @@ import { type ControlPlaneOptions, checkOptions } from "../options.js";
 import { openRig, type Rig, startOf } from "../rig.js";
 import { type ControlPlane, controlPlaneOf } from "../start-control-plane.js";
 import { comparerFor } from "./compare.js";
-import { type Disturbance, Disturber, type Mishap, type Write } from "./disturber.js";
+import { type Disturbance, type DisturbedWrite, Disturber, type Write } from "./disturber.js";
 import { outcomeOf, type Shape } from "./outcome.js";
 
 /** After the scenario, so that what a controller has put off still happens. */
@@ -52,8 +52,9 @@ export async function checkRecovery(options: RecoveryOptions): Promise<{ runs: n
     );
   }
   checkOptions({ ...rest, virtualTime }, "checkRecovery()");
-  if ("state" in rest || !virtualTime)
+  if ("state" in rest || !virtualTime) {
     throw badUsage("checkRecovery() runs in memory, on virtual time.");
+  }
   const start = startOf(virtualTime);
   const usual = { ...options, seed: options.seed ?? "recovery", virtualTime: new Date(start) };
 
@@ -69,11 +70,12 @@ export async function checkRecovery(options: RecoveryOptions): Promise<{ runs: n
   let runs = 2;
   for (const { id: writeId } of first.writes) {
     for (const disturbance of Object.keys(DISTURBANCES) as Disturbance[]) {
-      const run = await runOnce(usual, { mishap: { disturbance, writeId } });
+      const run = await runOnce(usual, { toDisturb: { disturbance, writeId } });
       runs++;
       const differences = "error" in run ? [messageOf(run.error)] : differencesFrom(run.outcome);
-      if (differences.length > 0)
+      if (differences.length > 0) {
         throw notRecovered(run, disturbance, first.writes, writeId, differences);
+      }
     }
   }
   return { runs };
@@ -81,7 +83,10 @@ export async function checkRecovery(options: RecoveryOptions): Promise<{ runs: n
 
 async function runOnce(
   { controllers, scenario, log, ...options }: RecoveryOptions,
-  { mishap, prelude }: Readonly<{ mishap?: Mishap; prelude?: (rig: Rig) => Promise<void> }> = {},
+  {
+    toDisturb,
+    prelude,
+  }: Readonly<{ toDisturb?: DisturbedWrite; prelude?: (rig: Rig) => Promise<void> }> = {},
 ): Promise<Run> {
   options.signal?.throwIfAborted();
   let complaint: string | undefined;
@@ -91,8 +96,8 @@ async function runOnce(
   }
   const rig = await openRig({ ...options, controllers: controllers(), log: listen });
   const plane = controlPlaneOf(rig);
-  const disturber = new Disturber(rig, controllers, mishap);
-  const stopNudging = mishap && rig.settler.nudgeWith(disturber.nudge);
+  const disturber = new Disturber(rig, controllers, toDisturb);
+  const stopNudging = toDisturb && rig.settler.nudgeWith(disturber.nudge);
   let end: { outcome: Shape[] } | { error: unknown };
   try {
     await prelude?.(rig);
@@ -101,7 +106,7 @@ async function runOnce(
     await plane.advance(AFTERMATH);
     await disturber.restarted;
     // A disturbed run may rightly never send the request that a fault waits for.
-    if (!mishap) rig.traffic.checkAllMet();
+    if (!toDisturb) rig.traffic.checkAllMet();
     end = { outcome: outcomeOf(rig.embedded.engine) };
   } catch (error) {
     end = { error };
@@ -118,8 +123,9 @@ async function shiftVersions({ embedded: { cluster } }: Rig): Promise<void> {
 }
 
 function checkWriteCount(count: number): void {
-  if (count === 0)
+  if (count === 0) {
     throw badUsage("The controllers wrote nothing in this scenario, so there is nothing to check.");
+  }
   if (count <= MAX_WRITES) return;
   throw badUsage(
     `The controllers made ${count} writes, and the limit is ${MAX_WRITES}. Split the scenario.`,

@@ -1,4 +1,5 @@
 import type { JsonValue } from "@slipway/core";
+import { groupBy } from "../../conventions/group-by.js";
 import { differingKeys } from "../differences.js";
 import type { Shape } from "./outcome.js";
 
@@ -18,21 +19,18 @@ type Groups = Map<string, Leaves[]>;
 export function comparerFor(first: readonly Shape[], second: readonly Shape[]) {
   const namesIn = (shapes: readonly Shape[]) =>
     new Set(shapes.map(({ kind, name }) => kind + name));
-  const [firstNames, secondNames] = [namesIn(first), namesIn(second)];
+  const firstNames = namesIn(first);
+  const secondNames = namesIn(second);
   const stableNames = new Set([...firstNames].filter((name) => secondNames.has(name)));
   const randomlyNamed = new Set(
     first.filter(({ kind, name }) => !stableNames.has(kind + name)).map(({ kind }) => kind),
   );
 
   function groupsOf(shapes: readonly Shape[]): Groups {
-    const groups: Groups = new Map();
-    for (const { kind, name, leaves } of shapes) {
-      const title = kind + (randomlyNamed.has(kind) && !stableNames.has(kind + name) ? "*" : name);
-      const group = groups.get(title) ?? [];
-      groups.set(title, group);
-      group.push(leaves);
-    }
-    return groups;
+    const titleOf = ({ kind, name }: Shape) =>
+      kind + (randomlyNamed.has(kind) && !stableNames.has(kind + name) ? "*" : name);
+    const groups = [...groupBy(shapes, titleOf)];
+    return new Map(groups.map(([title, group]) => [title, group.map(({ leaves }) => leaves)]));
   }
 
   const expected = groupsOf(first);
@@ -73,14 +71,18 @@ function differencesIn(
   byChance?: Set<string>,
 ): string[] {
   if (expected.length !== found.length) {
-    if (expected.length + found.length === 1)
+    if (expected.length + found.length === 1) {
       return [`${title} is ${found[0] ? "extra" : "missing"}`];
+    }
     return [`${title} exists ${found.length} times, and not ${expected.length}`];
   }
-  const [wanted, got] = [valuesByPath(expected), valuesByPath(found)];
+  const wanted = valuesByPath(expected);
+  const got = valuesByPath(found);
   const isSecret = title.startsWith("Secret ");
-  const show = (value: string | undefined) =>
-    value === undefined ? "absent" : isSecret ? "present" : value.slice(0, MAX_VALUE_LENGTH);
+  function show(value: string | undefined): string {
+    if (value === undefined) return "absent";
+    return isSecret ? "present" : value.slice(0, MAX_VALUE_LENGTH);
+  }
   return differingKeys(wanted, got).flatMap((path) => {
     if (byChance?.has(path) && (got.has(path) || !wanted.has(path))) return [];
     if (isSecret && got.has(path) && wanted.has(path)) return `${title} has another ${path}`;
@@ -104,8 +106,9 @@ function brokenCopies(
       const copy = { place: `${title} ${path}`, value: found.get(title)?.[0]?.get(path) };
       const original = originals.get(value) ?? copy;
       originals.set(value, original);
-      if (original.value !== copy.value)
+      if (original.value !== copy.value) {
         broken.push(`${copy.place} no longer equals ${original.place}`);
+      }
     }
   }
   return broken;

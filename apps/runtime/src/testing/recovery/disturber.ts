@@ -21,7 +21,7 @@ export type Disturbance = "crash" | "lost-reply" | "stale-caches";
 /** Names differ from run to run, so a write is known by its sort and its number among those of that sort. */
 export type Write = Readonly<{ id: string; info: RequestInfo }>;
 
-export type Mishap = Readonly<{ disturbance: Disturbance; writeId: string }>;
+export type DisturbedWrite = Readonly<{ disturbance: Disturbance; writeId: string }>;
 
 /** Stands between the controllers and the control plane for one run. It notes their writes, and disturbs one. */
 export class Disturber {
@@ -32,19 +32,19 @@ export class Disturber {
   restarted: Promise<void> | undefined;
   readonly #rig: Rig;
   readonly #clock: VirtualClock;
-  readonly #mishap: Mishap | undefined;
+  readonly #toDisturb: DisturbedWrite | undefined;
   readonly #controllers: () => readonly Controller[];
   readonly #counts = new Map<string, number>();
   readonly #caches: LaggingCaches | undefined;
   /** Time passes until no more keys are failing than before the disturbance. */
   #playOut: Readonly<{ until: number; retrying: number }> | undefined;
 
-  constructor(rig: Rig, controllers: () => readonly Controller[], mishap?: Mishap) {
+  constructor(rig: Rig, controllers: () => readonly Controller[], toDisturb?: DisturbedWrite) {
     this.#rig = rig;
     this.#clock = rig.embedded.engine.clock as VirtualClock;
-    this.#mishap = mishap;
+    this.#toDisturb = toDisturb;
     this.#controllers = controllers;
-    if (mishap?.disturbance === "stale-caches") {
+    if (toDisturb?.disturbance === "stale-caches") {
       this.#caches = new LaggingCaches(this.#clock, () => this.#retrying() > 0);
     }
   }
@@ -92,13 +92,14 @@ export class Disturber {
     this.#counts.set(sort, (this.#counts.get(sort) ?? 0) + 1);
     const write = { id: `${sort} ${this.#counts.get(sort)}`, info };
     this.writes.push(write);
-    if (write.id !== this.#mishap?.writeId) return;
+    if (write.id !== this.#toDisturb?.writeId) return;
 
     this.met = write;
     this.#playOut = { until: this.#clock.now() + RETRY_PATIENCE_MS, retrying: this.#retrying() };
-    const { disturbance } = this.#mishap;
-    if (disturbance === "lost-reply")
+    const { disturbance } = this.#toDisturb;
+    if (disturbance === "lost-reply") {
       throw new ConnectionError("UNREACHABLE", "The reply was lost.");
+    }
     if (disturbance === "stale-caches") this.#caches?.catchUpSoon();
     else this.#crash(life);
   }

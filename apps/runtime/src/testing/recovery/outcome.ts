@@ -24,8 +24,9 @@ const USERS_MAPS = ["data", "binaryData"];
 
 /** Objects that only tell how the cluster got there, or where it put things. */
 function isIncidental({ kind, metadata, spec }: KubeObject): boolean {
-  if (kind === "ReplicaSet")
+  if (kind === "ReplicaSet") {
     return Object(spec).replicas === 0 && metadata.ownerReferences !== undefined;
+  }
   if (kind === "Endpoints" || kind === "EndpointSlice") {
     return metadata.managedFields?.every(({ manager }) => manager?.startsWith("kube-")) ?? true;
   }

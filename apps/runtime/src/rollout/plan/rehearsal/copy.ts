@@ -19,7 +19,7 @@ const BYSTANDERS = {
 const FOOTPRINT = new Set(["name", "image", "resources", "ports", "restartPolicy"]);
 const HISTORY_KINDS = new Set(["ReplicaSet", "ControllerRevision"]);
 
-export type Copy = Readonly<{
+type Copy = Readonly<{
   /** To be stored one after another: owners before their dependents, and quotas after what they count. */
   batches: readonly (readonly KubeObject[])[];
   /** With the usage that the target states, which the batches leave out. */
@@ -93,7 +93,8 @@ function hasEnded(pod: KubeObject): boolean {
 /** `namespace/name`, going by how Deployments name their ReplicaSets. */
 function deploymentOf(pod: KubeObject): string {
   const { namespace, labels } = pod.metadata;
-  const [owner, suffix] = [ownerOf(pod), `-${labels?.["pod-template-hash"]}`];
+  const owner = ownerOf(pod);
+  const suffix = `-${labels?.["pod-template-hash"]}`;
   const isOfOne = owner?.kind === "ReplicaSet" && owner.name.endsWith(suffix);
   return isOfOne ? `${namespace}/${owner.name.slice(0, -suffix.length)}` : "";
 }

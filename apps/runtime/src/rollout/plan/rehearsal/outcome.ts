@@ -33,32 +33,36 @@ type Standing = Readonly<{ item: Workload; object?: KubeObject; readiness: Readi
 /** Waits until all are ready or none gets any further. Gives the cause for each that is not ready. */
 export async function causesOfFailure(
   workloads: readonly Workload[],
-  stage: RehearsalCluster,
+  rehearsal: RehearsalCluster,
   signal: AbortSignal,
 ): Promise<Map<Item, string>> {
   const slowest = workloads.reduce(
     (most, { object }) => Math.max(most, Number(valueAt(object, "spec", "minReadySeconds") ?? 0)),
     0,
   );
-  const startedAt = stage.now();
-  let [progress, progressedAt] = ["", startedAt];
+  const startedAt = rehearsal.now();
+  let progress = "";
+  let progressedAt = startedAt;
   let unready: Standing[] = [];
   for (let pending = workloads, stepMs = 0; pending.length > 0; ) {
-    await stage.advance(stepMs, signal);
-    const standings = await Promise.all(pending.map((item) => standingOf(item, stage)));
+    await rehearsal.advance(stepMs, signal);
+    const standings = await Promise.all(pending.map((item) => standingOf(item, rehearsal)));
     unready = standings.filter(({ readiness }) => readiness.state !== "ready");
     pending = unready.map(({ item }) => item);
     const counts = unready.map(({ object }) => object && PROGRESS.map((it) => count(object, it)));
-    if (String(counts) !== progress) [progress, progressedAt] = [String(counts), stage.now()];
-    const idleMs = stage.now() - progressedAt;
-    if (idleMs > PATIENCE_MS + slowest * 1000 || stage.now() - startedAt > MAX_WAIT_MS) break;
+    if (String(counts) !== progress) {
+      progress = String(counts);
+      progressedAt = rehearsal.now();
+    }
+    const idleMs = rehearsal.now() - progressedAt;
+    if (idleMs > PATIENCE_MS + slowest * 1000 || rehearsal.now() - startedAt > MAX_WAIT_MS) break;
     stepMs = Math.max(FIRST_STEP_MS, idleMs);
   }
-  return explained(unready, stage);
+  return explained(unready, rehearsal);
 }
 
-async function standingOf(item: Workload, stage: RehearsalCluster): Promise<Standing> {
-  const object = await stage.cluster.get(item.resource, item.ref);
+async function standingOf(item: Workload, rehearsal: RehearsalCluster): Promise<Standing> {
+  const object = await rehearsal.cluster.get(item.resource, item.ref);
   if (!object) return { item, readiness: item.type === "Pod" ? failed("it was evicted") : READY };
   // Whoever resumes a Job does not run here.
   if (valueAt(object, "spec", "suspend") === true) return { item, readiness: READY };
@@ -67,7 +71,7 @@ async function standingOf(item: Workload, stage: RehearsalCluster): Promise<Stan
   return {
     item,
     object,
-    readiness: readinessOf(object, { now: stage.now(), isPrerequisite, rule }),
+    readiness: readinessOf(object, { now: rehearsal.now(), isPrerequisite, rule }),
   };
 }
 

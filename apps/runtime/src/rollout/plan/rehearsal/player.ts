@@ -35,13 +35,18 @@ export const isWorkload = (item: Item): item is Workload =>
 export class Player {
   /** Why each workload or claim failed. */
   readonly causes = new Map<Item, string>();
-  readonly #stage: RehearsalCluster;
+  readonly #rehearsal: RehearsalCluster;
   readonly #script: Script;
   readonly #target: Source;
   readonly #parameterKinds: ReadonlySet<string>;
 
-  constructor(stage: RehearsalCluster, script: Script, target: Source, all: readonly KubeObject[]) {
-    this.#stage = stage;
+  constructor(
+    rehearsal: RehearsalCluster,
+    script: Script,
+    target: Source,
+    all: readonly KubeObject[],
+  ) {
+    this.#rehearsal = rehearsal;
     this.#script = script;
     this.#target = target;
     this.#parameterKinds = new Set(parameterKinds(all).map(([, kind]) => kind));
@@ -62,7 +67,7 @@ export class Player {
         due = [...deferred, ...batch.flatMap((item) => schedule.markApplied(item))];
       }
       const awaited = applied.filter(isWorkload).filter((it) => this.#accepted(it));
-      const causes = await causesOfFailure(awaited, this.#stage, this.#target.signal);
+      const causes = await causesOfFailure(awaited, this.#rehearsal, this.#target.signal);
       for (const [item, cause] of causes) this.causes.set(item, cause);
       due = applied.flatMap((item) => schedule.markReady(item));
     }
@@ -71,9 +76,9 @@ export class Player {
   /** Runs one Job of a CronJob and clears it away, since two CronJobs need not run at the same time. */
   async runOnce(cronJob: Item): Promise<void> {
     const prediction = this.#accepted(cronJob);
-    const job = prediction && jobOf(prediction.after ?? prediction.config, this.#stage.now());
+    const job = prediction && jobOf(prediction.after ?? prediction.config, this.#rehearsal.now());
     if (!job) return;
-    const { cluster } = this.#stage;
+    const { cluster } = this.#rehearsal;
     const { signal } = this.#target;
     const run = { ...cronJob, ...memberOf(job, Job), resource: Job, hook: undefined };
     try {
@@ -86,7 +91,7 @@ export class Player {
       this.causes.set(cronJob, error.message);
       return;
     }
-    const cause = (await causesOfFailure([run], this.#stage, signal)).get(run);
+    const cause = (await causesOfFailure([run], this.#rehearsal, signal)).get(run);
     if (cause) this.causes.set(cronJob, cause);
     await this.#remove(run);
   }
@@ -101,7 +106,7 @@ export class Player {
 
   async #applyAll(items: readonly Item[]): Promise<void> {
     // A new Namespace must have its default ServiceAccount before it can have a Pod.
-    await this.#stage.advance(0, this.#target.signal);
+    await this.#rehearsal.advance(0, this.#target.signal);
     for (const item of items) await this.#apply(item);
   }
 
@@ -123,7 +128,7 @@ export class Player {
     const needsSecrets = isSecret(object) || parameterKinds([object])[0]?.[1] === "Secret";
     if (!matters || needsSecrets) return;
     const crd = isBuiltin(resource) ? undefined : await this.#target.schemas.crdOf(resource);
-    await this.#stage.seed([
+    await this.#rehearsal.seed([
       ...(crd ? [crd] : []),
       ownerless(prediction.after ?? prediction.config),
     ]);
@@ -131,7 +136,7 @@ export class Player {
 
   async #write(workload: Workload, { verdict, config, after }: Converged) {
     const { resource, ref, type } = workload;
-    const { cluster } = this.#stage;
+    const { cluster } = this.#rehearsal;
     const { signal } = this.#target;
     const options = { fieldManager: this.#script.fieldManager, signal };
     if (verdict.outcome === "created" || verdict.replaced) {
@@ -149,11 +154,11 @@ export class Player {
   async #remove({ resource, ref }: Workload): Promise<void> {
     const { signal } = this.#target;
     try {
-      await this.#stage.cluster.delete(resource, ref, { signal });
+      await this.#rehearsal.cluster.delete(resource, ref, { signal });
     } catch (error) {
       if (hasReason(error, "NotFound")) return;
       throw error;
     }
-    await this.#stage.advance(0, signal);
+    await this.#rehearsal.advance(0, signal);
   }
 }

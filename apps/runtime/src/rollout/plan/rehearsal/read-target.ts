@@ -1,9 +1,8 @@
 // Reads what decides whether the rollout's Pods are admitted and placed. It never reads a Secret.
 import type { KubeObject } from "@slipway/client";
 import { Namespace } from "@slipway/client/kinds";
-import { valueAt } from "../../../conventions/value-at.js";
 import { inParallel } from "../../../pool/in-parallel.js";
-import { listAt } from "../../objects/fields.js";
+import { ruleLists, webhookRulesOf } from "../../objects/webhook-rules.js";
 import { unlessDenied } from "../../target/schema-sources.js";
 import { list, readClusterWide, type Source } from "../admission-objects.js";
 
@@ -73,10 +72,10 @@ export async function readTarget(
 /** Whether it configures a webhook that is asked about new Pods. */
 export function judgesPods(configuration: KubeObject): boolean {
   if (!WEBHOOK_KINDS.includes(configuration.kind)) return false;
-  const rules = listAt(configuration, "webhooks").flatMap((webhook) => listAt(webhook, "rules"));
-  return rules.some((rule) => {
-    const has = (field: string, ...wanted: string[]) =>
-      [valueAt(rule, field)].flat().some((it) => it === "*" || wanted.includes(String(it)));
-    return has("apiGroups", "") && has("resources", "pods", "*/*") && has("operations", "CREATE");
-  });
+  return webhookRulesOf(configuration).some(
+    (rule) =>
+      ruleLists(rule, "apiGroups", "") &&
+      ruleLists(rule, "resources", "pods", "*/*") &&
+      ruleLists(rule, "operations", "CREATE"),
+  );
 }

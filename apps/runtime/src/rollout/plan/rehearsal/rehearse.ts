@@ -44,33 +44,33 @@ export async function rehearse(
   if (!has(StorageClass.kind)) unknown.add(StorageClass.kind);
 
   const cronJobs = items.filter(isCronJob);
-  const stage = await options.open();
-  const player = new Player(stage, script, target, [...reading.objects, ...input]);
+  const rehearsal = await options.open();
+  const player = new Player(rehearsal, script, target, [...reading.objects, ...input]);
   try {
     const workloads = items
       .filter(isWorkload)
       .flatMap((item) => script.predictions.get(item)?.before ?? []);
     const names = new Set(cronJobs.map(({ ref }) => `${ref.namespace}/${ref.name}`));
     const copy = copyOf(reading.objects, { workloads, cronJobs: names, namespaces, hasNodes });
-    if (!unknown.has(StorageClass.kind)) await removeClasses(stage);
-    for (const batch of [standInAccounts(items, reading), ...copy.batches]) await stage.seed(batch);
-    await stage.start({ hasNodes });
-    await stage.advance(WARM_UP_MS, target.signal);
+    if (!unknown.has(StorageClass.kind)) await removeClasses(rehearsal);
+    for (const batch of [standInAccounts(items, reading), ...copy.batches])
+      await rehearsal.seed(batch);
+    await rehearsal.start({ hasNodes });
+    await rehearsal.advance(WARM_UP_MS, target.signal);
     // Only now is it known how much of their usage comes from objects that are not here.
-    await stage.seed(copy.quotas);
+    await rehearsal.seed(copy.quotas);
     for (const graph of script.stages) await player.play(graph);
     for (const item of cronJobs) await player.runOnce(item);
   } finally {
-    await stage.close();
+    await rehearsal.close();
   }
 
   const failures = new Map<Item, Verdict>();
   const unchecked = gapsIn(reading, items, hasNodes);
   for (const [item, cause] of player.causes) {
     const doubt = doubtAbout(item, cause, unknown);
-    const [hope, fate] = isCronJob(item)
-      ? ["runs its Jobs", "its Jobs would never finish"]
-      : ["gets ready", "it would never be ready"];
+    const hope = isCronJob(item) ? "runs its Jobs" : "gets ready";
+    const fate = isCronJob(item) ? "its Jobs would never finish" : "it would never be ready";
     if (doubt) unchecked.push(`whether ${item.title} ${hope}: ${doubt}`);
     else failures.set(item, failure(item, [], `${fate}: ${cause}`));
   }
@@ -86,7 +86,8 @@ async function removeClasses({ cluster }: RehearsalCluster): Promise<void> {
 /** A Pod is refused for a missing account before anything else is looked at. */
 function standInAccounts(items: readonly Item[], { unread }: Reading): KubeObject[] {
   return items.flatMap((item) => {
-    const [name, { namespace }] = [accountOf(item), item.ref];
+    const name = accountOf(item);
+    const { namespace } = item.ref;
     if (!name || !unread.get("ServiceAccount")?.includes(namespace)) return [];
     return { apiVersion: "v1", kind: "ServiceAccount", metadata: { namespace, name } };
   });

@@ -1,10 +1,10 @@
 // What a rehearsal cannot judge. It says so, and raises no alarm that may come of it.
 import type { KubeObject } from "@slipway/client";
+import { someOf } from "../../../conventions/text.js";
 import { valueAt } from "../../../conventions/value-at.js";
 import { listAt, textAt } from "../../objects/fields.js";
 import type { Item } from "../../objects/member.js";
 import { templateOf } from "../../objects/pod-template.js";
-import { someOf } from "../../report.js";
 import { isCronJob } from "./cron-jobs.js";
 import { judgesPods, type Reading } from "./read-target.js";
 

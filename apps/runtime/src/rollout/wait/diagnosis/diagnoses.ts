@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { KubeObject } from "@slipway/client";
 import { sleep } from "@slipway/core";
+import { groupBy } from "../../../conventions/group-by.js";
 import { endOfJob } from "../../../readiness/job.js";
 import type { Readiness } from "../../../readiness/verdict.js";
 import { briefly } from "../briefly.js";
@@ -48,7 +49,7 @@ export class Diagnoses {
   readonly #logged = new Set<Inquiry>();
   /** By namespace: the failures that wait for the next look, and the end of that look. */
   readonly #lastLooks = new Map<string, { failures: Inquiry[]; done: Promise<void> }>();
-  #patrol: AbortController | undefined;
+  #polling: AbortController | undefined;
 
   constructor(context: EvidenceContext) {
     this.#context = context;
@@ -59,17 +60,17 @@ export class Diagnoses {
   follow(inquiry: Inquiry): void {
     if (this.#open.has(inquiry) || !inquiry.object.metadata.namespace) return;
     this.#open.set(inquiry, this.#context.clock.now());
-    if (this.#patrol) return;
-    this.#patrol = new AbortController();
+    if (this.#polling) return;
+    this.#polling = new AbortController();
     // It rejects only when it is stopped.
-    this.#keepLooking(this.#patrol.signal).catch(() => {});
+    this.#keepLooking(this.#polling.signal).catch(() => {});
   }
 
   drop(inquiry: Inquiry): void {
     this.#open.delete(inquiry);
     if (this.#open.size > 0) return;
-    this.#patrol?.abort();
-    this.#patrol = undefined;
+    this.#polling?.abort();
+    this.#polling = undefined;
   }
 
   /** For an object that has just failed. Failures that come together share their requests. */
@@ -94,7 +95,8 @@ export class Diagnoses {
     const { clock } = this.#context;
     await sleep(FIRST_LOOK_MS, { clock, signal });
     for (let round = 0; ; round++) {
-      const [startedAt, sentBefore] = [clock.now(), this.#evidence.requests];
+      const startedAt = clock.now();
+      const sentBefore = this.#evidence.requests;
       for (const [namespace, inquiries] of this.#dueByNamespace(startedAt)) {
         signal.throwIfAborted();
         await this.#look(namespace, inquiries);
@@ -106,15 +108,10 @@ export class Diagnoses {
   }
 
   #dueByNamespace(now: number): Map<string, Inquiry[]> {
-    const due = new Map<string, Inquiry[]>();
-    for (const [inquiry, since] of this.#open) {
-      // Half the time will do, so that waits that began together are looked into together.
-      if (now - since < FIRST_LOOK_MS / 2) continue;
-      const { namespace = "" } = inquiry.object.metadata;
-      if (!due.has(namespace)) due.set(namespace, []);
-      due.get(namespace)?.push(inquiry);
-    }
-    return due;
+    // Half the time will do, so that waits that began together are looked into together.
+    const due = [...this.#open].filter(([, since]) => now - since >= FIRST_LOOK_MS / 2);
+    const inquiries = due.map(([inquiry]) => inquiry);
+    return groupBy(inquiries, ({ object }) => object.metadata.namespace ?? "");
   }
 
   async #look(namespace: string, inquiries: readonly Inquiry[]): Promise<void> {
@@ -122,7 +119,8 @@ export class Diagnoses {
     const survey = await this.#evidence.survey(namespace, objects);
     if (this.#context.signal.aborted) return;
     for (const inquiry of inquiries) {
-      const [before, finding] = [inquiry.finding, findingFor(inquiry.object, survey)];
+      const before = inquiry.finding;
+      const finding = findingFor(inquiry.object, survey);
       // A Job that gives up deletes the Pod that kept crashing.
       const isCauseGone = before.crash && !finding.crash && endOfJob(inquiry.object);
       if (isCauseGone || isDeepStrictEqual(finding, before)) continue;

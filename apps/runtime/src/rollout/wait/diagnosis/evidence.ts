@@ -7,8 +7,9 @@ import {
 } from "@slipway/client";
 import { Event, Pod, ReplicaSet } from "@slipway/client/kinds";
 import type { Clock } from "@slipway/core";
+import { truncated } from "../../../conventions/text.js";
 import { briefly } from "../briefly.js";
-import { type Finding, ownsPods, shortened } from "./findings.js";
+import { type Finding, ownsPods } from "./findings.js";
 import { type Survey, selectorCovering, surveyOf } from "./survey.js";
 
 const LIST_LIMIT_MS = 10_000;
@@ -59,7 +60,7 @@ export class Evidence {
     );
     if (!text?.trim()) return undefined;
     const lines = text.trimEnd().split(/\r?\n/).slice(-LOG_LINES);
-    return lines.map((line) => shortened(line, MAX_LINE_LENGTH));
+    return lines.map((line) => truncated(line, MAX_LINE_LENGTH));
   }
 
   async #try<Result>(

@@ -1,5 +1,6 @@
 // Finds out why an object is not ready, from what else is in its namespace. It does no I/O.
 import { conditionOf, type KubeObject } from "@slipway/client";
+import { truncated } from "../../../conventions/text.js";
 import { valueAt } from "../../../conventions/value-at.js";
 import { bySeverity, type Trouble, troubleOf } from "../../../readiness/pod-trouble.js";
 import { isStatusCurrent } from "../../../readiness/readiness.js";
@@ -73,11 +74,7 @@ export function findingFor(object: KubeObject, survey: Survey): Finding {
   const newest = events.sort((a, b) => lastSeen(a) - lastSeen(b)).at(-1);
   if (newest) sentences.push(describeEvent(newest));
   const crash = worst?.trouble.crash && { ...worst.trouble.crash, pod };
-  return { sentences: sentences.map((text) => shortened(text, MAX_SENTENCE)), crash };
-}
-
-export function shortened(text: string, length: number): string {
-  return text.length > length ? `${text.slice(0, length)}…` : text;
+  return { sentences: sentences.map((text) => truncated(text, MAX_SENTENCE)), crash };
 }
 
 /** The most telling first, and of those the newest, which is a Job's last try. */

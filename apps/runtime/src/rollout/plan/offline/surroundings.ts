@@ -1,7 +1,7 @@
 // What manifests take for granted, and a plan without a cluster must therefore make up.
 import { type KubeObject, type Resource, splitApiVersion } from "@slipway/client";
-import { isCrd, qualified } from "../../conventions/resources.js";
-import { definedType, NAMESPACE } from "../objects/member.js";
+import { isCrd, qualified } from "../../../conventions/resources.js";
+import { definedType, NAMESPACE } from "../../objects/member.js";
 
 type Inputs = Readonly<Record<"base" | "head", readonly KubeObject[]>>;
 
@@ -58,7 +58,8 @@ type Naming = Readonly<{
 
 /** The names that are used before any manifest has defined them. */
 function presupposed({ base, head }: Inputs, { uses, defines }: Naming): string[] {
-  const [byBase, byHead] = [new Set(base.map(defines)), new Set(head.map(defines))];
+  const byBase = new Set(base.map(defines));
+  const byHead = new Set(head.map(defines));
   const used = [...uses(base), ...uses(head).filter((name) => !byHead.has(name))];
   return [...new Set(used)].filter((name) => !byBase.has(name));
 }
@@ -66,7 +67,8 @@ function presupposed({ base, head }: Inputs, { uses, defines }: Naming): string[
 /** Accepts any content for these objects, which are all of one kind. */
 function schemalessCrd(objects: readonly KubeObject[]): KubeObject {
   const [first] = objects as [KubeObject];
-  const [{ kind }, group] = [first, groupOf(first)];
+  const { kind } = first;
+  const group = groupOf(first);
   const singular = kind.toLowerCase();
   const plural = `${singular}s`;
   // Charts often leave the namespace to `-n`, so its absence alone does not tell the scope.

@@ -1,4 +1,4 @@
-import { isFailure, type ObjectResult, type Progress, titleOf } from "../../rollout/report.js";
+import { isFailure, type ObjectResult, type Progress, titleOf } from "../../../rollout/report.js";
 import { type Colors, inline, logLines } from "./format.js";
 
 const BAR_WIDTH = 20;

@@ -1,8 +1,8 @@
 // Faults and the request log over HTTP, for tests in other languages.
-import { isJsonObject, type JsonValue, messageOf } from "@slipway/core";
-import { badRequest, methodNotAllowed, notServed } from "../conventions/api-errors.js";
-import type { AdminHandler } from "../server/router.js";
-import { checkFields } from "./checks.js";
+import { getOwn, isJsonObject, type JsonValue, messageOf } from "@slipway/core";
+import { badRequest, methodNotAllowed, notServed } from "../../conventions/api-errors.js";
+import type { AdminHandler } from "../../server/router.js";
+import { checkFields } from "../checks.js";
 import type { Fault, RequestMatch } from "./faults.js";
 import type { Injection, Traffic } from "./traffic.js";
 
@@ -40,7 +40,7 @@ const ROUTES: Readonly<Record<string, Readonly<Record<string, (call: Call) => ob
 export function testApi(traffic: Traffic): AdminHandler {
   return (method, path, body) => {
     const [, id = ""] = /\/(\d+)$/.exec(path) ?? [];
-    const route = new Map(Object.entries(ROUTES)).get(path.replace(/\/\d+$/, "/ID"));
+    const route = getOwn(ROUTES, path.replace(/\/\d+$/, "/ID"));
     if (!route) throw notServed();
     const handler = route[method];
     if (!handler) throw methodNotAllowed();

@@ -5,9 +5,9 @@ import {
   type Report,
   succeeded,
   titleOf,
-} from "../../rollout/report.js";
-import { EXIT } from "../exit.js";
-import { colorsFor, complain, note, print, printJson, warn } from "../terminal.js";
+} from "../../../rollout/report.js";
+import { EXIT } from "../../exit.js";
+import { colorsFor, complain, note, print, printJson, warn } from "../../terminal.js";
 import { Board } from "./board.js";
 import {
   CONFLICT_ADVICE,

@@ -1,16 +1,16 @@
 import { ConnectionError } from "@slipway/client";
 import { type Clock, SlipwayError, sleep } from "@slipway/core";
-import type { RequestInfo } from "../conventions/request-info.js";
-import type { Fate, Interceptor } from "../engine/interceptor.js";
-import type { Watch } from "../engine/read/watch.js";
-import { millisecondsOf } from "./checks.js";
+import type { RequestInfo } from "../../conventions/request-info.js";
+import type { Fate, Interceptor } from "../../engine/interceptor.js";
+import type { Watch } from "../../engine/read/watch.js";
+import { millisecondsOf } from "../checks.js";
 import {
   checkFault,
   type Fault,
   type InjectedFault,
+  injectedError,
   matches,
   type RequestMatch,
-  refusal,
 } from "./faults.js";
 
 /** About 30 MB. */
@@ -35,7 +35,7 @@ export type Injection = Readonly<{ match: RequestMatch; fault: Fault }> & {
   remove(): void;
 };
 
-/** The clients' requests: their log, and the faults that befall them. */
+/** The clients' requests: their log, and the faults that are injected into them. */
 export class Traffic implements Interceptor {
   readonly injections: Injection[] = [];
   /** Each hears of every request, once it has its code. */
@@ -79,7 +79,7 @@ export class Traffic implements Interceptor {
       },
     };
     this.injections.push(injection);
-    for (const [watch, info] of this.watches) befall(injection, watch, info);
+    for (const [watch, info] of this.watches) disturbWatch(injection, watch, info);
     return injection;
   }
 
@@ -93,7 +93,7 @@ export class Traffic implements Interceptor {
     injection.met++;
     const { code, delay, loseReply } = injection.fault;
     if (delay) await this.#delay(info, millisecondsOf(delay, "delay"), signal);
-    if (code) throw refusal(code, info);
+    if (code) throw injectedError(code, info);
     return loseReply ? "lose-reply" : "answer";
   }
 
@@ -109,7 +109,7 @@ export class Traffic implements Interceptor {
     watch.onEnd = () => this.watches.delete(watch);
     for (const injection of this.injections) {
       const isDue = injection.met === 0 || injection.fault.watch === "hold";
-      if (isDue && !injection.isRemoved) befall(injection, watch, info);
+      if (isDue && !injection.isRemoved) disturbWatch(injection, watch, info);
     }
   }
 
@@ -140,10 +140,10 @@ export class Traffic implements Interceptor {
   }
 }
 
-function befall(injection: Injection, watch: Watch, info: RequestInfo): void {
+function disturbWatch(injection: Injection, watch: Watch, info: RequestInfo): void {
   const { match, fault } = injection;
   if (!fault.watch || !matches(match, info)) return;
   injection.met++;
   if (fault.watch === "hold") watch.hold(injection);
-  else watch.cutOff(fault.watch === "expire" ? refusal(410, info) : undefined);
+  else watch.cutOff(fault.watch === "expire" ? injectedError(410, info) : undefined);
 }

@@ -1,6 +1,6 @@
 import { STATUS_CODES } from "node:http";
 import { ApiError } from "@slipway/client";
-import type { RequestInfo } from "../conventions/request-info.js";
+import type { RequestInfo } from "../../conventions/request-info.js";
 import {
   badUsage,
   checkFields,
@@ -10,11 +10,11 @@ import {
   oneOf,
   TEXT,
   wholeNumber,
-} from "./checks.js";
+} from "../checks.js";
 
 const VERBS = ["get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"];
 
-/** Which requests a fault befalls. A field that is left out matches all. */
+/** Which requests a fault applies to. A field that is left out matches all. */
 export interface RequestMatch {
   /** As in RBAC. An apply is a `patch`, and a replace an `update`. */
   readonly verb?:
@@ -43,16 +43,16 @@ export interface Fault {
   /** Serves the request, and breaks the connection in place of the reply. */
   readonly loseReply?: boolean;
   /**
-   * Befalls the watches that are open, or else the next to open. `hold` keeps their events back, and
+   * Affects the watches that are open, or else the next to open. `hold` keeps their events back, and
    * those of new watches too, until the fault is removed. `expire` makes their clients list again.
    */
   readonly watch?: "hold" | "drop" | "expire";
-  /** How many requests it befalls. Default: 1. `Infinity` lasts until it is removed. */
+  /** How many requests it affects. Default: 1. `Infinity` lasts until it is removed. */
   readonly times?: number;
 }
 
 export interface InjectedFault {
-  /** How many requests or watches it has befallen. */
+  /** How many requests or watches it has affected. */
   readonly met: number;
   /** Ends the fault, and lets held events go. */
   remove(): void;
@@ -97,7 +97,10 @@ export function matches({ resource, user, ...rest }: RequestMatch, info: Request
   );
 }
 
-export function refusal(code: number, { verb, group, resource, name }: RequestInfo): ApiError {
+export function injectedError(
+  code: number,
+  { verb, group, resource, name }: RequestInfo,
+): ApiError {
   const usual = REASONS[code] ?? STATUS_CODES[code]?.replaceAll(" ", "") ?? "";
   const reason = code === 409 && verb === "create" ? "AlreadyExists" : usual;
   const message = `injected fault: ${code} for ${verb} ${resource} ${name}`.trim();

@@ -1,17 +1,17 @@
 import { apiVersionOf, hasReason } from "@slipway/client";
-import { type Manifest, ManifestError } from "../../manifests/manifest.js";
-import { type PlanOptions, planRollout } from "./plan.js";
-import type { Plan } from "./plan-data.js";
-import type { ScratchCluster } from "./scratch-cluster.js";
+import { type Manifest, ManifestError } from "../../../manifests/manifest.js";
+import { type PlanOptions, planRollout } from "../plan.js";
+import type { Plan } from "../plan-data.js";
+import type { ScratchCluster } from "../scratch-cluster.js";
 
 /**
- * Plans against `kubectl get -o yaml --show-managed-fields`. `stage` is an empty scratch cluster, and
+ * Plans against `kubectl get -o yaml --show-managed-fields`. `scratch` is an empty scratch cluster, and
  * `options.cluster` is its cluster.
  */
 export async function planFromExport(
   manifests: readonly Manifest[],
   exported: readonly Manifest[],
-  stage: ScratchCluster,
+  scratch: ScratchCluster,
   options: PlanOptions,
 ): Promise<Plan> {
   const objects = exported.map(({ object }) => object);
@@ -20,12 +20,12 @@ export async function planFromExport(
   const namesHome = [...manifests, ...exported].some(
     ({ object }) => object.kind === home.kind && object.metadata.name === namespace,
   );
-  await stage.seed(namesHome ? objects : [...objects, home]).catch((error) => {
+  await scratch.seed(namesHome ? objects : [...objects, home]).catch((error) => {
     if (!hasReason(error, "BadRequest")) throw error;
     throw new ManifestError([`${exported[0]?.file}: ${error.message}`]);
   });
 
-  const warnings = await gapsIn(exported, stage);
+  const warnings = await gapsIn(exported, scratch);
   for (const text of warnings) options.onProgress?.({ type: "warning", text });
   const plan = await planRollout(manifests, options);
   return {

@@ -3,6 +3,7 @@ import { ConfigMap } from "@slipway/client/kinds";
 import { type Clock, SlipwayError, sleep } from "@slipway/core";
 import { type RecordStore, type Snapshot, snapshotOf } from "../record/record-store.js";
 import type { RecordContent } from "../record/state.js";
+import { hasDeletionBegun } from "../record/state.js";
 import { briefly } from "../wait/briefly.js";
 
 const POLL_MS = 2000;
@@ -16,7 +17,7 @@ export function isSuperseded(error: unknown): boolean {
 }
 
 /** Tells when another run has shipped or deleted the rollout, which a repair would then undo. */
-export class Succession {
+export class RecordMonitor {
   readonly #store: RecordStore;
   readonly #context: Context;
   #ours: RecordContent;
@@ -60,8 +61,9 @@ export class Succession {
   #judge(content: RecordContent | undefined): RecordContent {
     const stop = (why: string) =>
       new SlipwayError("SUPERSEDED", `No longer watching, since ${why}.`);
-    if (!content || content.state.stage.startsWith("delet"))
+    if (!content || hasDeletionBegun(content.state)) {
       throw stop(`the rollout has been deleted, with ${this.#store.title}`);
+    }
     const newest = content.state.revisions.at(-1);
     if (newest?.uid === this.#ours.state.revisions.at(-1)?.uid) return content;
     throw stop(
@@ -91,11 +93,8 @@ export class Succession {
     const resourceVersion = this.#seenAt;
     if (resourceVersion === undefined) return undefined;
     const replay = async (signal: AbortSignal) => {
-      for await (const event of this.#context.cluster.watch(ConfigMap, {
-        ...this.#selection(),
-        resourceVersion,
-        signal,
-      })) {
+      const options = { ...this.#selection(), resourceVersion, signal };
+      for await (const event of this.#context.cluster.watch(ConfigMap, options)) {
         if (event.type === "DELETED") return snapshotOf(event.object).content;
       }
       return undefined;

@@ -1,9 +1,10 @@
-import type { Manifest } from "../../manifests/manifest.js";
-import { applyRollout } from "../apply.js";
-import { type Report, someOf, titleOf } from "../report.js";
-import { type PlanOptions, planRollout } from "./plan.js";
-import type { Plan, PlannedObject } from "./plan-data.js";
-import type { ScratchCluster } from "./scratch-cluster.js";
+import { someOf } from "../../../conventions/text.js";
+import type { Manifest } from "../../../manifests/manifest.js";
+import { applyRollout } from "../../apply.js";
+import { type Report, titleOf } from "../../report.js";
+import { type PlanOptions, planRollout } from "../plan.js";
+import type { Plan, PlannedObject } from "../plan-data.js";
+import type { ScratchCluster } from "../scratch-cluster.js";
 import { surroundingsOf } from "./surroundings.js";
 
 const MAX_NAMED = 10;
@@ -11,22 +12,22 @@ const MAX_NAMED = 10;
 const PROVIDED_KINDS = ["PriorityClass", "RuntimeClass", "StorageClass"];
 
 /**
- * Plans against what applying `base` would leave. `stage` is an empty scratch cluster, and
+ * Plans against what applying `base` would leave. `scratch` is an empty scratch cluster, and
  * `options.cluster` is its cluster.
  */
 export async function planFromBase(
   manifests: readonly Manifest[],
   base: readonly Manifest[],
-  stage: ScratchCluster,
+  scratch: ScratchCluster,
   options: PlanOptions,
 ): Promise<Plan> {
   const { namespace = "default", recordNamespace = namespace } = options;
-  const { resources } = await stage.cluster.discover();
+  const { resources } = await scratch.cluster.discover();
   const assumed = surroundingsOf(
     { base: base.map(({ object }) => object), head: manifests.map(({ object }) => object) },
     { served: resources, namespaces: [namespace, recordNamespace] },
   );
-  await stage.seed(assumed.objects);
+  await scratch.seed(assumed.objects);
   const quietly = { ...options, wait: "none", prune: false, onProgress: undefined } as const;
   const applied = base.length > 0 ? await applyRollout(base, quietly) : { objects: [] };
   const rehearsal = options.rehearsal && { ...options.rehearsal, unknownKinds: PROVIDED_KINDS };

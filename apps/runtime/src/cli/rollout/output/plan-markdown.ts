@@ -1,7 +1,7 @@
 import picocolors from "picocolors";
-import { counted } from "../../report/page/page.js";
-import { fateOf } from "../../report/plan/attention.js";
-import { type Plan, type PlannedObject, reviewedObjects } from "../../rollout/plan/plan-data.js";
+import { counted } from "../../../conventions/text.js";
+import { fateOf } from "../../../report/plan/attention.js";
+import { type Plan, type PlannedObject, reviewedObjects } from "../../../rollout/plan/plan-data.js";
 import { changeLines } from "./change-text.js";
 import { tally } from "./format.js";
 import { codeElement, codeSpan, foldedDiff } from "./markdown.js";
@@ -19,7 +19,7 @@ const MAX_MISFITS = 20;
 const MAX_REASONS = 5;
 const PLAIN = picocolors.createColors(false);
 
-export type CommentOptions = Readonly<{ target: string; hasDiffs: boolean }>;
+type CommentOptions = Readonly<{ target: string; hasDiffs: boolean }>;
 
 /** Hands out the room in a comment. */
 class Budget {
@@ -30,7 +30,7 @@ class Budget {
   }
 
   /** Takes room for the text and the break after it, if there is enough. */
-  admits(text: string): boolean {
+  reserve(text: string): boolean {
     const size = Buffer.byteLength(text) + 2;
     if (size > this.#bytes) return false;
     this.#bytes -= size;
@@ -39,7 +39,7 @@ class Budget {
 
   /** As many of the texts as fit, from the first on. */
   take(texts: readonly string[]): string[] {
-    const end = texts.findIndex((text) => !this.admits(text));
+    const end = texts.findIndex((text) => !this.reserve(text));
     return texts.slice(0, end < 0 ? undefined : end);
   }
 }
@@ -70,7 +70,7 @@ export function formatComment(plan: Plan, { target, hasDiffs }: CommentOptions):
   for (const [index, object] of differing.entries()) {
     if (index - diffs.length >= MAX_MISFITS) break;
     const diff = diffOf(object, plan.fieldManager);
-    if (budget.admits(diff)) diffs.push(diff);
+    if (budget.reserve(diff)) diffs.push(diff);
   }
 
   const omissions = leftOut([

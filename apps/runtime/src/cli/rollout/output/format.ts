@@ -1,7 +1,12 @@
 import type { JsonValue } from "@slipway/core";
-import { aroundDifference } from "../../report/plan/long-lines.js";
-import { type Conflict, type ObjectResult, type Outcome, titleOf } from "../../rollout/report.js";
-import { type colorsFor, printable } from "../terminal.js";
+import { aroundDifference } from "../../../report/plan/long-lines.js";
+import {
+  type Conflict,
+  type ObjectResult,
+  type Outcome,
+  titleOf,
+} from "../../../rollout/report.js";
+import { type colorsFor, printable } from "../../terminal.js";
 
 export type Colors = ReturnType<typeof colorsFor>;
 

@@ -4,13 +4,13 @@ import type { Item } from "../../objects/member.js";
 import { isCronJob } from "./cron-jobs.js";
 import { isWorkload } from "./player.js";
 
-export type Hindrance = Readonly<{
+export type Blockage = Readonly<{
   /** Each item that would not get its turn, with the failed one that it waits for. */
   blocked: ReadonlyMap<Item, Item>;
   stopsPrune: boolean;
 }>;
 
-export function hindranceOf({ before, main, after }: Agenda, doomed: readonly Item[]): Hindrance {
+export function blockageOf({ before, main, after }: Agenda, doomed: readonly Item[]): Blockage {
   // An apply waits for no Job of a CronJob.
   const failed = new Set(doomed.filter((item) => !isCronJob(item)));
   const blocked = new Map<Item, Item>();

@@ -1,7 +1,7 @@
 import type { JsonValue } from "@slipway/core";
-import { lineDiff, withVisibleBlanks } from "../../report/plan/line-diff.js";
-import type { Change } from "../../rollout/plan/plan-data.js";
-import { printable } from "../terminal.js";
+import { lineDiff, withVisibleBlanks } from "../../../report/plan/line-diff.js";
+import type { Change } from "../../../rollout/plan/plan-data.js";
+import { printable } from "../../terminal.js";
 import { type Colors, inline } from "./format.js";
 
 /** A longer value goes below its path. */

@@ -1,12 +1,14 @@
-import { attentionAmong, isWritten } from "../../report/plan/attention.js";
+import { groupBy } from "../../../conventions/group-by.js";
+import { someOf } from "../../../conventions/text.js";
+import { attentionAmong, isWritten } from "../../../report/plan/attention.js";
 import {
   type Handover,
   headingsOf,
   type Plan,
   type PlannedObject,
   reviewedObjects,
-} from "../../rollout/plan/plan-data.js";
-import { someOf, titleOf } from "../../rollout/report.js";
+} from "../../../rollout/plan/plan-data.js";
+import { titleOf } from "../../../rollout/report.js";
 import { changeLines } from "./change-text.js";
 import {
   CONFLICT_ADVICE,
@@ -83,11 +85,12 @@ function detailsOf(
 
 /** One line for each pair of old and new owners. */
 function handoverLines(handovers: readonly Handover[]): string[] {
-  const paths = new Map<string, string[]>();
-  for (const { path, from, to } of handovers) {
-    const move = `${from.join(" and ")} → ${to.join(" and ")}`;
-    if (!paths.has(move)) paths.set(move, []);
-    paths.get(move)?.push(path);
-  }
-  return [...paths].map(([move, fields]) => `owner ${move}: ${someOf(fields, MAX_NAMED)}`);
+  const byMove = groupBy(
+    handovers,
+    ({ from, to }) => `${from.join(" and ")} → ${to.join(" and ")}`,
+  );
+  return [...byMove].map(([move, fields]) => {
+    const paths = fields.map(({ path }) => path);
+    return `owner ${move}: ${someOf(paths, MAX_NAMED)}`;
+  });
 }

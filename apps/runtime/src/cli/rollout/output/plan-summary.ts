@@ -1,10 +1,15 @@
 // The short form of a plan: what needs attention and why, then a line for each other change.
-import { attentionAmong, fateOf, isWritten, needsAttention } from "../../report/plan/attention.js";
-import { type Plan, type PlannedObject, reviewedObjects } from "../../rollout/plan/plan-data.js";
-import { titleOf } from "../../rollout/report.js";
+import {
+  attentionAmong,
+  fateOf,
+  isWritten,
+  needsAttention,
+} from "../../../report/plan/attention.js";
+import { type Plan, type PlannedObject, reviewedObjects } from "../../../rollout/plan/plan-data.js";
+import { titleOf } from "../../../rollout/report.js";
 import { type Colors, describeConflict, inline, placePrefix, tally } from "./format.js";
 
-export type Digest = Readonly<Record<"attention" | "changes", readonly PlannedObject[]>>;
+type Digest = Readonly<Record<"attention" | "changes", readonly PlannedObject[]>>;
 
 export function digestOf(plan: Plan): Digest {
   const objects = reviewedObjects(plan);
