@@ -1,13 +1,17 @@
 import { type CelEnv, type CelFunc, type CelValue, celEnv, isCelList } from "@bufbuild/cel";
 import { strings } from "@bufbuild/cel/ext";
 import { compilePattern } from "../validation/pattern.js";
+import { addressFunctions } from "./functions/addresses.js";
 import { authorizerFunctions } from "./functions/authorizer.js";
 import { extensionFunctions } from "./functions/extensions.js";
+import { formatFunctions } from "./functions/formats.js";
 import { internalFunctions } from "./functions/internal.js";
 import { listFunctions } from "./functions/lists.js";
 import { numberFunctions } from "./functions/numbers.js";
+import { patternFunctions } from "./functions/patterns.js";
+import { quantityFunctions } from "./functions/quantities.js";
 import { semverFunctions } from "./functions/semver.js";
-import { textFunctions } from "./functions/text.js";
+import { urlFunctions } from "./functions/urls.js";
 import { charge } from "./meter.js";
 
 /** These take no longer for a long list, or count their own work. */
@@ -56,7 +60,11 @@ const funcs = [
   ...internalFunctions,
   ...listFunctions,
   ...numberFunctions,
-  ...textFunctions,
+  ...quantityFunctions,
+  ...urlFunctions,
+  ...addressFunctions,
+  ...formatFunctions,
+  ...patternFunctions,
   ...semverFunctions,
   ...authorizerFunctions,
   ...extensionFunctions,

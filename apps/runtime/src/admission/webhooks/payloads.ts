@@ -4,7 +4,7 @@ import { ApiError, type Failure, type KubeObject } from "@slipway/client";
 import { isJsonObject, type JsonValue, jsonEqual, messageOf } from "@slipway/core";
 import { badRequest, internalError } from "../../conventions/api-errors.js";
 import { valueAt } from "../../conventions/value-at.js";
-import { checkLimits } from "../../engine/body/body.js";
+import { checkLimits } from "../../engine/body/check-limits.js";
 import { subresourceRow } from "../../engine/subresources.js";
 import { resolveKind } from "../../engine/worker/kind-cache.js";
 import { jsonPatch } from "../../engine/worker/patch/json-patch.js";

@@ -3,7 +3,7 @@ import { CelScalar, type CelValue, celFunc, celMethod, isCelList, listType } fro
 import { charge } from "../meter.js";
 import { equals } from "../values.js";
 import { compare, listMethod } from "./lists.js";
-import { compareQuantities } from "./text.js";
+import { compareQuantities } from "./quantities.js";
 
 const { BYTES, DYN, INT, STRING } = CelScalar;
 const LIST = listType(DYN);

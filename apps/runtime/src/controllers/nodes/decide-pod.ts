@@ -1,7 +1,12 @@
 // What a kubelet does about one Pod. The usual Pod gets from bound to ready in one write.
 import { timestamp } from "@slipway/client";
 import { type ContainerStatus, Pod, type PodStatus } from "@slipway/client/kinds";
-import { findCondition, withCondition, withoutCondition } from "../../conventions/conditions.js";
+import {
+  findCondition,
+  isTrue,
+  withCondition,
+  withoutCondition,
+} from "../../conventions/conditions.js";
 import {
   type Decision,
   type EventAction,
@@ -162,7 +167,7 @@ function statusOf(
   const { statuses, hasSandbox, phase = phaseOf(statuses) } = state;
   const { status, spec } = pod;
   const observedGeneration = pod.metadata.generation;
-  const isNodeReady = findCondition(node.status.conditions, "Ready")?.status === "True";
+  const isNodeReady = isTrue(node.status.conditions, "Ready");
   const own = conditionsOf(pod, { statuses, phase, hasSandbox, isNodeReady });
   let conditions = status.conditions;
   if (admitFailure && status.startTime)

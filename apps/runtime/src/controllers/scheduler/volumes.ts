@@ -4,7 +4,13 @@ import { getOwn } from "@slipway/core";
 import { storageClassOf } from "../../conventions/classes.js";
 import { controllerOf } from "../shared/children.js";
 import { matchesNodeSelector } from "../shared/placement.js";
-import { bestFit, type LiveClaim, type LiveVolume, SELECTED_NODE } from "../shared/volumes.js";
+import {
+  BIND_COMPLETED,
+  bestFit,
+  type LiveClaim,
+  type LiveVolume,
+  SELECTED_NODE,
+} from "../shared/volumes.js";
 import { type Filter, mismatch } from "./filters.js";
 import type { Fleet, Host } from "./fleet.js";
 import type { Resident } from "./resident.js";
@@ -50,7 +56,7 @@ export function volumeNeeds(
     if (isExclusive && fleet.isClaimInUse(`${resident.namespace}/${name}`))
       filters.push(() => IN_USE);
 
-    if (spec.volumeName && metadata.annotations?.["pv.kubernetes.io/bind-completed"]) {
+    if (spec.volumeName && metadata.annotations?.[BIND_COMPLETED]) {
       filters.push(reaching(storage.volume(spec.volumeName)));
       continue;
     }

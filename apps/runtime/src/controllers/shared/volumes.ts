@@ -10,6 +10,8 @@ import type { LivePod } from "./pods.js";
 export type LiveClaim = Stored<ObjectOf<typeof PersistentVolumeClaim>>;
 export type LiveVolume = Stored<ObjectOf<typeof PersistentVolume>>;
 
+/** On a claim whose volume names it in turn. */
+export const BIND_COMPLETED = "pv.kubernetes.io/bind-completed";
 /** The binder, not the user, wrote the object's reference to its partner. */
 export const BOUND_BY_CONTROLLER = "pv.kubernetes.io/bound-by-controller";
 /** The binder waits for this annotation on a claim whose class is `WaitForFirstConsumer`. */

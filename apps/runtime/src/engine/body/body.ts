@@ -1,7 +1,8 @@
 import { isJsonObject, type JsonObject, type JsonValue, messageOf } from "@slipway/core";
 import { badRequest } from "../../conventions/api-errors.js";
-import { MAX_DEPTH, MAX_MANAGED_DEPTH } from "../../conventions/limits.js";
+import { MAX_DEPTH } from "../../conventions/limits.js";
 import type { Body, Encoding } from "../write/write-request.js";
+import { checkLimits } from "./check-limits.js";
 import { strayFields } from "./stray-fields.js";
 
 type ParsedBody<Value = JsonValue> = Readonly<{
@@ -53,44 +54,4 @@ async function parse(body: Body, encoding: Encoding): Promise<ParsedBody> {
     ({ line, text }) => `line ${line}: key "${text}" already set in map`,
   );
   return { value, duplicates: () => complaints };
-}
-
-/** A schema's bounds are doubles in Kubernetes too, and are often the limits of an int64. */
-const SCHEMA_BOUNDS = new Set(["minimum", "maximum"]);
-
-/** Where `metadata.managedFields[n]` lies. */
-const ENTRY_DEPTH = 3;
-
-export function checkLimits(
-  value: JsonValue,
-  depth: number,
-  mayRound: boolean,
-  maxDepth = MAX_DEPTH,
-): void {
-  if (typeof value === "number") {
-    const size = Math.abs(value);
-    const isRounded = size > Number.MAX_SAFE_INTEGER && size <= 2 ** 63;
-    if ((isRounded && !mayRound) || size === Number.POSITIVE_INFINITY) {
-      throw badRequest(
-        `the number ${value} is beyond 2^53 and cannot be kept exactly: use a string`,
-      );
-    }
-  }
-  if (typeof value !== "object" || value === null) return;
-  if (depth >= maxDepth) throw badRequest(`the object nests more than ${MAX_DEPTH} levels deep`);
-  if (Array.isArray(value)) {
-    for (const item of value) checkLimits(item, depth + 1, false, maxDepth);
-    return;
-  }
-  for (const key in value) {
-    const item = value[key] as JsonValue;
-    if (typeof item === "string") continue;
-    const isOwnership = depth === ENTRY_DEPTH && key === "fieldsV1";
-    checkLimits(
-      item,
-      depth + 1,
-      SCHEMA_BOUNDS.has(key),
-      isOwnership ? MAX_MANAGED_DEPTH : maxDepth,
-    );
-  }
 }

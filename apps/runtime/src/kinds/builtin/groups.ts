@@ -9,9 +9,10 @@ import { devices } from "./cluster/devices.js";
 import { events } from "./cluster/events.js";
 import { extensions } from "./cluster/extensions.js";
 import { flowControl } from "./cluster/flow-control.js";
-import { limits } from "./cluster/limits.js";
+import { limitRanges } from "./cluster/limit-ranges.js";
 import { namespaces } from "./cluster/namespaces.js";
 import { nodes } from "./cluster/nodes.js";
+import { quotas } from "./cluster/quotas.js";
 import { rbac } from "./cluster/rbac.js";
 import { signingRequests } from "./cluster/signing-requests.js";
 import { addressKinds } from "./network/addresses.js";
@@ -27,17 +28,21 @@ import { storageClasses } from "./storage/classes.js";
 import { csiKinds } from "./storage/csi.js";
 import { volumes } from "./storage/volumes.js";
 import { autoscalers } from "./workloads/autoscaler.js";
+import { controllerRevisions } from "./workloads/controller-revision.js";
+import { daemonSets } from "./workloads/daemon-set.js";
 import { disruptionBudgets } from "./workloads/disruption-budget.js";
 import { cronJobs } from "./workloads/jobs/cron-job.js";
 import { jobs } from "./workloads/jobs/job.js";
 import { replicatedWorkloads } from "./workloads/replicas.js";
-import { setWorkloads } from "./workloads/sets.js";
+import { statefulSets } from "./workloads/stateful-set.js";
 
 const GROUPS: readonly Group[] = [
   podSpecs,
   pods,
   replicatedWorkloads,
-  setWorkloads,
+  statefulSets,
+  daemonSets,
+  controllerRevisions,
   jobs,
   cronJobs,
   autoscalers,
@@ -48,7 +53,8 @@ const GROUPS: readonly Group[] = [
   networkPolicies,
   configuration,
   namespaces,
-  limits,
+  limitRanges,
+  quotas,
   claims,
   volumes,
   storageClasses,

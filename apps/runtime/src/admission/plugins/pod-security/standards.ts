@@ -23,11 +23,9 @@ export function violationsOf(
     .flat()
     .filter(({ since = 0 }) => since <= minor);
   const isWindows = spec.os?.name === "windows" && minor >= 25;
+  const replaced = new Set(rows.map(({ replaces }) => replaces));
   return rows
-    .filter(
-      ({ check, linuxOnly }) =>
-        !(linuxOnly && isWindows) && !rows.some((it) => it.replaces === check),
-    )
+    .filter(({ check, linuxOnly }) => !replaced.has(check) && !(linuxOnly && isWindows))
     .map(({ check }) => check(subject))
     .filter((found) => found !== false);
 }

@@ -19,6 +19,7 @@ import {
 } from "../../shared/actions.js";
 import { decidingController } from "../../shared/deciding.js";
 import {
+  BIND_COMPLETED,
   BOUND_BY_CONTROLLER,
   bestFit,
   claimKeyOf,
@@ -30,8 +31,6 @@ import {
   SELECTED_NODE,
 } from "../../shared/volumes.js";
 import { isSimulated, provision, referenceTo } from "./provisioning.js";
-
-const BIND_COMPLETED = "pv.kubernetes.io/bind-completed";
 
 type ClaimFacts = Readonly<{
   /** The volume that the claim names. */

@@ -12,7 +12,7 @@ import {
 } from "@slipway/core";
 import { badRequest, tooLarge } from "../../../conventions/api-errors.js";
 import { MAX_BODY_BYTES } from "../../../conventions/limits.js";
-import { checkLimits } from "../../body/body.js";
+import { checkLimits } from "../../body/check-limits.js";
 
 const MAX_OPERATIONS = 10_000;
 

@@ -2,16 +2,14 @@ import { apiVersionOf, type KubeObject } from "@slipway/client";
 import { badRequest, methodNotAllowed } from "../../../conventions/api-errors.js";
 import { decodeBuiltin } from "../../../kinds/builtin-kind.js";
 import { subresourceRow } from "../../subresources.js";
-import type { Decision, EditRequest } from "../../write/write-request.js";
+import type { Decision } from "../../write/write-request.js";
 import { refuseObstacle } from "./create.js";
 import { decodeObject, type Shape } from "./decode.js";
 import { readObject } from "./read-request.js";
-import type { WriteJob } from "./write-job.js";
-
-type Job = WriteJob<EditRequest>;
+import type { EditJob } from "./write-job.js";
 
 /** Reads and admits what is created on a subresource, such as an Eviction. It stores nothing. */
-export async function decideActionBody(job: Job): Promise<Decision> {
+export async function decideActionBody(job: EditJob): Promise<Decision> {
   const { request, task, reviewer } = job;
   const staged: KubeObject = task.staged ? JSON.parse(task.staged) : await read(job);
   refuseObstacle(staged, job);
@@ -24,7 +22,7 @@ export async function decideActionBody(job: Job): Promise<Decision> {
   return { action: "none", actionBody: JSON.stringify(body) };
 }
 
-async function read(job: Job): Promise<KubeObject> {
+async function read(job: EditJob): Promise<KubeObject> {
   const { type, formerVersion } = subresourceRow(job.request.subresource) ?? {};
   if (!type) throw methodNotAllowed();
   const apiVersion = apiVersionOf(type);

@@ -1,10 +1,10 @@
 import { ApiError, type KubeObject, timestamp } from "@slipway/client";
 import { Namespace } from "@slipway/client/kinds";
 import { conflict, forbidden, notFound } from "../../../conventions/api-errors.js";
-import type { Decision, EditRequest } from "../../write/write-request.js";
+import type { Decision } from "../../write/write-request.js";
 import { draftOf } from "./draft.js";
 import { refuseIfInvalid } from "./validate.js";
-import type { WriteJob } from "./write-job.js";
+import type { EditJob, WriteJob } from "./write-job.js";
 
 /** No vowels or look-alikes, so that a generated suffix never spells a word. */
 const SUFFIX_LETTERS = "bcdfghjklmnpqrstvwxz2456789";
@@ -25,7 +25,7 @@ export function wipeServerFields(object: KubeObject): void {
 }
 
 /** Settles a new object, which already has its defaults and managed fields. Changes it in place. */
-export async function create(object: KubeObject, job: WriteJob<EditRequest>): Promise<Decision> {
+export async function create(object: KubeObject, job: EditJob): Promise<Decision> {
   const { kind, task, context, request } = job;
   const { uid } = object.metadata;
   if (uid) {

@@ -6,8 +6,7 @@ import type { Decoded } from "../../../kinds/kind.js";
 import { DecodeError } from "../../../structs/decode-error.js";
 import { invalidValue } from "../../../validation/field-errors.js";
 import { unknownField } from "../../body/stray-fields.js";
-import type { EditRequest } from "../../write/write-request.js";
-import type { WriteJob } from "./write-job.js";
+import type { EditJob, WriteJob } from "./write-job.js";
 
 /** The kind that a request's body is in: the resource's own, or `Scale`. */
 export type Shape = Readonly<{
@@ -27,11 +26,7 @@ export type Reading = Readonly<{
 }>;
 
 /** Decodes an object, and checks that it is the one that the request's path names. */
-export function decodeObject(
-  shape: Shape,
-  reading: Reading,
-  job: WriteJob<EditRequest>,
-): KubeObject {
+export function decodeObject(shape: Shape, reading: Reading, job: EditJob): KubeObject {
   const { input, refuse } = reading;
   const apiVersion = input.apiVersion || (shape.mustNameKind ? "" : shape.apiVersion);
   const kind = input.kind || (shape.mustNameKind ? "" : shape.kind);

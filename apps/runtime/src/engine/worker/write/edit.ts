@@ -1,19 +1,17 @@
 import { ApiError, apiVersionOf, type KubeObject, type ObjectMeta } from "@slipway/client";
 import { jsonEqual } from "@slipway/core";
 import { notFound } from "../../../conventions/api-errors.js";
-import type { Decision, EditRequest } from "../../write/write-request.js";
+import type { Decision } from "../../write/write-request.js";
 import { create, refuseObstacle, wipeServerFields } from "./create.js";
 import { decodeObject, type Shape } from "./decode.js";
 import { applyConfig, trackUpdate } from "./ownership.js";
 import { readConfig, readObject } from "./read-request.js";
 import { scaled } from "./scale.js";
 import { checkSameObject, update } from "./update.js";
-import type { WriteJob } from "./write-job.js";
-
-type Job = WriteJob<EditRequest>;
+import type { EditJob } from "./write-job.js";
 
 /** The one path of every write but a delete: stage, mutate, settle, validate. */
-export async function decideEdit(job: Job): Promise<Decision> {
+export async function decideEdit(job: EditJob): Promise<Decision> {
   const { kind, live, request, task, reviewer } = job;
   if (!live && !mayCreate(job)) throw notFound(kind.resource, request.name);
   const staged: KubeObject | undefined = task.staged ? JSON.parse(task.staged) : await stage(job);
@@ -24,7 +22,7 @@ export async function decideEdit(job: Job): Promise<Decision> {
 }
 
 /** Decodes, merges, defaults and records ownership. */
-async function stage(job: Job): Promise<KubeObject | undefined> {
+async function stage(job: EditJob): Promise<KubeObject | undefined> {
   const { kind, live, request } = job;
   if (live && request.subresource === "scale") return scaled(live, job);
 
@@ -40,13 +38,13 @@ async function stage(job: Job): Promise<KubeObject | undefined> {
   return object;
 }
 
-function mayCreate({ kind, request }: Job): boolean {
+function mayCreate({ kind, request }: EditJob): boolean {
   if (request.subresource || request.verb === "patch") return false;
   return request.verb !== "replace" || kind.createsOnReplace;
 }
 
 /** Undefined if the apply changes nothing and no admission matches, which spares it defaulting and validation. */
-async function applied(shape: Shape, job: Job): Promise<KubeObject | undefined> {
+async function applied(shape: Shape, job: EditJob): Promise<KubeObject | undefined> {
   const input = applyConfig(await readConfig(shape, job), job);
   if (!job.reviewer && !job.task.needsConversion && jsonEqual(input, job.live)) return undefined;
   const refuse = (message: string) => new ApiError({ code: 500, message });
@@ -55,7 +53,7 @@ async function applied(shape: Shape, job: Job): Promise<KubeObject | undefined> 
   return object;
 }
 
-async function updated(shape: Shape, job: Job): Promise<KubeObject> {
+async function updated(shape: Shape, job: EditJob): Promise<KubeObject> {
   const { kind, live, request } = job;
   const object = decodeObject(shape, await readObject(shape, live ?? {}, job), job);
   if (request.verb === "create") wipeServerFields(object);

@@ -6,12 +6,9 @@ import { badRequest } from "../../../conventions/api-errors.js";
 import { valueAt } from "../../../conventions/value-at.js";
 import { builtinKind } from "../../../kinds/builtin-kind.js";
 import { kindSubresource } from "../../subresources.js";
-import type { EditRequest } from "../../write/write-request.js";
-import type { WriteJob } from "./write-job.js";
+import type { EditJob } from "./write-job.js";
 
-type Job = WriteJob<EditRequest>;
-
-function optionsOf({ kind, request, context }: Job) {
+function optionsOf({ kind, request, context }: EditJob) {
   const { manager, subresource } = request;
   const ignore = kind.resetFields(kindSubresource(subresource));
   const convert = kind.isCustom ? undefined : convertBuiltin;
@@ -27,7 +24,7 @@ function convertBuiltin(object: JsonObject, apiVersion: string): JsonObject {
 }
 
 /** Merges an applied configuration into the live object. The result shares parts of both. */
-export function applyConfig(config: JsonObject, job: Job): JsonObject {
+export function applyConfig(config: JsonObject, job: EditJob): JsonObject {
   const { kind, live, request } = job;
   const force = request.verb === "apply" && request.force;
   const empty = live?.metadata.managedFields ? undefined : kind.empty();
@@ -41,7 +38,7 @@ export function applyConfig(config: JsonObject, job: Job): JsonObject {
 function asApiError(
   error: unknown,
   config: JsonObject,
-  { kind: { resource }, request }: Job,
+  { kind: { resource }, request }: EditJob,
 ): unknown {
   if (error instanceof ApplyConflictError) {
     const reason = "FieldManagerConflict";
@@ -60,7 +57,7 @@ function asApiError(
 }
 
 /** Records who changed what. An object that does not fit its schema loses its record, as in Kubernetes. */
-export function trackUpdate(next: KubeObject, job: Job): KubeObject {
+export function trackUpdate(next: KubeObject, job: EditJob): KubeObject {
   const { kind, live } = job;
   try {
     return update(live ?? kind.empty(), next, optionsOf(job)) as KubeObject;

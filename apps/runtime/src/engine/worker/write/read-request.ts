@@ -3,18 +3,20 @@ import { isJsonObject, type JsonObject, type JsonValue } from "@slipway/core";
 import { badRequest, invalid, unsupportedMediaType } from "../../../conventions/api-errors.js";
 import { invalidValue } from "../../../validation/field-errors.js";
 import { parseBody, parseObject, textOf } from "../../body/body.js";
-import type { EditRequest, PatchType } from "../../write/write-request.js";
+import type { PatchType } from "../../write/write-request.js";
 import { mergePatch } from "../patch/merge-patch.js";
 import { strategicPatch } from "../patch/strategic-patch.js";
 import type { Reading, Shape } from "./decode.js";
-import type { WriteJob } from "./write-job.js";
-
-type Job = WriteJob<EditRequest>;
+import type { EditJob } from "./write-job.js";
 
 const NO_DUPLICATES = (): string[] => [];
 
 /** The whole object that a create, a replace or a patch of `current` asks for. */
-export async function readObject(shape: Shape, current: JsonObject, job: Job): Promise<Reading> {
+export async function readObject(
+  shape: Shape,
+  current: JsonObject,
+  job: EditJob,
+): Promise<Reading> {
   const { request } = job;
   if (request.verb !== "patch") {
     const encoding = request.verb === "apply" ? "yaml" : request.encoding;
@@ -40,7 +42,7 @@ async function patched(
   current: JsonObject,
   type: PatchType,
   patch: JsonValue,
-  { kind, request }: Job,
+  { kind, request }: EditJob,
 ): Promise<JsonValue> {
   if (type === "json") {
     const { jsonPatch } = await import("../patch/json-patch.js");
@@ -59,7 +61,7 @@ async function patched(
 }
 
 /** The partial object that an apply asks for. */
-export async function readConfig(shape: Shape, job: Job): Promise<JsonObject> {
+export async function readConfig(shape: Shape, job: EditJob): Promise<JsonObject> {
   const { input, duplicates } = await readObject(shape, {}, job);
   if (input.apiVersion !== shape.apiVersion || input.kind !== shape.kind) {
     const { apiVersion, kind } = input;

@@ -5,16 +5,13 @@ import { badRequest, invalid } from "../../../conventions/api-errors.js";
 import { valueAt } from "../../../conventions/value-at.js";
 import { decodeBuiltin } from "../../../kinds/builtin-kind.js";
 import { invalidValue } from "../../../validation/field-errors.js";
-import type { EditRequest } from "../../write/write-request.js";
 import { mergePatch } from "../patch/merge-patch.js";
 import { scaleOf, withReplicas } from "../views.js";
 import { decodeObject, type Shape } from "./decode.js";
 import { applyConfig, trackUpdate } from "./ownership.js";
 import { readConfig, readObject } from "./read-request.js";
 import { checkSameObject } from "./update.js";
-import type { WriteJob } from "./write-job.js";
-
-type Job = WriteJob<EditRequest>;
+import type { EditJob } from "./write-job.js";
 
 const SCALE: Shape = {
   apiVersion: "autoscaling/v1",
@@ -24,7 +21,7 @@ const SCALE: Shape = {
 };
 
 /** What a write to the `scale` subresource makes of the object. */
-export async function scaled(live: KubeObject, job: Job): Promise<KubeObject> {
+export async function scaled(live: KubeObject, job: EditJob): Promise<KubeObject> {
   const { kind, request } = job;
   const isApply = request.verb === "apply";
   const current = scaleOf(kind, live);

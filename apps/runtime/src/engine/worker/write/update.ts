@@ -3,21 +3,17 @@ import { jsonEqual } from "@slipway/core";
 import { conflict, invalid, refuseMalformedVersion } from "../../../conventions/api-errors.js";
 import { invalidValue } from "../../../validation/field-errors.js";
 import { kindSubresource } from "../../subresources.js";
-import type { Decision, EditRequest } from "../../write/write-request.js";
+import type { Decision } from "../../write/write-request.js";
 import { isHeld } from "./delete.js";
 import { draftOf } from "./draft.js";
 import { refuseIfInvalid } from "./validate.js";
-import type { WriteJob } from "./write-job.js";
+import type { EditJob, WriteJob } from "./write-job.js";
 
 const STALE =
   "the object has been modified; please apply your changes to the latest version and try again";
 
 /** Settles a new state of `old`, which has its defaults and managed fields. Changes it in place. */
-export async function update(
-  object: KubeObject,
-  old: KubeObject,
-  job: WriteJob<EditRequest>,
-): Promise<Decision> {
+export async function update(object: KubeObject, old: KubeObject, job: EditJob): Promise<Decision> {
   const { kind, context, request } = job;
   checkVersion(object, old, job);
   inheritServerFields(object, old);
@@ -61,7 +57,7 @@ function keepTimesIfUnchanged(object: KubeObject, old: KubeObject): void {
   }
 }
 
-function checkVersion({ metadata }: KubeObject, old: KubeObject, job: WriteJob<EditRequest>): void {
+function checkVersion({ metadata }: KubeObject, old: KubeObject, job: EditJob): void {
   const { kind, request } = job;
   refuseMalformedVersion(metadata.resourceVersion);
   const isUnset = !metadata.resourceVersion || metadata.resourceVersion === "0";

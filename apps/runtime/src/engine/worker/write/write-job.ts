@@ -2,7 +2,12 @@ import { createHash } from "node:crypto";
 import type { KubeObject } from "@slipway/client";
 import { DEFAULT_SETTINGS } from "../../../conventions/api-settings.js";
 import type { Kind, WriteContext } from "../../../kinds/kind.js";
-import type { DeleteParameters, WriteRequest, WriteTask } from "../../write/write-request.js";
+import type {
+  DeleteParameters,
+  EditRequest,
+  WriteRequest,
+  WriteTask,
+} from "../../write/write-request.js";
 
 /** Admission, as far as it runs in the worker. Either step refuses by throwing an `ApiError`. */
 export type Reviewer = Readonly<{
@@ -30,6 +35,8 @@ export type WriteJob<Request extends WriteRequest = WriteRequest> = Readonly<{
   /** Set while a replacement is decoded, and read when its generation is counted. */
   findings: { hadEmptyField?: boolean };
 }>;
+
+export type EditJob = WriteJob<EditRequest>;
 
 export function createJob(
   task: WriteTask,
