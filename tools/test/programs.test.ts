@@ -7,6 +7,7 @@ import { startControlPlane } from "@slipway/runtime";
 import { afterAll, expect, test } from "vitest";
 import { backends } from "./programs/backends.js";
 import { install } from "./programs/install.js";
+import { addPort } from "./programs/literals.js";
 import { queuePods } from "./programs/queue-pods.js";
 import { previewScale, withClientNode, withKubernetesTypes } from "./programs/scale.js";
 
@@ -52,4 +53,8 @@ test("objects of each client are merged", async () => {
   expect(await previewScale(cluster, 3)).toBe("conflict at .spec.replicas");
   expect(withClientNode(Object.assign(new V1Deployment(), web))).toEqual([5, ".spec.replicas"]);
   expect(withKubernetesTypes(web)).toEqual([undefined, "scaler", ".spec.selector"]);
+});
+
+test("smd-merge gives JSON for literals", () => {
+  expect(addPort().spec.ports.map(({ port }) => port)).toEqual([80, 81, 82]);
 });

@@ -151,3 +151,13 @@ test("a long list matches exactly its values", () => {
   const selector = parseSelector(`n in (${listed})`);
   expect(numbers.filter((n) => matchesSelector(selector, { n: String(n) }))).toEqual(listed);
 });
+
+test("a long list of values is read as it is now, not as it was when first seen", () => {
+  const values = [..."abcdefghijklmnopqrst"];
+  const selector = { requirements: [{ key: "zone", op: "in", values }] };
+  const matching = () => [..."atuz"].filter((zone) => matchesSelector(selector, { zone }));
+  expect(matching()).toEqual(["a", "t"]);
+  values.shift();
+  values.push("u");
+  expect(matching()).toEqual(["t", "u"]);
+});

@@ -35,14 +35,16 @@ const EXPECTED = { clock: "a Clock", signal: "an AbortSignal" } as const;
 
 /**
  * Checks that the options are an object, and the type of each that is listed and given. Others are
- * let through, since callers pass on wider objects.
+ * let through, since callers pass on wider objects, such as an `AbortController` for its `signal`.
  */
 export function checkOptions<Options extends object>(
   options: Options | undefined,
   types: { readonly [Name in keyof Options]?: OptionType },
 ): void {
   if (options === undefined || options === null) return;
-  if (!isJsonObject(options as unknown)) throw invalidArgument("options", "an object", options);
+  const isUsable =
+    isJsonObject(options as unknown) || Object.keys(types).some((name) => name in Object(options));
+  if (!isUsable) throw invalidArgument("options", "an object", options);
   for (const name in types) {
     const value = options[name];
     const type: OptionType | undefined = types[name];

@@ -1,4 +1,4 @@
-import { invalidArgument } from "./arguments.js";
+import { checkOptions, invalidArgument } from "./arguments.js";
 
 const UNIT_MS: Record<string, number> = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000, ms: 1 };
 const PART = /(\d+(?:\.\d*)?|\.\d+)(ms|d|h|m|s)/g;
@@ -9,10 +9,11 @@ const PART = /(\d+(?:\.\d*)?|\.\d+)(ms|d|h|m|s)/g;
  */
 export function parseDuration(
   text: string,
-  { days = false }: Readonly<{ days?: boolean }> = {},
+  options: Readonly<{ days?: boolean }> = {},
 ): number | undefined {
   if (typeof text !== "string") throw invalidArgument("A duration", "a string", text);
-  if (!days && text.includes("d")) return undefined;
+  checkOptions(options, { days: "boolean" });
+  if (!options.days && text.includes("d")) return undefined;
   const parts = [...text.matchAll(PART)];
   if (parts.length === 0 || parts.map(([part]) => part).join("") !== text) return undefined;
   const lengths = parts.map(([, count, unit = ""]) => Number(count) * (UNIT_MS[unit] ?? 0));

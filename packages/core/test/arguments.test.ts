@@ -20,6 +20,7 @@ test.each([
   ["setbacks must", () => core.backoffMs(undefined, 1)],
   ["maxMs must", () => core.backoffMs(1)],
   ["A duration must be a string", () => core.parseDuration(["1s"])],
+  ["options must be an object", () => core.parseDuration("1d", true)],
   ["amount must", () => formatQuantity({ nano: 0 })],
   ["amount must", () => formatQuantity("1Gi")],
   ["format must", () => formatQuantity({ milli: 1n }, "binary")],
@@ -59,4 +60,12 @@ test("dates and maps are not JSON objects, and do not pass for empty ones", () =
   expect(core.isJsonObject(Object.create(null))).toBe(true);
   expect(core.jsonEqual(new Date(0), new Date(1))).toBe(false);
   expect(core.jsonEqual({}, new Map([[1, 2]]))).toBe(false);
+});
+
+test("whatever has a signal serves as the options", async () => {
+  const controller = new AbortController();
+  controller.abort("stop");
+  await expect(sleep(1, controller)).rejects.toBe("stop");
+  const request = new Request("http://localhost", controller);
+  await expect(sleep(1, request)).rejects.toBe("stop");
 });

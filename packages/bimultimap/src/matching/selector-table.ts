@@ -50,7 +50,7 @@ export class SelectorTable<S, L> {
     if (known) return known;
 
     const selector = { ...source, requirements };
-    checkSelector(selector); // This indexes the copies of long lists.
+    checkSelector(selector); // This lets the copies of long lists be bisected.
     const anchors = this.#chooseAnchors(selector);
     const group = {
       table: this,

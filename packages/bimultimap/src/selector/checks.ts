@@ -5,14 +5,27 @@ import type { Labels, Operator, Requirement, Selector } from "./selector.js";
 
 const OPERATORS = new Set<Operator>(["=", "==", "!=", "in", "notin", "exists", "!", "gt", "lt"]);
 
-/** A list up to this long is scanned. A longer one is checked and put in a set, once. */
+/** A list up to this long is scanned. A longer one is checked once, and bisected if it ascends. */
 const SHORT_LIST = 16;
-const longLists = new WeakMap<readonly string[], ReadonlySet<string>>();
+/** No copy of their values is kept, since whoever made a list may still change it. */
+const ascendingLists = new WeakSet<readonly string[]>();
 
 /** So that a long list tested against as many objects is not quadratic. */
 export function isListed(values: readonly string[], value: string): boolean {
-  const set = values.length > SHORT_LIST ? longLists.get(values) : undefined;
-  return set ? set.has(value) : values.includes(value);
+  if (values.length <= SHORT_LIST || !ascendingLists.has(values)) return values.includes(value);
+  let low = 0;
+  let high = values.length - 1;
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if ((values[middle] as string) < value) low = middle + 1;
+    else high = middle;
+  }
+  return values[low] === value;
+}
+
+/** Strictly, so that no text repeats. */
+export function isAscending(texts: readonly string[]): boolean {
+  return texts.every((text, at) => at === 0 || (texts[at - 1] as string) < text);
 }
 
 export function checkSelector(selector: Selector): void {
@@ -32,9 +45,9 @@ function isMalformed(requirement: Requirement): boolean {
   const { op, values } = requirement;
   if (!Array.isArray(values)) return op !== "exists" && op !== "!";
   const isLong = values.length > SHORT_LIST;
-  if (isLong && longLists.has(values)) return false;
+  if (isLong && ascendingLists.has(values)) return false;
   if (values.some((value) => typeof value !== "string")) return true;
-  if (isLong) longLists.set(values, new Set(values));
+  if (isLong && isAscending(values)) ascendingLists.add(values);
   return false;
 }
 

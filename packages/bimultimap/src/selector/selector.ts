@@ -1,5 +1,5 @@
 import { getOwn } from "@slipway/core";
-import { checkLabels, checkSelector, isListed } from "./checks.js";
+import { checkLabels, checkSelector, isAscending, isListed } from "./checks.js";
 
 export type Labels = Readonly<Record<string, string>>;
 
@@ -23,12 +23,8 @@ export function createRequirement(
   op: Operator,
   values: readonly string[],
 ): Requirement {
+  // Looking costs far less than sorting, and most lists are written in order.
   return { key, op, values: isAscending(values) ? [...values] : [...new Set(values)].sort() };
-}
-
-/** Looking costs far less than sorting, and most lists are written in order. */
-function isAscending(texts: readonly string[]): boolean {
-  return texts.every((text, at) => at === 0 || (texts[at - 1] as string) < text);
 }
 
 /** The sort is stable: requirements on one key keep their written order. */

@@ -12,11 +12,17 @@ export type Identity = Readonly<{ apiVersion: string; kind: string }>;
  */
 export type Written<T> = [keyof T] extends [never]
   ? JsonObject
-  : T extends JsonObject
+  : T extends Literal
     ? "managedFields" extends OptionalKeys<NonNullable<T["metadata"]>>
       ? T
       : JsonObject
     : T;
+
+/** JSON as the compiler infers it: in `[{ a }, { b }]`, the first item gains a `b?: undefined`. */
+type Literal = { readonly [key: string]: LiteralValue };
+
+type LiteralValue =
+  undefined | null | boolean | number | string | readonly LiteralValue[] | Literal;
 
 type OptionalKeys<T> = { [Key in keyof T]-?: undefined extends T[Key] ? Key : never }[keyof T];
 
