@@ -51,7 +51,7 @@ export class ResourceTreeBuilder<R extends Resource = Resource> {
     const id = refId(resource?.ref);
     checkOptions<Resource>(resource, { manifest: "string" });
     const rival = this.#resources.get(id);
-    if (rival && this.#compare(resource, rival) < 0) return this;
+    if (rival && this.#losesTo(resource, rival)) return this;
     this.#resources.delete(id);
     this.#resources.set(id, resource);
     return this;
@@ -60,6 +60,13 @@ export class ResourceTreeBuilder<R extends Resource = Resource> {
   /** Fails if a CRD is in a later readiness group than one of its resources. */
   build(): ResourceTree<R> {
     return new ResourceTree([...this.#resources.values()]);
+  }
+
+  #losesTo(resource: R, rival: R): boolean {
+    const order = this.#compare(resource, rival);
+    if (typeof order === "number" || typeof order === "bigint") return order < 0;
+    // With `a > b` for a comparison, the later would always win.
+    throw invalidArgument("What compare returns", "a number", order);
   }
 }
 

@@ -75,3 +75,11 @@ test.each([
 test("an absent group or namespace is the empty one", () => {
   expect(tree().get({ kind: "Node", name: "a" })?.resource).toBe(resource);
 });
+
+test("a comparison that gives a boolean is refused", () => {
+  const resource = { ref: { kind: "Pod", name: "web" }, manifestRef: { source: "a", index: 0 } };
+  const builder = new ResourceTreeBuilder({ compare: (a, b) => a.manifest > b.manifest });
+  expect(() => builder.add(resource).add(resource)).toThrow(
+    "What compare returns must be a number",
+  );
+});

@@ -21,7 +21,7 @@ export function inRange(value: bigint): bigint {
   throw new SlipwayError("OVERFLOW", message);
 }
 
-function toInteger(name: string, value: bigint | number | undefined): bigint {
+export function toInteger(name: string, value: bigint | number | undefined): bigint {
   if (typeof value === "bigint") return inRange(value);
   if (value !== undefined && Number.isSafeInteger(value)) return BigInt(value);
   const message = `The amount of ${JSON.stringify(name)} must be a bigint or a safe integer, got ${describeType(value)}.`;

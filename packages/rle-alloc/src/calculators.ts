@@ -1,12 +1,12 @@
 import { getOwn } from "@slipway/core";
-import { type Amount, checkAmount } from "./amount.js";
+import { type Amount, checkAmount, toInteger } from "./amount.js";
 
 /** Orders whole amounts: negative if `a` is less, zero on a tie. `total` is the cluster's. */
 export type Calculator = (a: Amount, b: Amount, total: Amount) => number;
 
 function component(amount: Amount, name: string): bigint {
   checkAmount(amount);
-  return getOwn(amount, name) ?? 0n;
+  return toInteger(name, getOwn(amount, name) ?? 0n);
 }
 
 function compare(a: bigint, b: bigint): number {

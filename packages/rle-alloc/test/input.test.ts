@@ -75,3 +75,8 @@ test.each([
   expect(() => call(use)).toThrow(message);
   expect(use.isEmpty).toBe(true);
 });
+
+test("a calculator refuses a quantity as text, which would tie with anything", () => {
+  expect(() => memoryCalculator({ memory: "2Gi" }, { memory: 1n }, {})).toThrow("got a string");
+  expect(() => dominantCalculator({ cpu: "2m" }, { cpu: 1n }, {})).toThrow("got a string");
+});

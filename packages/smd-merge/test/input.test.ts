@@ -51,6 +51,12 @@ test("an entry's time may be a Date, as client-node reads it", () => {
   );
 });
 
+test("a time of null is the present, not 1970", () => {
+  const [{ time }] = apply(undefined, config, { ...options, now: null }).metadata.managedFields;
+  expect(time > "2020").toBe(true);
+});
+
+const typeOf = (type) => new plain.Schema({ types: [{ name: "it", ...type }] }).type("it");
 const state = { object: deducedType.validate(null), managers: new Map() };
 
 test.each([
@@ -72,6 +78,26 @@ test.each([
   ['"force" must be a boolean', () => apply(live, config, { ...options, force: "false" })],
   ['"ignore" must be', () => apply(live, config, { ...options, ignore: [["spec"]] })],
   ['"from" must be a list', () => adopt(live, { manager: "bob", from: "helm" })],
+  ['"from" must be a list', () => adopt(live, { manager: "bob", from: [{ manager: "helm" }] })],
+  ['"now" must be', () => apply(undefined, config, { ...options, now: true })],
+  ['"now" must be', () => apply(undefined, config, { ...options, now: () => 1 })],
+  ["empty to be", () => apply(undefined, config, { ...options, empty: [] })],
+  [
+    "what convert returns",
+    () =>
+      apply(
+        live,
+        { ...config, apiVersion: "apps/v2" },
+        { ...options, schemas: deducedSchemas, convert: JSON.stringify },
+      ),
+  ],
+  [
+    "must be a FieldSet",
+    () => plain.apply(state, state.object, { ...options, tracked: (fields) => [...fields] }),
+  ],
+  ['"asociative" must be one of', () => typeOf({ list: { elementRelationship: "asociative" } })],
+  ['"Atomic" must be one of', () => typeOf({ map: { elementRelationship: "Atomic" } })],
+  ['"keys" of a list must be', () => typeOf({ list: { keys: "name" } })],
   ["A path must be a list", () => omit(config, ["spec", "replicas"], { schemas })],
   ["paths must be a list", () => omit(config, ".spec.replicas", { schemas })],
   ["A path must be a list", () => FieldSet.empty.has(".spec")],

@@ -1,6 +1,7 @@
 import { isJsonObject, type JsonObject, type JsonValue } from "@slipway/core";
 import { checkDepth, MAX_DEPTH } from "../depth.js";
 import { MergeError } from "../errors.js";
+import { hasEntries } from "../typed/containers.js";
 import { encodeJson, encodeKey } from "./go-json.js";
 import { memoized } from "./memo.js";
 import { NO_NODES, type Node, type Nodes, newNode, sortAndJoin, unite } from "./nodes.js";
@@ -107,7 +108,7 @@ export function reencodeFieldsV1(
 ): JsonObject {
   if (typeof stored !== "object" || stored === null || Array.isArray(stored))
     return encodeFieldsV1(nodes, isMember);
-  if (nodes.length === 0) return isEmptyObject(stored) ? stored : {};
+  if (nodes.length === 0) return hasEntries(stored) ? {} : stored;
   const storedKeys = Object.keys(stored);
   let matched = 0;
   // Undefined for as long as all agrees with what is stored.
@@ -129,11 +130,6 @@ export function reencodeFieldsV1(
     fields ??
     (matched === storedKeys.length ? stored : picked(stored, storedKeys.slice(0, matched)))
   );
-}
-
-function isEmptyObject(object: JsonObject): boolean {
-  for (const _ in object) return false;
-  return true;
 }
 
 function picked(object: JsonObject, keys: readonly string[]): JsonObject {

@@ -17,7 +17,9 @@ export function adopt(given: object, options: AdoptOptions): object {
   const object = asObject("the argument", given);
   checkWriteOptions(options);
   const { manager, from = [CLIENT_SIDE_APPLY] } = options;
-  if (!Array.isArray(from)) throw invalidOption("from", "a list of managers", from);
+  if (!Array.isArray(from) || from.some((name) => typeof name !== "string")) {
+    throw invalidOption("from", "a list of managers' names", from);
+  }
   const subresource = options.subresource || undefined;
   const entries = readEntries(object);
   const donors = [...entries].filter(

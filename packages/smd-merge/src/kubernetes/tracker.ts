@@ -10,7 +10,13 @@ import type { Managers, WriteOptions as MergeOptions, Ownership } from "../updat
 import * as updater from "../updater/updater.js";
 import { capUpdaters } from "./cap.js";
 import { type Entries, type Entry, formatTime, type Owner, ownerId } from "./managed-fields.js";
-import { type Identity, identityOf, typedContent, withoutManagedFields } from "./objects.js";
+import {
+  asObject,
+  type Identity,
+  identityOf,
+  typedContent,
+  withoutManagedFields,
+} from "./objects.js";
 import { requireType, type Schemas } from "./schemas/schemas.js";
 
 export interface WriteOptions {
@@ -119,7 +125,8 @@ export class Tracker {
   }
 
   #inVersion(object: JsonObject, apiVersion: string): JsonObject {
-    return this.#options.convert?.(object, apiVersion) ?? { ...object, apiVersion };
+    const converted = this.#options.convert?.(object, apiVersion) ?? { ...object, apiVersion };
+    return asObject("what convert returns", converted);
   }
 
   #mergeOptions(manager: string, force = false): MergeOptions & { force: boolean } {
@@ -145,11 +152,12 @@ export class Tracker {
   }
 
   #now(): string {
-    const { now = Date.now() } = this.#options;
+    const now = this.#options.now ?? Date.now();
     const date = new Date(now);
-    if (!Number.isNaN(date.getTime())) return formatTime(date);
-    const message = `The option "now" must be a date or epoch milliseconds, got ${now}.`;
-    throw new MergeError("INVALID_OPTION", message);
+    // `new Date` also makes something of `true`, a list or a function.
+    const isTime = typeof now === "string" || typeof now.valueOf() === "number";
+    if (isTime && !Number.isNaN(date.getTime())) return formatTime(date);
+    throw invalidOption("now", "a date or epoch milliseconds", now);
   }
 }
 

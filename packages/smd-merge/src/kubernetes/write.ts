@@ -45,7 +45,7 @@ function applyJson(
   if ((metadataOf(config).managedFields ?? null) !== null) {
     throw new MergeError("INVALID_OBJECT", "metadata.managedFields must be nil");
   }
-  const empty = options.empty ?? { ...tracker.identity };
+  const empty = asObject("empty", options.empty ?? { ...tracker.identity });
   const typedConfig = tracker.type.validate(withoutManagedFields(config));
   const applied = asMap(typedConfig.value);
   const typedLive = tracker.typedLive(live ?? empty);

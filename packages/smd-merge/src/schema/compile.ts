@@ -4,12 +4,15 @@ import { byName } from "../fields/path.js";
 import {
   type ListDefinition,
   type MapDefinition,
+  type Relationship,
   STANDARD_TYPES,
   type TypeDefinition,
   type TypeReference,
   UNTYPED_DEDUCED,
 } from "./definition.js";
 import { emptyType, type ListShape, type MapShape, type Type, UNDECLARED } from "./type.js";
+
+const RELATIONSHIPS: readonly Relationship[] = ["atomic", "associative", "separable"];
 
 /** Compiles named types when first asked for, along with those that they refer to. */
 export class Compiler {
@@ -62,6 +65,7 @@ export class Compiler {
 
   #compileMap(definition: MapDefinition, depth: number): MapShape {
     const { fields = [], elementType = {}, elementRelationship } = definition;
+    checkRelationship(elementRelationship);
     const isOpen = Object.keys(elementType).length > 0;
     const isUntyped = elementType.namedType === UNTYPED_DEDUCED || elementType.scalar === "untyped";
     const untyped = fields.find(({ type }) => !type);
@@ -77,6 +81,10 @@ export class Compiler {
 
   #compileList(definition: ListDefinition, depth: number): ListShape {
     const { elementType = {}, elementRelationship, keys = [] } = definition;
+    checkRelationship(elementRelationship);
+    if (!Array.isArray(keys)) {
+      throw new MergeError("INVALID_SCHEMA", 'The "keys" of a list must be a list of field names.');
+    }
     const fields = this.#resolve(elementType)?.map?.fields ?? [];
     const withFallbacks = keys.map((name) => {
       const fallback = fields.find((field) => field.name === name)?.default ?? undefined;
@@ -89,4 +97,11 @@ export class Compiler {
       keys: withFallbacks.sort(byName),
     };
   }
+}
+
+/** A misspelt one would change what is owned singly, with no other sign. */
+function checkRelationship(relationship: Relationship | undefined): void {
+  if (!relationship || RELATIONSHIPS.includes(relationship)) return;
+  const message = `The elementRelationship "${relationship}" must be one of ${RELATIONSHIPS.join(", ")}.`;
+  throw new MergeError("INVALID_SCHEMA", message);
 }

@@ -1,4 +1,4 @@
-import type { FieldSet } from "../fields/field-set.js";
+import { checkFieldSet, type FieldSet } from "../fields/field-set.js";
 import { checkWriteOptions } from "../options.js";
 import type { TypedValue } from "../typed/typed-value.js";
 
@@ -42,6 +42,10 @@ export function toWrite(options: WriteOptions): Write {
     manager,
     version,
     convert: (object, from, to) => (convert && from !== to ? convert(object, from, to) : object),
-    tracked: tracked ?? ((fields) => fields),
+    tracked: (fields, inVersion) => {
+      const narrowed = tracked ? tracked(fields, inVersion) : fields;
+      checkFieldSet(narrowed);
+      return narrowed;
+    },
   };
 }
