@@ -35,6 +35,18 @@ func addPop(keys []string, repeats int) (checksum int) {
 	return checksum + queue.Len()
 }
 
+func steady(keys []string) (checksum int) {
+	queue := filledQueue(keys, 1)
+	defer queue.ShutDown()
+	for index := range keys {
+		key, _ := queue.Get()
+		checksum += index % 7 * len(key)
+		queue.Done(key)
+		queue.Add(key)
+	}
+	return checksum + queue.Len()
+}
+
 func filledFIFO(items []*item) *cache.FIFO {
 	fifo := cache.NewFIFO(func(value any) (string, error) { return value.(*item).key, nil })
 	for _, value := range items {
@@ -68,6 +80,7 @@ func prepareQueues(input queuesInput) suite {
 		samplers: map[string]sampler{
 			"add-pop":  newSampler([][]int{{1}}, run, nil),
 			"coalesce": newSampler([][]int{{input.Repeats}}, run, nil),
+			"steady":   newSampler([][][]string{{input.Keys}}, steady, nil),
 			"history":  newSampler([][][]*item{{items}}, addPopValues, nil),
 		},
 		Bytes: map[string]int64{"workqueue": queueBytes, "fifo": fifoBytes},

@@ -39,6 +39,19 @@ async function addPop(keys: readonly string[], repeats: number): Promise<number>
   return checksum + queue.size;
 }
 
+/** The queue never empties, so we cannot drop its keys all at once, as we do in `addPop`. */
+async function steady(keys: readonly string[]): Promise<number> {
+  const queue = filledQueue(keys, 1);
+  let checksum = 0;
+  for (let index = 0; index < keys.length; index++) {
+    const key = (await queue.take()) ?? "";
+    checksum += (index % 7) * key.length;
+    queue.done(key);
+    queue.add(key);
+  }
+  return checksum + queue.size;
+}
+
 function filledFifo(
   items: readonly Item[],
   copy?: (item: Item) => Item,
@@ -94,6 +107,7 @@ export const run = summarised(async function* ({ wants }: BenchOptions) {
         peerCase: "coalesce",
         step: () => addPop(keys, REPEATS),
       },
+      { ...workQueue, name: `steady-${suffix}`, peerCase: "steady", step: () => steady(keys) },
       {
         ...fifo,
         name: `history-${suffix}`,
