@@ -12,7 +12,28 @@ const ROUNDS = 3;
 const MIXES: readonly Mix[] = ["mixed", "earliest-fit"];
 const CASES = [undefined, SHARES].flatMap((policy) => MIXES.map((mix) => ({ mix, policy })));
 
+function typical(trials: readonly Trial[], field: keyof Trial): number {
+  return median(trials.map((it) => it[field]));
+}
+
+/** What the pool gains on slot searches: the main thread stays free while they run. */
+async function againstNoPool(): Promise<BenchLine> {
+  const load = { specs: requests("mixed", COUNT), policy: SHARES };
+  const rounds = { ours: [] as Trial[], peer: [] as Trial[] };
+  for (let round = 0; round <= ROUNDS; round++) {
+    rounds.ours.push(await runTrial(load, "answered"));
+    rounds.peer.push(await runTrial({ ...load, workers: 0 }, "answered"));
+  }
+  // The first round warms both up.
+  const [pooled, inline] = [rounds.ours.slice(1), rounds.peer.slice(1)];
+  const [ours, peer] = [typical(pooled, "loopDelayMs"), typical(inline, "loopDelayMs")];
+  const line = { case: "pool-loop-delay", unit: "ms at worst", ours, peer, ratio: peer / ours };
+  const times = { ms: typical(pooled, "elapsedMs"), peerMs: typical(inline, "elapsedMs") };
+  return { ...line, peerName: "no workers", ...times };
+}
+
 export async function* run({ wants }: BenchOptions): AsyncIterable<BenchLine> {
+  if (wants("pool")) yield await againstNoPool();
   for (const { mix, policy } of CASES) {
     const name = `${COUNT} ${mix} Reservations answered${policy ? " under shares" : ""}`;
     if (!wants(name)) continue;
@@ -24,7 +45,6 @@ export async function* run({ wants }: BenchOptions): AsyncIterable<BenchLine> {
       stored.push(await runTrial(loadOf(COUNT), "stored"));
       answered.push(await runTrial(loadOf(COUNT), "answered"));
     }
-    const typical = (trials: Trial[], field: keyof Trial) => median(trials.map((it) => it[field]));
     const [ours, peer] = [typical(answered, "elapsedMs"), typical(stored, "elapsedMs")];
     yield {
       case: name,

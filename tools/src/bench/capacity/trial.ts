@@ -1,6 +1,7 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { monitorEventLoopDelay } from "node:perf_hooks";
 import { setTimeout as delay } from "node:timers/promises";
 import {
   POOLS,
@@ -24,12 +25,14 @@ const WRITE = { fieldManager: "bench" };
 
 export type Goal = "stored" | "answered";
 
-export type Load = Readonly<{ specs: readonly ReservationSpec[]; policy?: PolicySpec }>;
+export type Load = Readonly<{ specs: readonly ReservationSpec[]; policy?: PolicySpec; workers?: number }>;
 
 export type Trial = Readonly<{
   elapsedMs: number;
   /** Of all threads. */
   cpuMs: number;
+  /** The longest that the main thread kept a timer waiting. */
+  loopDelayMs: number;
   booked: number;
   ledgerWrites: number;
 }>;
@@ -39,7 +42,7 @@ export async function runTrial(load: Load, goal: Goal): Promise<Trial> {
   const folder = await mkdtemp(join(tmpdir(), "slipway-bench-"));
   const store = await openStore(folder);
   const embedded = await openEmbedded({
-    pool: sharedPool(),
+    pool: sharedPool(load.workers),
     store,
     mode: goal === "stored" ? "copy" : "plain",
   });
@@ -77,16 +80,20 @@ async function measure(
       await cluster.apply(RESERVATIONS, object, WRITE);
     }
   }
+  const delays = monitorEventLoopDelay({ resolution: 1 });
+  delays.enable();
   const [startedAt, cpuBefore] = [performance.now(), process.cpuUsage()];
   await Promise.all(Array.from({ length: CLIENTS }, send));
   while (goal === "answered" && answered.size < specs.length) await delay(POLL_MS);
   const elapsedMs = performance.now() - startedAt;
   const { user, system } = process.cpuUsage(cpuBefore);
+  delays.disable();
+  const loopDelayMs = delays.max / 1e6;
 
   const reservations = (await cluster.list(RESERVATIONS, { namespace: "" })).items as Reservation[];
   const booked = checkedBookings(reservations, goal);
   if (reservations.length !== specs.length) throw new Error("Some Reservations were not stored.");
-  return { elapsedMs, cpuMs: (user + system) / 1000, booked, ledgerWrites };
+  return { elapsedMs, cpuMs: (user + system) / 1000, loopDelayMs, booked, ledgerWrites };
 }
 
 /** Counts the bookings, after a sweep over their edges has shown that they fit. */
