@@ -62,7 +62,9 @@ const { metafile } = await build({
   alias,
   external: Object.keys(manifestOf(".").dependencies).filter((name) => !INLINED.includes(name)),
   // Some of the inlined libraries are CommonJS, and require Node's own modules.
-  banner: { js: "const require = (id) => process.getBuiltinModule(id);" },
+  banner: {
+    js: `const require = process.getBuiltinModule("module").createRequire(import.meta.url);`,
+  },
   metafile: true,
   logLevel: "warning",
 });

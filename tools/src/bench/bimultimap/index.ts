@@ -54,8 +54,9 @@ export const run = summarised(async function* ({ wants }: BenchOptions) {
   const populations = [
     ...SIZES.map((each) => ({ ...each, uniqueLabels: true })),
     // Few distinct label sets are the peer's best case: objects with equal labels share their matches.
-    { size: 1000, suffix: "shared-labels-1k", uniqueLabels: false },
-    { size: 10_000, suffix: "shared-labels-10k", uniqueLabels: false },
+    ...SIZES.map(({ size, suffix }) => {
+      return { size, suffix: `shared-labels-${suffix}`, uniqueLabels: false };
+    }),
   ];
   for (const { size, suffix, uniqueLabels } of populations) {
     const nameOf = (kind: string): string => (kind === "parse" ? kind : `${kind}-${suffix}`);

@@ -25,7 +25,11 @@ const WRITE = { fieldManager: "bench" };
 
 export type Goal = "stored" | "answered";
 
-export type Load = Readonly<{ specs: readonly ReservationSpec[]; policy?: PolicySpec; workers?: number }>;
+export type Load = Readonly<{
+  specs: readonly ReservationSpec[];
+  policy?: PolicySpec;
+  workers?: number;
+}>;
 
 export type Trial = Readonly<{
   elapsedMs: number;

@@ -20,7 +20,10 @@ const MAX_ATTEMPTS = 8;
 const REST_MS_PER_CHILD = 0.01;
 const MIN_REST_MS = 5;
 
-type Options<Subject> = Pick<KeyedControllerOptions, "name" | "watches" | "backoff"> &
+type Options<Subject> = Pick<
+  KeyedControllerOptions,
+  "name" | "watches" | "backoff" | "concurrency"
+> &
   Readonly<{
     reads?: readonly Resource[];
     /** Default: `kube-controller-manager`. */
@@ -55,8 +58,8 @@ export function decidingByKey(options: Options<string>): Controller {
   let decide: (key: string, now: number) => Decision | Promise<Decision>;
   let performer: Performer;
   return keyedController({
-    ...loop,
     concurrency: CONCURRENCY,
+    ...loop,
     setup(context) {
       decide = decider(context);
       const events = new EventQueue(context, loop.name);

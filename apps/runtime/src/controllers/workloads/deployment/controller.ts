@@ -11,6 +11,8 @@ import { isRecreate, type LiveReplicaSet } from "./rollout.js";
 export function deploymentController(): Controller {
   return decidingController(Deployment, {
     name: "deployment-controller",
+    // Few, so that in a rush each waits its turn, and one status tells of many changes.
+    concurrency: 8,
     reads: [ReplicaSet, Pod],
     decider(context) {
       const replicaSets = context.cache(ReplicaSet);

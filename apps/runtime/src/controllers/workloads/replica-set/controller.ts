@@ -10,6 +10,8 @@ export function replicaController(name: string, resource: Resource): Controller 
   const kind: Kind<Replicator, unknown> = resource;
   return decidingController(kind, {
     name,
+    // Few, so that in a rush each waits its turn, and one status tells of many Pods.
+    concurrency: 12,
     reads: [Pod],
     decider(context) {
       const podsOf = followChildren(context, kind, Pod, selectorOf);
