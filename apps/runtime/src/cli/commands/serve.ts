@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { setFlagsFromString } from "node:v8";
 import { messageOf, sleep } from "@slipway/core";
 import { checkServices } from "../../admission/webhooks/transport.js";
 import type { Embedded } from "../../control-plane/embedded.js";
@@ -19,6 +20,9 @@ import { simulationNotice } from "../simulation-notice.js";
 import { type Gauges, poolGauges, Telemetry } from "../telemetry.js";
 
 const HEAD_START_MS = 100;
+
+/** By default V8 lets the heap reach up to four times what is live, which is gigabytes for a large cluster. */
+const HEAP_GROWTH_FLAG = "--heap-growing-percent=50";
 
 type ServeFlags = Readonly<{
   state?: string;
@@ -62,6 +66,7 @@ export async function serve(flags: ServeFlags): Promise<number> {
     },
     onError: (error, key) => telemetry.log("warn", messageOf(error), { key }),
   });
+  if (embedded.nodes !== undefined) setFlagsFromString(HEAP_GROWTH_FLAG);
   try {
     const testing = flags.testApi ? await testingParts(embedded) : undefined;
     const server: Server = await startServer({
