@@ -4,3 +4,6 @@ import { fileURLToPath } from "node:url";
 export function repositoryPath(path: string): string {
   return fileURLToPath(new URL(`../../${path}`, import.meta.url));
 }
+
+/** The built command. */
+export const SLIPWAY = repositoryPath("apps/runtime/dist/bin.js");

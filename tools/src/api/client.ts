@@ -72,16 +72,3 @@ export async function expectReply(
   if (codes.includes(response.statusCode ?? 0)) return text;
   throw new Error(`${request.path} gave ${response.statusCode}: ${text.slice(0, 200)}`);
 }
-
-/** Works through the items with a fixed number in hand at once. */
-export async function inParallel<Item>(
-  items: readonly Item[],
-  concurrency: number,
-  work: (item: Item, index: number) => Promise<unknown>,
-): Promise<void> {
-  const queue = items.entries();
-  async function drain(): Promise<void> {
-    for (const [index, item] of queue) await work(item, index);
-  }
-  await Promise.all(Array.from({ length: concurrency }, drain));
-}

@@ -5,7 +5,8 @@ import { randomBytes } from "node:crypto";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
-import { connect, expectReply, inParallel } from "./client.js";
+import { inParallel } from "../in-parallel.js";
+import { connect, expectReply } from "./client.js";
 import { deployment } from "./load-objects.js";
 
 export type Phase = Readonly<{ opsPerSecond: number; p50Ms: number; p99Ms: number }>;

@@ -1,5 +1,6 @@
 import { isJsonObject, type JsonObject, type JsonValue } from "@slipway/core";
-import { dig, type Reply, type Step } from "./scenario.js";
+import { dig } from "../json.js";
+import type { Reply, Step } from "./scenario.js";
 
 const UID = /[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/g;
 const TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ$/;

@@ -3,9 +3,10 @@ import type { IncomingMessage } from "node:http";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { JsonObject, JsonValue } from "@slipway/core";
+import { dig, firstDifference } from "../json.js";
 import { type Open, readBytes } from "./client.js";
 import { essentials, Normaliser } from "./normalise.js";
-import { dig, expand, firstDifference, overlay, pick, type Reply, type Step } from "./scenario.js";
+import { expand, overlay, pick, type Reply, type Step } from "./scenario.js";
 import { startWebhook, type Webhook } from "./webhook.js";
 
 const TIMEOUT_MS = 20_000;

@@ -1,23 +1,20 @@
 // Replays recorded API scenarios against the loopback server that KUBECONFIG names.
 // With --record it writes the server's replies back into the files instead.
-import { readFileSync, writeFileSync } from "node:fs";
+
 import { parseArgs } from "node:util";
-import { connect, inParallel } from "./client.js";
+import { inParallel } from "../in-parallel.js";
+import { readJsonLines, writeJsonLines } from "../json-lines.js";
+import { connect } from "./client.js";
 import { Player } from "./player.js";
 import type { Scenario } from "./scenario.js";
 
 const PARALLEL = 8;
 
-function readScenarios(path: string): Scenario[] {
-  const lines = readFileSync(path, "utf8").split("\n");
-  return lines.filter(Boolean).map((line) => JSON.parse(line));
-}
-
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: { record: { type: "boolean", default: false }, only: { type: "string" } },
 });
-const files = new Map(positionals.map((path) => [path, readScenarios(path)]));
+const files = new Map(positionals.map((path) => [path, readJsonLines<Scenario>(path)]));
 const chosen = [...files.values()].flat().filter(({ tag }) => !values.only || tag === values.only);
 if (chosen.length === 0) {
   console.error("No scenario to run.\nusage: replay.js [--record] [--only TAG] FILE...");
@@ -35,8 +32,6 @@ await inParallel(chosen, PARALLEL, async (scenario) => {
   }
 });
 
-for (const [path, scenarios] of values.record ? files : []) {
-  writeFileSync(path, scenarios.map((scenario) => `${JSON.stringify(scenario)}\n`).join(""));
-}
+if (values.record) for (const [path, scenarios] of files) writeJsonLines(path, scenarios);
 console.log(`${chosen.length - failed} passed, ${failed} failed`);
 process.exitCode = failed === 0 ? 0 : 1;

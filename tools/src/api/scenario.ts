@@ -1,4 +1,5 @@
-import { getOwn, isJsonObject, type JsonObject, type JsonValue, jsonEqual } from "@slipway/core";
+import { isJsonObject, type JsonObject, type JsonValue, jsonEqual } from "@slipway/core";
+import { dig } from "../json.js";
 
 /** The format is described in `tools/vectors/README.md`. */
 export type Step = {
@@ -28,16 +29,6 @@ export type Step = {
 export type Scenario = { name: string; tag: string; steps: Step[] };
 
 export type Reply = Readonly<{ code: number; body: JsonValue; warnings: string[] }>;
-
-/** The value at a dotted path, through maps and lists. */
-export function dig(value: JsonValue | undefined, path: string): JsonValue | undefined {
-  let found = value;
-  for (const key of path.split(".")) {
-    if (Array.isArray(found)) found = found[Number(key)];
-    else found = isJsonObject(found) ? getOwn(found, key) : undefined;
-  }
-  return found;
-}
 
 /** One part of a value. Each step is a key, a position, or fields that a list's item must have. */
 export function pick(value: JsonValue, steps: readonly JsonValue[]): JsonValue {
@@ -80,23 +71,4 @@ export function overlay(base: JsonValue | undefined, changes: JsonValue): JsonVa
     else merged.set(key, overlay(merged.get(key), value));
   }
   return Object.fromEntries(merged);
-}
-
-export function firstDifference(
-  want: JsonValue | undefined,
-  got: JsonValue | undefined,
-  path: string,
-): string | undefined {
-  const areLists = Array.isArray(want) && Array.isArray(got);
-  if (!areLists && !(isJsonObject(want) && isJsonObject(got))) {
-    const show = (value: unknown): string => JSON.stringify(value)?.slice(0, 200) ?? "nothing";
-    return want === got ? undefined : `${path}: expected ${show(want)}, got ${show(got)}`;
-  }
-  const [wanted, given] = [new Map(Object.entries(want)), new Map(Object.entries(got))];
-  for (const key of new Set([...wanted.keys(), ...given.keys()])) {
-    const step = areLists ? `[${key}]` : `.${key}`;
-    const found = firstDifference(wanted.get(key), given.get(key), path + step);
-    if (found) return found;
-  }
-  return undefined;
 }

@@ -3,8 +3,8 @@ import { once } from "node:events";
 import { createServer } from "node:https";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
+import { issueCertificate } from "@slipway/controller/x509";
 import type { JsonObject, JsonValue } from "@slipway/core";
-import { generate } from "selfsigned";
 
 type Review = Readonly<{ request: JsonObject }>;
 
@@ -17,9 +17,7 @@ export type Webhook = Readonly<{
 
 const base64 = (text: string) => Buffer.from(text).toString("base64");
 const LOOPBACK = "127.0.0.1";
-const IP_ADDRESS_NAME = 7;
-
-let keys: ReturnType<typeof generate> | undefined;
+const DAY_MS = 86_400_000;
 
 /** A conversion changes only the `apiVersion`. A `patch` is given as JSON, and sent encoded. */
 function responseTo(request: JsonObject, { patch, ...given }: JsonObject): JsonObject {
@@ -38,11 +36,9 @@ function responseTo(request: JsonObject, { patch, ...given }: JsonObject): JsonO
 
 /** `answer` is the response of each review, or text to send in place of the whole review. */
 export async function startWebhook(answer: JsonObject | string): Promise<Webhook> {
-  keys ??= generate([{ name: "commonName", value: "webhook" }], {
-    algorithm: "sha256",
-    extensions: [{ name: "subjectAltName", altNames: [{ type: IP_ADDRESS_NAME, ip: LOOPBACK }] }],
-  });
-  const { private: key, cert } = await keys;
+  const validity = { from: Date.now() - DAY_MS, to: Date.now() + DAY_MS };
+  const identity = { commonName: "webhook", hosts: [LOOPBACK], isAuthority: true };
+  const { key, cert } = issueCertificate({ ...identity, validity });
   const received: JsonValue[] = [];
   const server = createServer({ key, cert }, async (incoming, outgoing) => {
     const { request, ...type } = (await json(incoming)) as Review;

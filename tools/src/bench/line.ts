@@ -11,6 +11,9 @@ export interface BenchLine {
   [extra: string]: string | number | boolean | null;
 }
 
+/** The fields of a line that has nothing to compare with. */
+export const NO_PEER = { peer: null, peerName: null, ratio: null };
+
 export interface BenchOptions {
   /** The folder that holds `vectors/` and `manifests/`. */
   data: string;

@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { repositoryPath } from "../paths.js";
+import { SLIPWAY } from "../paths.js";
 
 const MAX_OUTPUT_BYTES = 256 * 1024 * 1024;
 
@@ -16,7 +16,7 @@ export function run(program: string, args: readonly string[]): Finished {
 
 /** Runs the built command, and throws unless it exits with 0. */
 export function slipway(...args: string[]): Finished {
-  const finished = run(process.execPath, [repositoryPath("apps/runtime/dist/bin.js"), ...args]);
+  const finished = run(process.execPath, [SLIPWAY, ...args]);
   if (!finished.ok) throw new Error(`slipway ${args.join(" ")} failed:\n${finished.stderr}`);
   return finished;
 }

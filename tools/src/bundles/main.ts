@@ -1,11 +1,13 @@
 // Applies each bundle of real manifests on the embedded target, and compares what is stored with
 // what kube-apiserver stored. A bundle is a folder beside a NAME.expected.jsonl.gz.
-import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { gunzipSync } from "node:zlib";
+import { firstDifference } from "../json.js";
+import { readJsonLines } from "../json-lines.js";
+import { withFolder } from "../temp-folder.js";
 import { applyExpecting, slipway } from "./command.js";
-import { firstDifference, moveStringDataOwnership, removeVolatile, type Stored } from "./stored.js";
+import { moveStringDataOwnership, removeVolatile, type Stored } from "./stored.js";
 
 const SUFFIX = ".expected.jsonl.gz";
 
@@ -18,11 +20,7 @@ function typeOf({ apiVersion, kind }: Stored): string {
 }
 
 function readExpected(bundle: string): Stored[] {
-  const text = gunzipSync(readFileSync(bundle + SUFFIX)).toString();
-  const objects: Stored[] = text
-    .trim()
-    .split("\n")
-    .map((line) => JSON.parse(line));
+  const objects = readJsonLines<Stored>(bundle + SUFFIX);
   for (const object of objects) if (object.kind === "Secret") moveStringDataOwnership(object);
   return objects;
 }
@@ -47,7 +45,7 @@ function check(bundle: string, state: string): (string | undefined)[] {
   const stored = readStored(new Set(expected.map(typeOf)), state);
   const comparisons = expected.map((object) => {
     const actual = stored.get(`${object.apiVersion} ${titleOf(object)}`);
-    const difference = firstDifference(actual, object);
+    const difference = firstDifference(object, actual);
     return difference && `${titleOf(object)}: ${difference}`;
   });
   return [...passes, ...comparisons];
@@ -62,15 +60,9 @@ if (!folder) {
 const totals = { passed: 0, failed: 0 };
 for (const file of readdirSync(folder).filter((name) => name.endsWith(SUFFIX))) {
   const name = file.slice(0, -SUFFIX.length);
-  const state = mkdtempSync(join(tmpdir(), "slipway-bundle-"));
-  let results: (string | undefined)[];
-  try {
-    results = check(join(folder, name), state);
-  } catch (error) {
-    results = [(error as Error).message];
-  } finally {
-    rmSync(state, { recursive: true, force: true });
-  }
+  const results = await withFolder(async (state) => check(join(folder, name), state)).catch(
+    (error: Error) => [error.message],
+  );
   const faults = results.filter(Boolean);
   for (const fault of faults) console.log(`FAIL ${name}: ${fault}`);
   console.log(`${name}: ${results.length - faults.length} of ${results.length}`);

@@ -1,4 +1,4 @@
-import { isJsonObject, type JsonObject, type JsonValue, jsonEqual } from "@slipway/core";
+import { isJsonObject, type JsonObject, type JsonValue } from "@slipway/core";
 
 export type Stored = JsonObject & {
   apiVersion: string;
@@ -37,24 +37,6 @@ export function moveStringDataOwnership({ metadata }: Stored): void {
     if (Object.keys(keys).length > 0) fields["f:data"] = keys;
     delete fields["f:stringData"];
   }
-}
-
-/** The first place at which two values differ. */
-export function firstDifference(
-  actual: JsonValue | undefined,
-  expected: JsonValue | undefined,
-  path = "",
-): string | undefined {
-  if (jsonEqual(actual, expected)) return undefined;
-  if (typeof actual === "object" && typeof expected === "object" && actual && expected) {
-    const [a, b] = [actual, expected] as [JsonObject, JsonObject];
-    for (const key of Object.keys({ ...a, ...b })) {
-      const difference = firstDifference(a[key], b[key], `${path}.${key}`);
-      if (difference) return difference;
-    }
-  }
-  const show = (value: JsonValue | undefined) => JSON.stringify(value)?.slice(0, 200) ?? "nothing";
-  return `${path || "the object"} is ${show(actual)}, and should be ${show(expected)}`;
 }
 
 function removeValue(tree: JsonValue, unwanted: JsonValue | undefined): void {

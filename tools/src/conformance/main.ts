@@ -1,6 +1,6 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { gunzipSync } from "node:zlib";
+import { readLines } from "../json-lines.js";
 
 /** A suite throws if the packages disagree with a case, which is one parsed line of a file. */
 interface Suite {
@@ -8,11 +8,6 @@ interface Suite {
 }
 
 const SUITES = ["merge", "selectors", "quantities", "rle"];
-
-function readLines(path: string): string[] {
-  const bytes = readFileSync(path);
-  return (path.endsWith(".gz") ? gunzipSync(bytes) : bytes).toString().split("\n");
-}
 
 function caseFiles(folder: string): string[] {
   if (!existsSync(folder)) return [];

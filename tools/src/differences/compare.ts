@@ -1,5 +1,5 @@
-import { isJsonObject, type JsonValue, jsonEqual } from "@slipway/core";
-import { dig } from "../api/scenario.js";
+import { isJsonObject, type JsonValue } from "@slipway/core";
+import { dig, firstDifference } from "../json.js";
 
 export type Answer = Readonly<{ code: number; body: JsonValue }>;
 
@@ -28,7 +28,7 @@ export function compare(ours: Answer, theirs: Answer, sent: JsonValue): Differen
     const [a = null, b = null] = [ours, theirs].map(({ body }) =>
       withoutChoices(body, "", isNameGenerated ? dig(body, "metadata.name") : undefined),
     );
-    const detail = firstDifference(a, b, "");
+    const detail = firstDifference(b, a);
     return detail ? { type: "stored", detail } : undefined;
   }
   const [a, b] = [causesOf(ours), causesOf(theirs)];
@@ -67,24 +67,4 @@ function withoutChoices(
   const isChosen =
     isAllocated || value === generatedName || UID.test(String(value)) || CHOSEN_BY_SERVER.test(key);
   return isChosen && value !== null ? "(chosen)" : value;
-}
-
-function firstDifference(
-  ours: JsonValue | undefined,
-  theirs: JsonValue | undefined,
-  path: string,
-): string | undefined {
-  if (jsonEqual(ours, theirs)) return undefined;
-  if (typeof ours !== "object" || typeof theirs !== "object" || !ours || !theirs) {
-    return `${path} is ${JSON.stringify(ours)}, not ${JSON.stringify(theirs)}`;
-  }
-  const [a, b] = [ours, theirs] as Record<string, JsonValue>[];
-  // Managed fields mostly differ because something else does.
-  const keys = Object.keys({ ...a, ...b }).sort(
-    (x, y) => Number(x === "metadata") - Number(y === "metadata"),
-  );
-  return (
-    keys.map((key) => firstDifference(a?.[key], b?.[key], `${path}.${key}`)).find(Boolean) ??
-    `${path} has another type`
-  );
 }

@@ -1,12 +1,15 @@
 // Edits valid objects at random, sends each as a dry-run create or update to Slipway and to the real
 // server that KUBECONFIG names, and prints where the answers differ. Run it under tools/kube-up.
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { startControlPlane } from "@slipway/runtime";
-import { connect, inParallel, type Open } from "../api/client.js";
+import { connect, type Open } from "../api/client.js";
+import { inParallel } from "../in-parallel.js";
+import { writeJsonLines } from "../json-lines.js";
 import { Random } from "../random.js";
+import { withFolder } from "../temp-folder.js";
 import { type Answer, compare, type Difference } from "./compare.js";
 import { describeEdit, type Edit, randomEdit } from "./edits.js";
 import { distinctRefusals } from "./refusals.js";
@@ -71,17 +74,19 @@ async function findDifferences(servers: Both<Open>, count: number): Promise<Diff
       results.filter((it) => !it.difference),
       subjects,
     );
-    writeFileSync(flags.record, refusals.map((it) => `${JSON.stringify(it)}\n`).join(""));
+    writeJsonLines(flags.record, refusals);
   }
   return results.flatMap(({ difference }) => difference ?? []);
 }
 
 const count = Number(flags.count);
 const plane = await startControlPlane();
-const folder = mkdtempSync(join(tmpdir(), "slipway-differences-"));
 try {
-  writeFileSync(join(folder, "kubeconfig"), plane.kubeconfig, { mode: 0o600 });
-  const findings = await findDifferences([connect(join(folder, "kubeconfig")), connect()], count);
+  const ours = await withFolder(async (folder) => {
+    writeFileSync(join(folder, "kubeconfig"), plane.kubeconfig, { mode: 0o600 });
+    return connect(join(folder, "kubeconfig"));
+  });
+  const findings = await findDifferences([ours, connect()], count);
   const blamed = findings.filter(({ type }) => type === "blamed").length;
   const serious = findings.length - blamed;
   console.log(
@@ -91,5 +96,4 @@ try {
     count > 0 && serious <= count * LIMITS.serious && blamed <= count * LIMITS.blamed ? 0 : 1;
 } finally {
   await plane.stop();
-  rmSync(folder, { recursive: true });
 }

@@ -3,7 +3,7 @@ import type { KubeObject } from "@slipway/client";
 import { type JsonObject, type JsonValue, sleep } from "@slipway/core";
 import { CORE_SCHEMA, load, mergeTag } from "js-yaml";
 import { type Open, readBytes } from "../api/client.js";
-import { dig } from "../api/scenario.js";
+import { dig } from "../json.js";
 import { repositoryPath } from "../paths.js";
 import { type Answer, HUNG_UP } from "./compare.js";
 import { type Schema, Schemas } from "./schemas.js";
@@ -52,7 +52,7 @@ export async function prepareSubjects(servers: Both<Open>): Promise<Subject[]> {
     const name = `valid-${index}`;
     const { apiVersion, kind } = given as KubeObject;
     const root = apiVersion.includes("/") ? `/apis/${apiVersion}` : `/api/${apiVersion}`;
-    const resources = dig(await once(servers[1], root), "resources") as {
+    const resources = dig(await getWhenServed(servers[1], root), "resources") as {
       kind: string;
       name: string;
       namespaced: boolean;
@@ -67,7 +67,7 @@ export async function prepareSubjects(servers: Both<Open>): Promise<Subject[]> {
     const collection = `${root}${scope}/${resource?.name}`;
     const schemas =
       documents.get(root) ??
-      new Schemas((await once(servers[1], `/openapi/v3${root}`)) as JsonObject);
+      new Schemas((await getWhenServed(servers[1], `/openapi/v3${root}`)) as JsonObject);
     documents.set(root, schemas);
     subjects.push({
       object,
@@ -115,7 +115,7 @@ async function store(
     const path = `${collection}/${dig(object, "metadata.name")}`;
     const found = await send(open, "GET", path);
     if (found.code === 200) return found.body;
-    await once(open, collection);
+    await getWhenServed(open, collection);
     const { code, body } = await send(open, "POST", collection, object);
     if (code !== 201) throw new Error(`${path} was refused: ${dig(body, "message")}`);
     return body;
@@ -124,7 +124,7 @@ async function store(
 }
 
 /** What a path has, once it is served: that of a new CRD takes a moment. */
-async function once(open: Open, path: string): Promise<JsonValue> {
+async function getWhenServed(open: Open, path: string): Promise<JsonValue> {
   for (let tries = 0; tries < MAX_TRIES; tries++) {
     const { code, body } = await send(open, "GET", path);
     if (code === 200) return body;

@@ -1,14 +1,12 @@
 // Writes the kinds of @slipway/client. Needs a real API server, and a build made after kinds.js:
 //   tools/kube-up node tools/dist/generate/client-kinds.js
-import { writeFileSync } from "node:fs";
 import { apiVersionOf, connect, type Resource } from "@slipway/client";
-import { repositoryPath } from "../paths.js";
 import { nullableFields } from "./client-nulls.js";
 import { nameTypes, type Schema, typeOf } from "./client-types.js";
 import { fetchOpenApi } from "./openapi.js";
+import { writeGenerated } from "./write-generated.js";
 
-const HEADER = `// Generated from Kubernetes 1.34 by tools/src/generate/client-kinds.ts. Do not edit.
-import type { JsonValue } from "@slipway/core";
+const IMPORTS = `import type { JsonValue } from "@slipway/core";
 import type { BuiltinKind, Enum } from "../builtin.js";
 import type { ObjectMeta } from "../object.js";`;
 
@@ -72,5 +70,5 @@ function declare(id: string, name: string): string {
   return `${type}\nexport const ${name}: BuiltinKind<${name}> = ${value};`;
 }
 
-const source = [HEADER, ...[...names].map(([id, name]) => declare(id, name))].join("\n");
-writeFileSync(repositoryPath("packages/client/src/generated/kinds.ts"), `${source}\n`);
+const source = [IMPORTS, ...[...names].map(([id, name]) => declare(id, name))].join("\n");
+writeGenerated("packages/client/src/generated/kinds.ts", "client-kinds.ts", source);

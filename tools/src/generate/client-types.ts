@@ -1,4 +1,5 @@
 // Declares the schemas of Kubernetes' OpenAPI documents as TypeScript types.
+import { capitalise, shortName } from "./names.js";
 
 export type Schema = {
   $ref?: string;
@@ -34,9 +35,6 @@ const SCALARS: Record<string, string> = {
   integer: "number",
   number: "number",
 };
-
-const shortName = (id: string) => id.slice(id.lastIndexOf(".") + 1);
-const capitalise = (word: string) => word.charAt(0).toUpperCase() + word.slice(1);
 
 function targetOf(schema: Schema): string | undefined {
   return (schema.allOf?.[0] ?? schema).$ref?.split("/").at(-1);

@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { repositoryPath } from "../paths.js";
+import { capitalise, shortName } from "./names.js";
 
 type GoField = {
   name: string;
@@ -15,8 +16,6 @@ type Structs = Map<string, GoField[]>;
 
 const MODIFIERS = /^(?:\*|\[\]|map\[string\])*/;
 const baseOf = (type: string) => type.replace(MODIFIERS, "");
-const shortName = (name: string) => name.slice(name.lastIndexOf(".") + 1);
-const capitalise = (word: string) => word.charAt(0).toUpperCase() + word.slice(1);
 
 /** The structs that the given kinds reach, under short names, and the struct of each kind. */
 export function readStructs(kinds: string[]): { roots: Record<string, string>; structs: Structs } {

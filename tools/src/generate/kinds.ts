@@ -1,9 +1,9 @@
 // Writes what the runtime knows of the built-in kinds. Needs Go, and a real API server:
 //   tools/kube-up node tools/dist/generate/kinds.js
-import { mkdirSync, writeFileSync } from "node:fs";
-import { repositoryPath } from "../paths.js";
+
 import { declareTypes, readStructs, structTable } from "./kinds-structs.js";
 import { fetchFromServer, fetchOpenApi } from "./openapi.js";
+import { writeGenerated } from "./write-generated.js";
 
 type ListedResource = {
   name: string;
@@ -28,10 +28,7 @@ const FOLDERS = {
 type Output = keyof typeof FOLDERS;
 
 function write(name: Output, source: string): void {
-  const folder = repositoryPath(`apps/runtime/src/${FOLDERS[name]}/generated`);
-  const header = "// Generated from Kubernetes 1.34 by tools/src/generate/kinds.ts. Do not edit.";
-  mkdirSync(folder, { recursive: true });
-  writeFileSync(`${folder}/${name}.ts`, `${header}\n${source}\n`);
+  writeGenerated(`apps/runtime/src/${FOLDERS[name]}/generated/${name}.ts`, "kinds.ts", source);
 }
 
 /** JSON in a string costs nothing until it is parsed. One entry a line keeps diffs readable. */

@@ -1,7 +1,6 @@
 // Writes the roles and bindings that a new kube-apiserver creates. Run it under `tools/kube-up`.
-import { mkdirSync, writeFileSync } from "node:fs";
 import { connect, expectReply } from "../api/client.js";
-import { repositoryPath } from "../paths.js";
+import { writeGenerated } from "./write-generated.js";
 
 const KINDS = ["ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding"];
 const API_VERSION = "rbac.authorization.k8s.io/v1";
@@ -22,10 +21,8 @@ for (const kind of KINDS) {
     lines.push(JSON.stringify(object));
   }
 }
-const folder = repositoryPath("apps/runtime/src/auth/generated");
-const notice = "// Generated from Kubernetes 1.34 by tools/src/generate/roles.ts. Do not edit.";
-mkdirSync(folder, { recursive: true });
-writeFileSync(
-  `${folder}/roles.ts`,
-  `${notice}\nexport const json: string = \`[\n${lines.join(",\n")}\n]\`;\n`,
+writeGenerated(
+  "apps/runtime/src/auth/generated/roles.ts",
+  "roles.ts",
+  `export const json: string = \`[\n${lines.join(",\n")}\n]\`;`,
 );

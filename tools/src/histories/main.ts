@@ -1,11 +1,10 @@
 // Plays seeded histories on Slipway's controllers and on Kubernetes', and compares them after each step.
 //   KUBE_NODES=0 tools/kube-up node tools/dist/histories/main.js [--seed TEXT] [--count N] [--steps N]
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
+
 import { isDeepStrictEqual, parseArgs } from "node:util";
 import { type Cluster, connect } from "@slipway/client";
 import { startControlPlane } from "@slipway/runtime";
-import { withFolder } from "../bench/servers.js";
+import { inParallel } from "../in-parallel.js";
 import { type History, historyOf } from "./history.js";
 import { play } from "./play.js";
 import { watchForQuiet } from "./quiet.js";
@@ -29,12 +28,9 @@ async function playerOn(cluster: Cluster) {
     play(history, { cluster, namespace, settle: () => quiet(namespace) });
 }
 
-const plane = await startControlPlane({ nodes: 0 });
-const embedded = await withFolder((folder) => {
-  writeFileSync(join(folder, "kubeconfig"), plane.kubeconfig);
-  return connect({ kubeconfig: join(folder, "kubeconfig") });
-});
 if (!process.env.KUBE_URL) throw new Error("Run this under KUBE_NODES=0 tools/kube-up.");
+const plane = await startControlPlane({ nodes: 0 });
+const embedded = await connect({ kubeconfig: plane.kubeconfig });
 const players = await Promise.all([embedded, await connect()].map(playerOn));
 
 /** Prints the first step after which the two differ. */
@@ -52,12 +48,11 @@ async function agrees(number: number): Promise<boolean> {
   return true;
 }
 
-const waiting = Array(Number(values.count)).keys();
+const numbers = [...Array(Number(values.count)).keys()];
 let differing = 0;
-async function work(): Promise<void> {
-  for (const number of waiting) if (!(await agrees(number))) differing++;
-}
-await Promise.all(Array.from({ length: AT_ONCE }, work));
+await inParallel(numbers, AT_ONCE, async (number) => {
+  if (!(await agrees(number))) differing++;
+});
 console.log(`${differing} of ${values.count} histories differ`);
 stopping.abort();
 await plane.stop();

@@ -3,10 +3,12 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { startControlPlane } from "@slipway/runtime";
-import { withFolder, withKubernetes } from "../bench/servers.js";
 import { repositoryPath } from "../paths.js";
+import { withKubernetes } from "../servers.js";
+import { withFolder } from "../temp-folder.js";
 import pods from "./conformance-pods.js";
-import { buildProgram, runProgram } from "./ginkgo.js";
+import { runGinkgo } from "./ginkgo.js";
+import { buildProgram } from "./go-program.js";
 import type { Result, Suite } from "./suite.js";
 
 const NODES = 3;
@@ -64,5 +66,5 @@ function runSpecs(specs: readonly string[], kubeconfig: string): Promise<Result[
   });
   const args = ["--provider=skeleton", `--kubeconfig=${kubeconfig}`, ...focus];
   // What the suite gathers after a failure comes from kubelets.
-  return runProgram("conformance", [...args, "--dump-logs-on-failure=false"], {});
+  return runGinkgo("conformance", [...args, "--dump-logs-on-failure=false"], {});
 }

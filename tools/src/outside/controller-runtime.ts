@@ -1,9 +1,10 @@
 // Those of controller-runtime's own tests that start an envtest.
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
-import { envtestAssets } from "../bench/servers.js";
 import { repositoryPath } from "../paths.js";
-import { buildProgram, runProgram } from "./ginkgo.js";
+import { envtestAssets } from "../servers.js";
+import { runGinkgo } from "./ginkgo.js";
+import { buildProgram } from "./go-program.js";
 import { runGoTests } from "./go-tests.js";
 import type { Suite } from "./suite.js";
 
@@ -54,7 +55,7 @@ export const controllerRuntime: Suite = {
       const options = { cwd: join(sources.trim(), "pkg", name), env };
       const results = await (name === APIUTIL
         ? runGoTests(programOf(name), [`-test.skip=${SKIPPED}`, `-test.run=${focus}`], options)
-        : runProgram(programOf(name), focus ? [`--ginkgo.focus=${focus}`] : [], options));
+        : runGinkgo(programOf(name), focus ? [`--ginkgo.focus=${focus}`] : [], options));
       for (const result of results) report({ ...result, name: `${name}: ${result.name}` });
     }
   },

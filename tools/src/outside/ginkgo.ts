@@ -1,14 +1,12 @@
-// Building and running Go test programs that use Ginkgo.
-import { execFileSync, type SpawnOptions, spawn } from "node:child_process";
-import { once } from "node:events";
+// Running Go test programs that use Ginkgo.
+
+import type { SpawnOptions } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
-import { withFolder } from "../bench/servers.js";
-import { repositoryPath } from "../paths.js";
+import { withFolder } from "../temp-folder.js";
+import { runProgram, withCrash } from "./go-program.js";
 import type { Result } from "./suite.js";
 
-const CACHE = join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "slipway-outside");
 const OUTPUT_KEPT = 2000;
 
 type SpecReport = Readonly<{
@@ -19,38 +17,22 @@ type SpecReport = Readonly<{
   Failure?: Readonly<{ Message: string; Location: { FileName: string; LineNumber: number } }>;
 }>;
 
-export function programPath(name: string): string {
-  return join(CACHE, `${name}.test`);
-}
-
-/** Without optimisation, which halves the build. Go skips what is up to date. */
-export function buildProgram(module: string, goPackage: string, name: string): void {
-  const flags = ["-gcflags=all=-N -l", "-ldflags=-s -w", "-vet=off"];
-  execFileSync("go", ["test", "-c", ...flags, "-o", programPath(name), goPackage], {
-    cwd: repositoryPath(`tools/outside/${module}`),
-    stdio: ["ignore", "ignore", "inherit"],
-  });
-}
-
 /** A result for each spec that ran, and a failure for a set-up that failed or a program that died. */
-export function runProgram(name: string, args: readonly string[], options: SpawnOptions) {
+export function runGinkgo(name: string, args: readonly string[], options: SpawnOptions) {
   return withFolder(async (folder): Promise<Result[]> => {
     const file = join(folder, "report.json");
     const flags = [`--ginkgo.json-report=${file}`, "--ginkgo.no-color", ...args];
-    const child = spawn(programPath(name), flags, { cwd: folder, ...options });
-    let output = "";
-    for (const stream of [child.stdout, child.stderr]) {
-      stream?.on("data", (chunk) => {
-        output = (output + chunk).slice(-OUTPUT_KEPT);
-      });
-    }
-    const [code] = await once(child, "close");
+    const { code, output } = await runProgram(
+      name,
+      flags,
+      { cwd: folder, ...options },
+      OUTPUT_KEPT,
+    );
     const suites: { SpecReports: SpecReport[] | null }[] = existsSync(file)
       ? JSON.parse(readFileSync(file, "utf8"))
       : [];
     const results = suites.flatMap(({ SpecReports }) => SpecReports ?? []).flatMap(resultOf);
-    const isExplained = code === 0 || results.some(({ failure }) => failure !== undefined);
-    return isExplained ? results : [...results, { name, failure: output }];
+    return withCrash(results, code, { name, failure: output });
   });
 }
 

@@ -1,5 +1,5 @@
 import { type Key, type Labels, parseSelector, type Selector } from "@slipway/bimultimap";
-import { inBatches, seededRandom, times } from "../compare.js";
+import { inBatches, seededRandom, times } from "../inputs.js";
 
 export type Pod = Key & Readonly<{ labels: Labels }>;
 export type Service = Key & Readonly<{ text: string; selector: Selector }>;

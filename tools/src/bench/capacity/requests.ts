@@ -2,6 +2,7 @@ import type {
   PolicySpec,
   ReservationSpec,
 } from "../../../../apps/runtime/dist/capacity/api/kinds.js";
+import { seededRandom } from "../inputs.js";
 
 export const POOL = "gpus";
 export const CAPACITY = { cpu: 512, "nvidia.com/gpu": 64 };
@@ -30,11 +31,7 @@ const CONTESTED_HOURS = 336;
 export type Mix = "mixed" | "earliest-fit";
 
 export function requests(mix: Mix, count: number): ReservationSpec[] {
-  let state = 1;
-  const random = (bound: number): number => {
-    state = (state * 48271) % 2147483647;
-    return state % bound;
-  };
+  const random = seededRandom();
   const at = (hours: number): string => new Date(FIRST_HOUR + hours * HOUR).toISOString();
 
   return Array.from({ length: count }, (_, index) => {

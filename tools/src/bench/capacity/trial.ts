@@ -1,6 +1,3 @@
-import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { monitorEventLoopDelay } from "node:perf_hooks";
 import { setTimeout as delay } from "node:timers/promises";
 import {
@@ -16,6 +13,8 @@ import {
 } from "../../../../apps/runtime/dist/control-plane/embedded.js";
 import { sharedPool } from "../../../../apps/runtime/dist/control-plane/shared-pool.js";
 import { openStore } from "../../../../apps/runtime/dist/store/state-folder.js";
+import { inParallel } from "../../in-parallel.js";
+import { withFolder } from "../../temp-folder.js";
 import { CAPACITY, POOL, TEAMS } from "./requests.js";
 
 const CLIENTS = 32;
@@ -42,20 +41,19 @@ export type Trial = Readonly<{
 }>;
 
 /** Sends the requests to a new state folder. For `stored`, no capacity controller runs. */
-export async function runTrial(load: Load, goal: Goal): Promise<Trial> {
-  const folder = await mkdtemp(join(tmpdir(), "slipway-bench-"));
-  const store = await openStore(folder);
-  const embedded = await openEmbedded({
-    pool: sharedPool(load.workers),
-    store,
-    mode: goal === "stored" ? "copy" : "plain",
+export function runTrial(load: Load, goal: Goal): Promise<Trial> {
+  return withFolder(async (folder) => {
+    const embedded = await openEmbedded({
+      pool: sharedPool(load.workers),
+      store: await openStore(folder),
+      mode: goal === "stored" ? "copy" : "plain",
+    });
+    try {
+      return await measure(embedded, load, goal);
+    } finally {
+      await embedded.close();
+    }
   });
-  try {
-    return await measure(embedded, load, goal);
-  } finally {
-    await embedded.close();
-    await rm(folder, { recursive: true });
-  }
 }
 
 async function measure(
@@ -76,18 +74,15 @@ async function measure(
     else if (previous) answered.add(key);
   });
 
-  const queue = specs.entries();
-  async function send(): Promise<void> {
-    for (const [index, spec] of queue) {
-      const metadata = { namespace: TEAMS[index % TEAMS.length], name: `run-${index}` };
-      const object = { apiVersion: API_VERSION, kind: RESERVATIONS.kind, metadata, spec };
-      await cluster.apply(RESERVATIONS, object, WRITE);
-    }
+  async function send(spec: ReservationSpec, index: number): Promise<void> {
+    const metadata = { namespace: TEAMS[index % TEAMS.length], name: `run-${index}` };
+    const object = { apiVersion: API_VERSION, kind: RESERVATIONS.kind, metadata, spec };
+    await cluster.apply(RESERVATIONS, object, WRITE);
   }
   const delays = monitorEventLoopDelay({ resolution: 1 });
   delays.enable();
   const [startedAt, cpuBefore] = [performance.now(), process.cpuUsage()];
-  await Promise.all(Array.from({ length: CLIENTS }, send));
+  await inParallel(specs, CLIENTS, send);
   while (goal === "answered" && answered.size < specs.length) await delay(POLL_MS);
   const elapsedMs = performance.now() - startedAt;
   const { user, system } = process.cpuUsage(cpuBefore);

@@ -1,7 +1,9 @@
 // How soon Deployments become available on a whole cluster. Both sides are durable, and have the same Nodes.
-import type { BenchLine, BenchOptions } from "../line.js";
+
+import { withKubernetes, withServe } from "../../servers.js";
+import { withFolder } from "../../temp-folder.js";
+import { type BenchLine, type BenchOptions, NO_PEER } from "../line.js";
 import { median } from "../measure.js";
-import { withFolder, withKubernetes, withServe } from "../servers.js";
 import { rollOut, type Size } from "./roll-out.js";
 
 const ROUNDS = 3;
@@ -35,7 +37,7 @@ async function* atScale(): AsyncGenerator<BenchLine> {
     const pods = size.deployments * size.replicas;
     const { elapsedMs, peakMb } = await onSlipway(size);
     const line = { case: `${pods}-pods`, unit: "ms/Pod", ours: elapsedMs / pods };
-    yield { ...line, peer: null, peerName: null, ratio: null, nodes: size.nodes, peakMb };
+    yield { ...line, ...NO_PEER, nodes: size.nodes, peakMb };
   }
 }
 

@@ -1,5 +1,7 @@
 import { connect } from "@slipway/client";
 import { Deployment, Pod } from "@slipway/client/kinds";
+import { inParallel } from "../../in-parallel.js";
+import { times } from "../inputs.js";
 
 export type Size = Readonly<{ nodes: number; deployments: number; replicas: number }>;
 
@@ -22,14 +24,12 @@ export async function rollOut(kubeconfig: string, size: Size): Promise<number> {
     }
   }
 
-  const numbers = Array(size.deployments).keys();
-  async function createSome(): Promise<void> {
-    for (const number of numbers) await cluster.create(Deployment, deployment(number, size));
-  }
+  const deployments = times(size.deployments, (number) => deployment(number, size));
+  const createAll = () => inParallel(deployments, AT_ONCE, (it) => cluster.create(Deployment, it));
 
   try {
     const startedAt = performance.now();
-    await Promise.all([untilAvailable(), ...Array.from({ length: AT_ONCE }, createSome)]);
+    await Promise.all([untilAvailable(), createAll()]);
     const elapsedMs = performance.now() - startedAt;
 
     let running = 0;

@@ -2,11 +2,11 @@ import { execFileSync } from "node:child_process";
 import { type Cluster, conditionOf, connect } from "@slipway/client";
 import { ConfigMap, Namespace } from "@slipway/client/kinds";
 import { Informer } from "@slipway/controller";
-import { inParallel } from "../../api/client.js";
-import { times } from "../compare.js";
+import { inParallel } from "../../in-parallel.js";
+import { withKubernetes } from "../../servers.js";
+import { times } from "../inputs.js";
 import type { BenchLine } from "../line.js";
 import { median } from "../measure.js";
-import { withKubernetes } from "../servers.js";
 import { buildSides, installWidgets, PEER_NAME, type Side, withSide } from "./sides.js";
 import { Widget } from "./widgets.js";
 

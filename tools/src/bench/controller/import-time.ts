@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { repositoryPath } from "../../paths.js";
-import { times } from "../compare.js";
+import { times } from "../inputs.js";
 import type { BenchLine } from "../line.js";
 import { median } from "../measure.js";
 

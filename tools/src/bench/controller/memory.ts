@@ -1,9 +1,10 @@
 import { connect } from "@slipway/client";
 import { ConfigMap } from "@slipway/client/kinds";
-import { inParallel } from "../../api/client.js";
-import { times } from "../compare.js";
+import { inParallel } from "../../in-parallel.js";
+import { withServe } from "../../servers.js";
+import { withFolder } from "../../temp-folder.js";
+import { times } from "../inputs.js";
 import type { BenchLine } from "../line.js";
-import { withFolder, withServe } from "../servers.js";
 import { buildSides, installWidgets, PEER_NAME, type Side, withSide } from "./sides.js";
 import { Widget } from "./widgets.js";
 

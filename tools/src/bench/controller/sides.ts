@@ -1,12 +1,12 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { type Cluster, conditionOf } from "@slipway/client";
 import { CustomResourceDefinition } from "@slipway/client/kinds";
 import { manifestsFor } from "@slipway/controller";
+import { peakMbOf } from "../../servers.js";
 import { buildGoPeer } from "../measure.js";
 import { widgetController } from "./widgets.js";
 
@@ -56,8 +56,7 @@ export async function withSide<Result>(
       },
       async memory() {
         const { heapBytes } = await ask("heap");
-        const peak = /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, "utf8"));
-        return { heapMb: heapBytes / 2 ** 20, peakMb: Number(peak?.[1]) / 1024 };
+        return { heapMb: heapBytes / 2 ** 20, peakMb: peakMbOf([child.pid]) };
       },
     });
   } finally {

@@ -1,16 +1,7 @@
 import { DependencyGraph, type GraphEdge, type GraphNode, type Schedule } from "@slipway/dep-tree";
 import { Graph } from "graph-data-structure";
-import {
-  compare,
-  inBatches,
-  memoryPerItem,
-  retained,
-  SIZES,
-  sampler,
-  seededRandom,
-  summarised,
-  times,
-} from "../compare.js";
+import { compare, memoryPerItem, retained, SIZES, sampler, summarised } from "../compare.js";
+import { inBatches, seededRandom, times } from "../inputs.js";
 import type { BenchOptions } from "../line.js";
 
 /** `pending` is for the peer, which so counts prerequisites without a lookup of its own. */

@@ -7,8 +7,8 @@ import {
   SIZES,
   sampler,
   summarised,
-  times,
 } from "../compare.js";
+import { times } from "../inputs.js";
 import type { BenchOptions } from "../line.js";
 import { buildGoPeer } from "../measure.js";
 import { startPeer } from "../peer.js";

@@ -1,17 +1,15 @@
 import { type Amount, type Interval, Timeline } from "@slipway/rle-alloc";
 import {
   compare,
-  inBatches,
   measure,
   memoryPerItem,
   retained,
   type Sampler,
   SIZES,
   sampler,
-  seededRandom,
   summarised,
-  times,
 } from "../compare.js";
+import { inBatches, seededRandom, times } from "../inputs.js";
 import type { BenchOptions } from "../line.js";
 import { prepareYarn } from "./yarn.js";
 

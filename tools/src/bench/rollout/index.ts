@@ -3,7 +3,7 @@
 import { join } from "node:path";
 import { run as runProgram } from "../../bundles/command.js";
 import { repositoryPath } from "../../paths.js";
-import type { BenchLine, BenchOptions } from "../line.js";
+import { type BenchLine, type BenchOptions, NO_PEER } from "../line.js";
 import type { RehearsalTrial } from "./rehearsal-trial.js";
 import type { Applied, Trial } from "./trial.js";
 
@@ -53,8 +53,7 @@ function rehearsal(data: string): BenchLine {
   ]);
   if (!ok) throw new Error(`The rehearsal could not be measured:\n${stderr}`);
   const { ms, planMs }: RehearsalTrial = JSON.parse(stdout);
-  const alone = { peer: null, peerName: null, ratio: null };
-  return { case: REHEARSAL.name, unit: "ms", ours: ms, ...alone, planMs, pods: REHEARSAL.pods };
+  return { case: REHEARSAL.name, unit: "ms", ours: ms, ...NO_PEER, planMs, pods: REHEARSAL.pods };
 }
 
 export async function* run({ data, wants }: BenchOptions): AsyncIterable<BenchLine> {

@@ -1,8 +1,10 @@
 // Rehearses a bundle against the cluster that tools/kube-up has started, once that is full of Pods.
 // Usage: rehearsal-trial.js BUNDLE PODS. Prints a `RehearsalTrial` as JSON.
+
 import { writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { applyExpecting, slipway } from "../../bundles/command.js";
+import { median } from "../measure.js";
 
 const REPEATS = 3;
 
@@ -27,8 +29,7 @@ applyExpecting("created", "-f", pods, "--timeout", "15m", "--kubeconfig", kubeco
 /** A false alarm exits with 1, which ends the trial. */
 function medianMs(...flags: string[]): number {
   const plan = () => slipway("plan", "-f", bundle, "--kubeconfig", kubeconfig, ...flags).ms;
-  const times = Array.from({ length: REPEATS }, plan).sort((a, b) => a - b);
-  return times[Math.floor(REPEATS / 2)] as number;
+  return median(Array.from({ length: REPEATS }, plan));
 }
 
 const trial: RehearsalTrial = {

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
+import { envtestAssets } from "../../servers.js";
 import type { BenchLine } from "../line.js";
 import { buildGoPeer, median } from "../measure.js";
-import { envtestAssets } from "../servers.js";
 
 const ROUNDS = 5;
 

@@ -1,4 +1,4 @@
-import type { BenchLine, BenchOptions } from "../line.js";
+import { type BenchLine, type BenchOptions, NO_PEER } from "../line.js";
 import { envtestStartAndStop } from "./envtest.js";
 import { whileMergingLargeCrd } from "./large-crd.js";
 import { runTool } from "./run-load.js";
@@ -8,7 +8,7 @@ import { againstKubernetes, againstNoPool, withPolicies } from "./throughput.js"
 async function* libraryStart(): AsyncGenerator<BenchLine> {
   const times = await runTool<Record<string, number>>("bench/runtime/library-start.js", []);
   for (const [state, ours] of Object.entries(times)) {
-    yield { case: `library-${state}`, unit: "ms", ours, peer: null, peerName: null, ratio: null };
+    yield { case: `library-${state}`, unit: "ms", ours, ...NO_PEER };
   }
 }
 

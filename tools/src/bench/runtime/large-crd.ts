@@ -1,7 +1,8 @@
 import { connect, expectReply } from "../../api/client.js";
 import { configMap, largeCrd } from "../../api/load-objects.js";
+import { type RunningServer, withServe } from "../../servers.js";
+import { withFolder } from "../../temp-folder.js";
 import type { BenchLine } from "../line.js";
-import { type RunningServer, withFolder, withServe } from "../servers.js";
 
 const ROUNDS = 10;
 const CRD_PATH = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/giants.example.com";

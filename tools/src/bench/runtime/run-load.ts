@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import type { LoadResult } from "../../api/load.js";
 import { repositoryPath } from "../../paths.js";
-import type { RunningServer } from "../servers.js";
+import type { RunningServer } from "../../servers.js";
 
 /** Runs one of the built tools in a process of its own, and parses what it prints. */
 export async function runTool<Result>(script: string, args: string[], env = {}): Promise<Result> {

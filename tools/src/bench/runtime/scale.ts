@@ -1,17 +1,20 @@
 import { execFileSync } from "node:child_process";
 import { statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { connect, expectReply, inParallel } from "../../api/client.js";
+import { connect, expectReply } from "../../api/client.js";
 import { configMap } from "../../api/load-objects.js";
-import type { BenchLine } from "../line.js";
-import { type RunningServer, SLIPWAY, withFolder, withServe } from "../servers.js";
+import { inParallel } from "../../in-parallel.js";
+import { SLIPWAY } from "../../paths.js";
+import { type RunningServer, withServe } from "../../servers.js";
+import { withFolder } from "../../temp-folder.js";
+import { times } from "../inputs.js";
+import { type BenchLine, NO_PEER } from "../line.js";
 import { runLoad } from "./run-load.js";
 
 const PATH = "/api/v1/namespaces/default/configmaps";
 const TIMED_WRITES = 5000;
-const NO_PEER = { peer: null, peerName: null, ratio: null };
 
-const range = (length: number): number[] => Array.from({ length }, (_, index) => index);
+const range = (length: number): number[] => times(length, (index) => index);
 
 /** Fills a server, then times changes spread over all of its objects. Gives writes a second. */
 async function fillAndChange({ kubeconfig }: RunningServer, count: number): Promise<number> {

@@ -1,7 +1,8 @@
 import type { LoadResult } from "../../api/load.js";
+import { type RunningServer, withKubernetes, withServe } from "../../servers.js";
+import { withFolder } from "../../temp-folder.js";
 import type { BenchLine } from "../line.js";
 import { median } from "../measure.js";
-import { type RunningServer, withFolder, withKubernetes, withServe } from "../servers.js";
 import { installPolicies } from "./policies.js";
 import { runLoad } from "./run-load.js";
 

@@ -1,6 +1,7 @@
 import { apply, type MergeType, Schema, type State } from "@slipway/smd-merge";
-import { alternate, type Sampler, sampler, times } from "../compare.js";
-import type { BenchLine } from "../line.js";
+import { alternate, type Sampler, sampler } from "../compare.js";
+import { times } from "../inputs.js";
+import { type BenchLine, NO_PEER } from "../line.js";
 
 export const SCALING_CASE = "keyed-list-scaling";
 
@@ -38,9 +39,7 @@ export async function measureScaling(): Promise<BenchLine> {
     case: SCALING_CASE,
     unit: "ms for 100,000 items",
     ours: large.nanos / 1e6,
-    peer: null,
-    peerName: null,
-    ratio: null,
+    ...NO_PEER,
     tenThousandItems: small.nanos / 1e6,
     growth: large.nanos / small.nanos,
   };

@@ -1,14 +1,11 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { get } from "node:https";
-import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
-import { repositoryPath } from "../paths.js";
-
-export const SLIPWAY = repositoryPath("apps/runtime/dist/bin.js");
+import { repositoryPath, SLIPWAY } from "./paths.js";
 
 // kubectl may be beside the servers rather than on the path.
 const { KUBEBUILDER_ASSETS, PATH } = process.env;
@@ -35,18 +32,8 @@ export type RunningServer = Readonly<{
   peakMb(): number;
 }>;
 
-export async function withFolder<Result>(
-  use: (folder: string) => Promise<Result>,
-): Promise<Result> {
-  const folder = mkdtempSync(join(tmpdir(), "slipway-bench-"));
-  try {
-    return await use(folder);
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
-  }
-}
-
-function peakMbOf(pids: readonly (number | string | undefined)[]): number {
+/** The peak resident memory of these processes together. Linux only. */
+export function peakMbOf(pids: readonly (number | string | undefined)[]): number {
   const peaks = pids.map((pid) =>
     /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8")),
   );
