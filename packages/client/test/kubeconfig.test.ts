@@ -50,6 +50,7 @@ test.each([
   [kubeconfig(SERVER, { token: "t", username: "u" }), /both a token and a username/],
   [kubeconfig(SERVER, { "client-certificate-data": base64(pem("ann.crt")) }), /no client-key/],
   [kubeconfig(SERVER, { "as-groups": ["ops"] }), /no user to act as/],
+  [kubeconfig(SERVER, { "auth-provider": { name: "oidc" } }), /auth-provider. Use an exec plugin/],
 ])("a mistake in a kubeconfig is refused by name (%#)", async (config, message) => {
   const failure = { code: "INVALID_KUBECONFIG", message: expect.stringMatching(message) };
   await expect(open(config)).rejects.toMatchObject(failure);

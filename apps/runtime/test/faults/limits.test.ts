@@ -1,12 +1,15 @@
 import { once } from "node:events";
+import { truncateSync } from "node:fs";
+import { connect } from "node:net";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { VOLATILE_STORE } from "../../dist/store/store.js";
 import { definition } from "../kinds/helpers.ts";
-import { eventually, startServe, tempFolder } from "../support/cli.ts";
+import { eventually, slipway, startServe, tempFolder } from "../support/cli.ts";
 import { configMap, httpClient, startPlane } from "../support/plane.ts";
 
 const PATH = "/api/v1/namespaces/default/configmaps";
+const CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
 const type = (name) => ({ type: `application/${name}` });
 
 test("input past a limit is refused by a server with little memory, which then goes on", async () => {
@@ -61,11 +64,7 @@ test("a CEL rule that works too hard is refused by a server with little memory",
     items: { type: "integer" },
     "x-kubernetes-validations": [{ rule: "self.all(a, self.all(b, a == b))" }],
   });
-  const defined = await http.send(
-    "POST",
-    "/apis/apiextensions.k8s.io/v1/customresourcedefinitions",
-    crd,
-  );
+  const defined = await http.send("POST", CRDS, crd);
   expect(defined.code, defined.body.message).toBe(201);
 
   const create = (length) => {
@@ -158,4 +157,143 @@ test("a refusal lists at most a thousand faults", async () => {
   const pod = { metadata: { name: "a" }, spec: { containers: Array(2000).fill({}) } };
   const reply = await httpClient(kubeconfig).send("POST", "/api/v1/namespaces/default/pods", pod);
   expect(reply.body.details.causes).toHaveLength(1000);
+});
+
+test.each([
+  ["long", `true${" ".repeat(100_000)}`, /exceeds limit: 100000/],
+  ["deep", `${"(".repeat(65)}true${")".repeat(65)}`, /exceeded: 64/],
+])("a CRD with a rule that is too %s is refused", async (_, rule, message) => {
+  const { http } = await startPlane();
+  const crd = definition({ type: "string", "x-kubernetes-validations": [{ rule }] });
+  expect((await http.send("POST", CRDS, crd)).body).toMatchObject({
+    code: 422,
+    message: expect.stringMatching(message),
+  });
+});
+
+test("a printer column whose path has more than 1,024 characters is empty", async () => {
+  const { http } = await startPlane();
+  const keys = ["a".repeat(1024 - ".spec.".length), "b".repeat(1025 - ".spec.".length)];
+  const crd = definition({ type: "object", additionalProperties: { type: "string" } });
+  crd.spec.versions[0].additionalPrinterColumns = keys.map((key) => ({
+    name: key[0],
+    type: "string",
+    jsonPath: `.spec.${key}`,
+  }));
+  await http.send("POST", CRDS, crd);
+  const path = "/apis/example.com/v1/widgets";
+  const spec = Object.fromEntries(keys.map((key) => [key, "shown"]));
+  const widget = { apiVersion: "example.com/v1", kind: "Widget", metadata: { name: "w" }, spec };
+  await eventually(async () => expect((await http.send("POST", path, widget)).code).toBe(201));
+  const headers = { accept: "application/json;as=Table;v=v1;g=meta.k8s.io" };
+  const { body } = await http.send("GET", path, undefined, { headers });
+  expect(body.rows[0].cells).toEqual(["w", "shown", null]);
+});
+
+/** A control plane where one policy judges each new ConfigMap. */
+async function startWithPolicy(validations, action) {
+  const { http } = await startPlane();
+  const root = "/apis/admissionregistration.k8s.io/v1";
+  const metadata = { name: "p" };
+  const rule = {
+    apiGroups: [""],
+    apiVersions: ["v1"],
+    operations: ["CREATE"],
+    resources: ["configmaps"],
+  };
+  const policy = { matchConstraints: { resourceRules: [rule] }, validations };
+  const binding = { policyName: "p", validationActions: [action] };
+  expect(
+    (await http.send("POST", `${root}/validatingadmissionpolicies`, { metadata, spec: policy }))
+      .code,
+  ).toBe(201);
+  expect(
+    (
+      await http.send("POST", `${root}/validatingadmissionpolicybindings`, {
+        metadata,
+        spec: binding,
+      })
+    ).code,
+  ).toBe(201);
+  return http;
+}
+
+test("a policy that works too hard follows its failurePolicy", async () => {
+  const expression = "object.data.all(a, object.data.all(b, a != ''))";
+  const http = await startWithPolicy([{ expression }], "Deny");
+  const withKeys = (length) => {
+    const data = Object.fromEntries(Array.from({ length }, (_, n) => [`k${n}`, ""]));
+    return http.send("POST", PATH, configMap(`c${length}`, data));
+  };
+  expect((await withKeys(10)).code).toBe(201);
+  expect((await withKeys(1100)).body).toMatchObject({
+    code: 422,
+    message: expect.stringMatching(/cost/),
+  });
+});
+
+test("a reply has at most 128 warnings", async () => {
+  const validations = Array.from({ length: 130 }, (_, n) => ({
+    expression: "false",
+    message: `${n}`,
+  }));
+  const http = await startWithPolicy(validations, "Warn");
+  const request = http.begin("POST", PATH);
+  const [response] = await once(request.end(JSON.stringify(configMap("a"))), "response");
+  expect(response.resume().headersDistinct.warning).toHaveLength(128);
+});
+
+test("a token lives from ten minutes to 2^32 seconds", async () => {
+  const { http } = await startPlane();
+  const accounts = "/api/v1/namespaces/default/serviceaccounts";
+  await http.send("POST", accounts, { metadata: { name: "a" } });
+  const replies = [599, 600, 2 ** 32, 2 ** 32 + 1].map((expirationSeconds) =>
+    http.send("POST", `${accounts}/a/token`, { spec: { expirationSeconds } }),
+  );
+  expect((await Promise.all(replies)).map(({ code }) => code)).toEqual([422, 201, 201, 422]);
+});
+
+test("headers may have up to 256 KiB", async () => {
+  const { http } = await startPlane();
+  const codeWith = async (kibibytes) => {
+    const headers = { "x-padding": "x".repeat(kibibytes * 1024) };
+    return (await http.send("GET", PATH, undefined, { headers })).code;
+  };
+  expect([await codeWith(255), await codeWith(256)]).toEqual([200, 431]);
+});
+
+test("a manifest file beyond 256 MiB is bad input", async () => {
+  const file = join(tempFolder({ "large.yaml": "" }), "large.yaml");
+  truncateSync(file, 256 * 1024 * 1024 + 1);
+  expect(await slipway(["plan", "-f", file])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("larger than 256 MiB"),
+  });
+});
+
+test("each start has a token of its own", async () => {
+  const [first, second] = await Promise.all([startPlane(), startPlane()]);
+  const authorization = `Bearer ${/token: "?([^\s"]+)/.exec(first.server.kubeconfig)[1]}`;
+  const codeAt = async ({ http }) =>
+    (await http.send("GET", PATH, undefined, { headers: { authorization } })).code;
+  expect([await codeAt(first), await codeAt(second)]).toEqual([200, 401]);
+});
+
+test("serve listens on 127.0.0.1 alone, and its log of requests has no object's content", async () => {
+  const serve = await startServe(join(tempFolder(), "state"), ["--log-requests"]);
+  const [, port] = /https:\/\/127\.0\.0\.1:(\d+)/.exec(serve.kubeconfig);
+  // A server on every interface would answer at this other address of loopback too.
+  await expect(once(connect(Number(port), "127.0.0.2"), "connect")).rejects.toThrow("ECONNREFUSED");
+
+  const http = httpClient(serve.kubeconfig);
+  await http.send("POST", PATH, configMap("good", { key: "confidential" }));
+  await http.send("POST", PATH, configMap("bad", { "confidential!": "confidential" }));
+  serve.child.kill();
+  const { stderr } = await serve.exited;
+  const entries = stderr
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  expect(entries.flatMap(({ code }) => code ?? [])).toEqual([201, 422]);
+  expect(stderr).not.toContain("confidential");
 });

@@ -27,9 +27,9 @@ async function serve(state, options) {
   return { ...running, http, apply, stop };
 }
 
-function copyOfFixture() {
+function copyOfFixture(name = "state-format-1") {
   const state = join(tempFolder(), "state");
-  cpSync(join(import.meta.dirname, "../fixtures/state-format-1"), state, { recursive: true });
+  cpSync(join(import.meta.dirname, "../fixtures", name), state, { recursive: true });
   return { state, file: join(state, "state.db") };
 }
 
@@ -189,7 +189,14 @@ test("serve owns its folder: a second is refused, other commands go through it, 
   for (const name of [
     "request_seconds_count",
     "commit_seconds_count",
+    "requests_in_flight",
+    "watches",
+    "controller_queue_depth",
+    "objects",
+    "revision",
+    "memory_bytes",
     "pool_queue_depth",
+    "pool_workers ",
     "pool_workers_busy",
   ]) {
     expect(metrics).toContain(`slipway_${name}`);
@@ -217,35 +224,41 @@ test("reading creates no folder and changes no file", async () => {
   expect([readFileSync(file).equals(before), readdirSync(state)]).toEqual([true, ["state.db"]]);
 });
 
-test("a state folder of format 1 opens whole: objects, ownership, addresses, record and ledger", async () => {
-  const { state } = copyOfFixture();
-  const manifests = join(import.meta.dirname, "../fixtures/state-format-1.yaml");
-  async function json(...args) {
-    const { stdout, stderr, code } = await slipway([...args, "--state", state, "-o", "json"]);
-    expect(code, stderr).toBe(0);
-    return JSON.parse(stdout);
-  }
-  const outcomes = async (...args) => (await json(...args)).objects.map(({ outcome }) => outcome);
+// Both hold the same manifests. Version 0.1.0 wrote the second, and an earlier commit the first.
+test.each(["state-format-1", "first-release"])(
+  "the state folder %s opens whole: objects, ownership, addresses, record and ledger",
+  async (name) => {
+    const { state } = copyOfFixture(name);
+    const manifests = join(import.meta.dirname, "../fixtures/state-format-1.yaml");
+    async function json(...args) {
+      const { stdout, stderr, code } = await slipway([...args, "--state", state, "-o", "json"]);
+      expect(code, stderr).toBe(0);
+      return JSON.parse(stdout);
+    }
+    const outcomes = async (...args) => (await json(...args)).objects.map(({ outcome }) => outcome);
 
-  const { status } = await json("get", "reservation/training", "-n", "shop");
-  expect(status.windows).toEqual([{ start: "2036-01-04T22:00:00Z", end: "2036-01-05T00:30:00Z" }]);
-  expect(JSON.stringify(await json("capacity"))).toContain("training");
-  expect((await json("get", "deployments", "-A", "-l", "tier=web")).items).toHaveLength(1);
-  expect(await outcomes("apply", "-f", manifests, "--name", "shop")).toEqual(
-    Array(8).fill("unchanged"),
-  );
+    const { status } = await json("get", "reservation/training", "-n", "shop");
+    expect(status.windows).toEqual([
+      { start: "2036-01-04T22:00:00Z", end: "2036-01-05T00:30:00Z" },
+    ]);
+    expect(JSON.stringify(await json("capacity"))).toContain("training");
+    expect((await json("get", "deployments", "-A", "-l", "tier=web")).items).toHaveLength(1);
+    expect(await outcomes("apply", "-f", manifests, "--name", "shop")).toEqual(
+      Array(8).fill("unchanged"),
+    );
 
-  const { http, stop } = await serve(state);
-  const twin = {
-    metadata: { name: "twin" },
-    spec: { clusterIP: "10.96.0.80", ports: [{ port: 80 }] },
-  };
-  expect((await http.send("POST", "/api/v1/namespaces/shop/services", twin)).code).toBe(422);
-  await stop();
-  expect(await outcomes("delete", "--name", "shop", "--delete-data")).toEqual(
-    Array(8).fill("deleted"),
-  );
-});
+    const { http, stop } = await serve(state);
+    const twin = {
+      metadata: { name: "twin" },
+      spec: { clusterIP: "10.96.0.80", ports: [{ port: 80 }] },
+    };
+    expect((await http.send("POST", "/api/v1/namespaces/shop/services", twin)).code).toBe(422);
+    await stop();
+    expect(await outcomes("delete", "--name", "shop", "--delete-data")).toEqual(
+      Array(8).fill("deleted"),
+    );
+  },
+);
 
 describe("a state file that cannot be used is refused, and left as it was", () => {
   const runSql = (statement) => (file) => {
