@@ -8,23 +8,26 @@ const named = (name, rest = {}) => ({ metadata: { name }, ...rest });
 const idler = controller(Secret, { reconcile() {} });
 const never = (signal) => new Promise((resolve) => signal.addEventListener("abort", resolve));
 
+const isPause = (delayMs) => delayMs >= 2000 && delayMs <= 2400;
+
 /** A clock that can say when a timer has been set. */
-function watchedClock() {
-  const clock = new ManualClock(Date.now());
+function watchedClock(startMs = Date.now()) {
+  const clock = new ManualClock(startMs);
   const setTimer = clock.setTimer.bind(clock);
   const delays = [];
   clock.setTimer = (delayMs, callback) => {
     delays.push(delayMs);
     return setTimer(delayMs, callback);
   };
-  const pauses = () => delays.filter((delayMs) => delayMs >= 2000 && delayMs <= 2400).length;
+  const pauses = () => delays.filter(isPause).length;
   /** Moves time, and waits until the elector has had its turn and pauses again. */
   async function turn(ms) {
     const before = pauses();
     clock.advance(ms);
     await eventually(pauses).toBeGreaterThan(before);
   }
-  return Object.assign(clock, { turn, firstPause: () => eventually(pauses).toBeGreaterThan(0) });
+  const firstPause = () => eventually(pauses).toBeGreaterThan(0);
+  return Object.assign(clock, { delays, turn, firstPause });
 }
 
 test("a stop lets the reconcile in hand finish and write, and begins no other", async () => {
@@ -128,6 +131,21 @@ test("another's Lease is respected for its own duration from when it was last se
   expect(spy.writes()).toEqual([]);
   clock.advance(2400);
   await running.ready;
+});
+
+test("a seed repeats how long a candidate waits between looks at the Lease", async () => {
+  const { cluster, launch } = await setUp();
+  const spec = { holderIdentity: "go", leaseDurationSeconds: 60 };
+  await cluster.create(Lease, named("secrets", { spec }));
+  async function delaysWith(seed) {
+    const clock = watchedClock(0);
+    launch([idler], { leaderElection: { identity: "candidate" }, clock, seed });
+    await clock.firstPause();
+    return clock.delays.filter(isPause);
+  }
+  const [first, again, other] = await Promise.all(["a", "a", "b"].map(delaysWith));
+  expect(again).toEqual(first);
+  expect(other).not.toEqual(first);
 });
 
 test.each([

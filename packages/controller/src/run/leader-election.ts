@@ -4,13 +4,21 @@ import { type CallOptions, type Cluster, hasReason, type Stored } from "@slipway
 import { Lease } from "@slipway/client/kinds";
 import { type Clock, messageOf, SlipwayError, sleep } from "@slipway/core";
 import { Informer } from "../cache/informer.js";
+import type { Jitter } from "../jitter.js";
 import type { Logger } from "../log.js";
 import { untilAny } from "../signals.js";
 
 export type Timing = Readonly<{ leaseMs: number; renewDeadlineMs: number; retryMs: number }>;
 
 type ElectorOptions = Timing &
-  Readonly<{ cluster: Cluster; name: string; identity: string; clock: Clock; log: Logger }>;
+  Readonly<{
+    cluster: Cluster;
+    name: string;
+    identity: string;
+    clock: Clock;
+    jitter: Jitter;
+    log: Logger;
+  }>;
 
 /** One spell of holding the Lease. */
 export interface Term {
@@ -36,7 +44,7 @@ export class Elector {
 
   /** Waits for the Lease. Undefined if `stop` came first. `onWait` hears each look that was in vain. */
   async campaign(stop: AbortSignal, onWait: () => void): Promise<Term | undefined> {
-    const { cluster, name, clock, retryMs, log } = this.#options;
+    const { cluster, name, identity, clock, jitter, retryMs, log } = this.#options;
     const over = new AbortController();
     let pause = new AbortController();
     let watcher: Readonly<{ stopped: Promise<void> }> | undefined;
@@ -54,11 +62,12 @@ export class Elector {
         watcher ??= new Informer(cluster, Lease, {
           signal: over.signal,
           clock,
+          jitter,
           namespace: cluster.namespace,
           fieldSelector: `metadata.name=${name}`,
           onChange: ({ current }) => current?.spec.holderIdentity || pause.abort(),
         });
-        const delayMs = retryMs * (1 + Math.random() / 5);
+        const delayMs = retryMs * (1 + jitter(`${identity} ${clock.now()}`) / 5);
         await untilAny([stop, pause.signal], (woken) =>
           sleep(delayMs, { clock, signal: woken }),
         ).catch(() => {});

@@ -124,7 +124,7 @@ class Run implements Running {
   }
 
   async #lead(stop: AbortSignal): Promise<void> {
-    const { plans, election, installation, cluster, clock, log } = this.#settings;
+    const { plans, election, installation, cluster, clock, jitter, log } = this.#settings;
     if (stop.aborted) return;
     if (!plans.some(({ loop }) => loop)) {
       this.#enter(undefined);
@@ -136,7 +136,7 @@ class Run implements Running {
 
     const { Elector } = await import("./leader-election.js");
     const name = installation.id;
-    const elector = new Elector({ ...election, name, cluster, clock, log });
+    const elector = new Elector({ ...election, name, cluster, clock, jitter, log });
     while (!stop.aborted) {
       this.#metrics?.setLeading(name, false);
       const term = await elector.campaign(stop, () => this.#enter(undefined));
