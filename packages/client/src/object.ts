@@ -74,9 +74,10 @@ export function keyOf({ namespace, name }: ObjectName): string {
   return `${namespace}/${name}`;
 }
 
-/** The entry of `status.conditions` that has this type. */
-export function conditionOf(object: ObjectHead, type: string): Condition | undefined {
-  const conditions = (object as { status?: { conditions?: unknown } }).status?.conditions;
+/** The entry of `status.conditions` that has this type. An object that was not found has none. */
+export function conditionOf(object: ObjectHead | undefined, type: string): Condition | undefined {
+  const conditions = (object as { status?: { conditions?: unknown } } | undefined)?.status
+    ?.conditions;
   if (!Array.isArray(conditions)) return undefined;
   return conditions.find((condition) => condition?.type === type);
 }
