@@ -97,8 +97,9 @@ test.each(PACKAGES)("%s works from its tarball, with only what it needs", async 
 describe("the runtime", () => {
   test("works from tarballs", async () => {
     const project = await install(...[...PACKAGES, "runtime"].map(tarball));
-    await expectTypesAndPackaging(project, "runtime", ["@slipway/runtime"]);
-    await expectLoads(project, "@slipway/runtime");
+    const specifiers = ["@slipway/runtime", "@slipway/runtime/testing"];
+    await expectTypesAndPackaging(project, "runtime", specifiers);
+    for (const specifier of specifiers) await expectLoads(project, specifier);
     await expectApplies(project);
   });
 

@@ -14,18 +14,9 @@ import {
   SIGNAL,
   wholeNumber,
 } from "./checks.js";
+import type { SettleOptions } from "./control-plane.js";
 import type { Traffic } from "./requests/traffic.js";
 import { WriteCounter } from "./write-counter.js";
-
-export interface SettleOptions {
-  /** How long in real time nothing may be written, for clients over HTTP. Default: 250 ms while one has a watch open. */
-  readonly quietFor?: Duration;
-  /** How long in real time one reconcile or request may take, or writes may go on. Default: 30 s. */
-  readonly timeout?: Duration;
-  /** How often clients may change one object before that counts as a loop. Default: 100. */
-  readonly maxWrites?: number;
-  readonly signal?: AbortSignal;
-}
 
 const EXPECTED = {
   quietFor: DURATION,
