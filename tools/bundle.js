@@ -69,7 +69,8 @@ const { metafile } = await build({
   logLevel: "warning",
 });
 const licences = licencesOf(Object.keys(metafile.inputs)).join("\n\n");
-writeFileSync(join(outdir, "command/LICENSES.txt"), licences);
+// pnpm leaves our own licence out of a tarball that has any file with "license" in its name.
+writeFileSync(join(outdir, "command/THIRD-PARTY.txt"), licences);
 const launcher = '#!/usr/bin/env node\nimport "./command/bin.js";\n';
 writeFileSync(join(outdir, "bin.js"), launcher, { mode: 0o755 });
 if (!given) {
