@@ -188,8 +188,8 @@ export class AdmissionChain implements Admission {
     return { facts, namespaceLabels: home?.labels ?? {} };
   }
 
-  #matchPlugins(situation: Situation, { request }: WriteCall) {
-    const { storage, operation, subresource, namespace } = situation.facts;
+  #matchPlugins({ facts, namespaceLabels }: Situation, { request }: WriteCall) {
+    const { storage, operation, subresource, namespace } = facts;
     const matched: { index: number; others: Map<string, string> }[] = [];
     for (const [index, plugin] of PLUGINS_BY_STORAGE.get(storage) ?? []) {
       const { name, operations, subresources = [""], reads } = plugin;
@@ -198,7 +198,7 @@ export class AdmissionChain implements Admission {
       const others = reads
         ? this.#read(reads, storage === NAMESPACE_STORAGE ? request.name : namespace)
         : [];
-      if (plugin.isIdle?.({ ...situation, others: others.length })) continue;
+      if (plugin.isIdle?.({ facts, namespaceLabels, others: others.length })) continue;
       matched.push({ index, others: new Map(others.map(({ name, json }) => [name, json])) });
     }
     return matched;

@@ -13,8 +13,10 @@ type ParsedBody<Value = JsonValue> = Readonly<{
   inOrder?(unknownFields: string[]): string[];
 }>;
 
+const decoder = new TextDecoder();
+
 export function textOf(body: Body): string {
-  return typeof body === "string" ? body : new TextDecoder().decode(body);
+  return typeof body === "string" ? body : decoder.decode(body);
 }
 
 /** Rejects with a `BadRequest`. */

@@ -64,8 +64,11 @@ function complaint(pod: PodLike, standard: Standard): string | undefined {
   return found.length > 0 ? `PodSecurity ${title(standard)}: ${found.join(", ")}` : undefined;
 }
 
+/** The labels that give Pod security something to say. */
+const ACTIVE_MODES = [`${PREFIX}enforce`, `${PREFIX}warn`];
+
 function isIdle({ namespaceLabels: labels }: { namespaceLabels: Labels }): boolean {
-  return !(`${PREFIX}enforce` in labels || `${PREFIX}warn` in labels);
+  return !ACTIVE_MODES.some((key) => key in labels);
 }
 
 export const podSecurity: Plugin<Pod> = {
