@@ -42,7 +42,7 @@ test("an image that cannot be pulled is never ready", async () => {
   await plane.cluster.apply(WebApp, app);
   await plane.advance("11m");
   const deployment = await plane.cluster.get(Deployment, "web");
-  expect(conditionOf(deployment, "Progressing").reason).toBe("ProgressDeadlineExceeded");
+  expect(conditionOf(deployment, "Progressing")?.reason).toBe("ProgressDeadlineExceeded");
   expect(await ready(plane)).toMatchObject({ status: "False" });
 });
 

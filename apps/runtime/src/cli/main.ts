@@ -21,7 +21,7 @@ export async function main(args: readonly string[]): Promise<void> {
   process.stderr.on("error", () => {});
 
   const program = new Command("slipway")
-    .description("Plan and apply Kubernetes manifests in dependency order, and book capacity.")
+    .description("Ship Kubernetes manifests, serve a control plane for tests, and book capacity.")
     .version(version)
     .showHelpAfterError("Add --help to see the options.")
     .configureOutput({ writeOut: writeOutput })

@@ -6,7 +6,7 @@ export function addInspectCommands(program: Command): void {
     .command("get")
     .description("show one object, or list those of a kind")
     .argument("<kind>", "a kind, plural or short name, such as deploy; KIND/NAME; or all")
-    .argument("[name]")
+    .argument("[name]", "show only this object")
     .option("-n, --namespace <name>", "look in this namespace")
     .option("-A, --all-namespaces", "look in every namespace")
     .option("-l, --selector <selector>", "list only objects with these labels")
@@ -22,7 +22,7 @@ export function addInspectCommands(program: Command): void {
   const blame = program
     .command("blame")
     .description("show each field of an object with its owners, and when they last wrote")
-    .argument("<kind/name>")
+    .argument("<kind/name>", "the object, such as deploy/web")
     .argument("[name]", "the name, if it does not follow a slash")
     .option("-n, --namespace <name>", "look in this namespace")
     .option("--status", "show the fields of the status too")

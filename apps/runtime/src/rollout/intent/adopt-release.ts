@@ -54,6 +54,6 @@ export async function adoptRelease(
     .filter(({ live, unread }) => unread || (live && helmReleaseOf(live) === keyOf(address)))
     .map(({ id }) => id);
   const danger = "Its own record is left alone, so `helm uninstall` would still delete the objects";
-  const notice = `The Helm release ${keyOf(address)} is adopted. ${danger}. Once this has succeeded, retire that record: ${release.retirement}`;
+  const notice = `The Helm release ${keyOf(address)} is adopted. ${danger}. Once this has succeeded, retire that record, with kubectl set to the same cluster: ${release.retirement}`;
   return { address, ids, notice };
 }
