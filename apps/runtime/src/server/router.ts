@@ -29,6 +29,7 @@ const ADMIN_PREFIX = "/slipway/";
 export type RouterOptions = Readonly<{
   engine: Engine;
   maxRequests?: number;
+  maxWatches?: number;
   /** The text of `/metrics`, which is not served without this. */
   metrics?: () => Promise<string>;
   interceptor?: Interceptor;
@@ -50,8 +51,8 @@ export class Router {
   readonly #options: RouterOptions;
 
   constructor(options: RouterOptions) {
-    const { engine, maxRequests = MAX_REQUESTS } = options;
-    this.#limits = { requests: maxRequests, watches: MAX_WATCHES };
+    const { engine, maxRequests = MAX_REQUESTS, maxWatches = MAX_WATCHES } = options;
+    this.#limits = { requests: maxRequests, watches: maxWatches };
     this.#engine = engine;
     this.#documents = new Documents(engine);
     this.#options = options;

@@ -104,6 +104,17 @@ test("a denial, its warnings and its conditions reach even an apply that changes
   await plane.cluster.apply(ConfigMap, { metadata: { name: "b" } });
 });
 
+test("of a webhook's warnings, the first 32 are passed on, cut at 4,096 characters", async () => {
+  const plane = await startPlane();
+  const warnings = Array.from({ length: 33 }, (_, n) => `${n}`.padEnd(n === 0 ? 5000 : 0, "x"));
+  await register(plane, "validating", "v", () => ({ allowed: true, warnings }));
+  const request = plane.http.begin("POST", "/api/v1/namespaces/default/configmaps");
+  const [response] = await once(request.end(JSON.stringify(SAMPLE)), "response");
+  expect(response.resume().headersDistinct.warning).toEqual(
+    warnings.slice(0, 32).map((text) => `299 - "${text.slice(0, 4096)}"`),
+  );
+});
+
 test("a webhook may write the object under review", async () => {
   const plane = await startPlane();
   await plane.cluster.apply(ConfigMap, SAMPLE);

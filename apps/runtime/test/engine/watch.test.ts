@@ -57,6 +57,17 @@ test("a quiet watch gets bookmarks, and ends at its timeout", async () => {
   expect(await watch.next()).toBeUndefined();
 });
 
+test("a watch with no timeout of its own ends after an hour", async () => {
+  const clock = new ManualClock(Date.now());
+  const { cluster, http } = await startPlane({ clock });
+  const watch = await http.watch(`${PATH}?watch=true`);
+  clock.advance(3_599_000);
+  await cluster.create(ConfigMap, configMap("a"), write);
+  expect(summary(await watch.next())).toBe("ADDED a");
+  clock.advance(1000);
+  expect(await watch.next()).toBeUndefined();
+});
+
 test("past the kept history, watches and pages get 410, but not those of a quiet resource", async () => {
   const { cluster, http } = await startPlane();
   for (const name of ["a", "b"]) await cluster.create(ConfigMap, configMap(name), write);

@@ -2,6 +2,7 @@ import { ConfigMap } from "@slipway/client/kinds";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { openStore } from "../../dist/store/state-folder.js";
+import { VOLATILE_STORE } from "../../dist/store/store.js";
 import { eventually, tempFolder } from "../support/cli.ts";
 import { configMap, connect, startPlane } from "../support/plane.ts";
 
@@ -113,6 +114,34 @@ test.each([1, 2, 3])(
     await eventually(() => expect(plane.server.inFlight.watches).toBe(0));
   },
 );
+
+test("nobody sees a write until its commit is durable", async () => {
+  const path = "/api/v1/namespaces/default/configmaps";
+  let commit = async () => {};
+  const { http } = await startPlane({ store: { ...VOLATILE_STORE, commit: () => commit() } });
+  const watch = await http.watch(`${path}?watch=true`);
+
+  let finishCommit;
+  commit = () =>
+    new Promise((resolve) => {
+      finishCommit = resolve;
+    });
+  const seen = [];
+  const answered = http.send("POST", path, configMap("a")).then(() => seen.push("caller"));
+  const watched = watch.next().then(() => seen.push("watcher"));
+  await eventually(() => expect(finishCommit).toBeDefined());
+
+  const { code } = await http.send("GET", `${path}/a`);
+  const { items } = (await http.send("GET", path)).body;
+  const seenEarly = [...seen];
+  commit = async () => {};
+  finishCommit();
+  expect({ code, items, seenEarly }).toEqual({ code: 404, items: [], seenEarly: [] });
+
+  await Promise.all([answered, watched]);
+  expect((await http.send("GET", `${path}/a`)).code).toBe(200);
+  watch.close();
+});
 
 test("Services created at once never share a node port", async () => {
   const { cluster } = await startPlane();

@@ -85,6 +85,30 @@ test("a CEL rule that works too hard is refused by a server with little memory",
   });
 });
 
+test("rules that each keep to their limit share the budget of their object", async () => {
+  const { http } = await startPlane();
+  const rule = { rule: "self.all(a, self.all(b, a == b))" };
+  const crd = definition({
+    type: "array",
+    maxItems: 300,
+    items: { type: "integer" },
+    "x-kubernetes-validations": Array(60).fill(rule),
+  });
+  const defined = await http.send("POST", CRDS, crd);
+  expect(defined.code, defined.body.message).toBe(201);
+
+  const head = { apiVersion: "example.com/v1", kind: "Widget" };
+  const create = (length) => {
+    const widget = { ...head, metadata: { name: `w${length}` }, spec: Array(length).fill(0) };
+    return http.send("POST", "/apis/example.com/v1/widgets", widget);
+  };
+  await eventually(async () => expect((await create(10)).code).toBe(201));
+  expect((await create(300)).body).toMatchObject({
+    code: 422,
+    message: expect.stringContaining("running out of cost budget"),
+  });
+});
+
 test("requests past the bound get 429, and those within it are still answered", async () => {
   let gate = Promise.resolve();
   let openGate;
@@ -103,6 +127,16 @@ test("requests past the bound get 429, and those within it are still answered", 
   openGate();
   expect([code, headers["retry-after"]]).toEqual([429, "1"]);
   expect(new Set((await Promise.all(waiting)).map((reply) => reply.code))).toEqual(new Set([201]));
+});
+
+test("watches past their bound get 429, and leave room for other requests", async () => {
+  const { http } = await startPlane({}, { maxWatches: 2, maxRequests: 1 });
+  const path = `${PATH}?watch=true`;
+  const watches = [await http.watch(path), await http.watch(path)];
+  const { code, headers } = await http.send("GET", path);
+  expect([code, headers["retry-after"]]).toEqual([429, "1"]);
+  expect((await http.send("GET", PATH)).code).toBe(200);
+  for (const watch of watches) watch.close();
 });
 
 test("a client that leaves half way through its body stores nothing and holds nothing", async () => {
@@ -218,17 +252,20 @@ async function startWithPolicy(validations, action) {
   return http;
 }
 
-test("a policy that works too hard follows its failurePolicy", async () => {
+test.each([
+  ["in one expression", 1, 1100, /cost/],
+  ["in all its expressions together", 120, 300, /running out of cost budget/],
+])("a policy that works too hard %s follows its failurePolicy", async (_, count, keys, message) => {
   const expression = "object.data.all(a, object.data.all(b, a != ''))";
-  const http = await startWithPolicy([{ expression }], "Deny");
+  const http = await startWithPolicy(Array(count).fill({ expression }), "Deny");
   const withKeys = (length) => {
     const data = Object.fromEntries(Array.from({ length }, (_, n) => [`k${n}`, ""]));
     return http.send("POST", PATH, configMap(`c${length}`, data));
   };
   expect((await withKeys(10)).code).toBe(201);
-  expect((await withKeys(1100)).body).toMatchObject({
+  expect((await withKeys(keys)).body).toMatchObject({
     code: 422,
-    message: expect.stringMatching(/cost/),
+    message: expect.stringMatching(message),
   });
 });
 
