@@ -80,6 +80,12 @@ function alternative(type: GoType, input: JsonValue): GoType {
   return type.name === "JSONSchemaPropsOrArray" ? { shape: "list", item: schema } : STRINGS;
 }
 
+/** Kubernetes drops a schema's `items` unless they are a schema, or a list of at least one. */
+function isIgnoredItems(type: GoType, input: JsonValue): boolean {
+  if (type.shape !== "leaf" || type.name !== "JSONSchemaPropsOrArray") return false;
+  return Array.isArray(input) ? input.length === 0 : typeof input !== "object";
+}
+
 type Layout = Readonly<{ fields: readonly StructField[]; positions: ReadonlyMap<string, number> }>;
 
 const layouts = new Map<Struct, Layout>();
@@ -152,9 +158,7 @@ class Decoder {
         if (!isOmitted) output[name] = isPointer ? null : zeroOf(type);
         continue;
       }
-      // Kubernetes ignores `items` that are neither a schema nor a list.
-      if (typeof given !== "object" && "name" in type && type.name === "JSONSchemaPropsOrArray")
-        continue;
+      if (isIgnoredItems(type, given)) continue;
       const value = this.#child(name, type, given);
       const isUnset = isPointer ? value === null : isEmpty(value, type);
       if (!(isOmitted && isUnset) || REFUSED_EMPTY.get(name) === struct.name) output[name] = value;

@@ -14,6 +14,8 @@ function defaultDaemonSet({ metadata, spec }: DaemonSet): void {
   if (strategy.type === "RollingUpdate") {
     strategy.rollingUpdate = { maxUnavailable: 1, maxSurge: 0, ...strategy.rollingUpdate };
   }
+  // Kubernetes holds these as plain numbers, so under any strategy an absent one comes back as 0.
+  strategy.rollingUpdate &&= { maxUnavailable: 0, maxSurge: 0, ...strategy.rollingUpdate };
   spec.revisionHistoryLimit ??= 10;
   metadata.annotations = { [TEMPLATE_GENERATION]: "0", ...metadata.annotations };
 }
