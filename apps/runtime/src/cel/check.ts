@@ -1,16 +1,29 @@
 // Finds the mistakes that Kubernetes refuses when it compiles a rule. Where a type is not known
 // it is `dyn`, which fits everywhere: this check may accept too much, but never too little.
-import type { CelFunc, CelType } from "@bufbuild/cel";
-import { compilePattern } from "../validation/pattern.js";
+import { checkConstants, checkTemplate, constantText } from "./constants.js";
 import { environment } from "./environment.js";
 import { EXTENSIONS } from "./functions/extensions.js";
+import { resultOf } from "./overloads.js";
+import { signaturesOf } from "./signatures.js";
 import { type Call, type Expr, type ExpressionError, invalidExpression, nameOf } from "./syntax.js";
-import { BOOL, DYN, OPTIONAL, printType, STRING, type Type } from "./types.js";
+import {
+  BOOL,
+  commonType,
+  DYN,
+  fits,
+  listOf,
+  mapOf,
+  NULL,
+  OPTIONAL,
+  printType,
+  type Type,
+  UNTYPED,
+} from "./types.js";
 
 /** The variables, and those of the `EXTENSIONS` that may be called. */
 export type Scope = ReadonlyMap<string, Type>;
 
-/** A scope with this key takes a list literal whose items differ in type. */
+/** A scope with this key takes a list or map literal whose items differ in type. */
 export const MIXED_LISTS = "[]";
 
 const TYPE_NAMES = "bool bytes double google int list map null_type string type uint".split(" ");
@@ -27,28 +40,24 @@ export function checkExpression(node: Expr | undefined, scope: Scope): Type {
       const type = fieldType(checkExpression(kind.value.operand, scope), kind.value.field);
       return kind.value.testOnly ? BOOL : type;
     }
-    case "listExpr": {
-      const items = kind.value.elements.map((element) => checkExpression(element, scope));
-      const other = items.find((item) => !fits(item, items[0]));
-      const isPlain = kind.value.optionalIndices.length === 0;
-      if (other && items[0] && isPlain && !scope.has(MIXED_LISTS)) {
-        const types = `expected type '${printType(items[0])}' but found '${printType(other)}'`;
-        throw invalidExpression(types);
-      }
-      return { name: "list", item: commonType(items) };
+    case "listExpr":
+      return listOf(literalType(kind.value.elements, scope));
+    case "structExpr": {
+      const { entries, messageName } = kind.value;
+      const keys = entries.map(({ keyKind }) =>
+        keyKind.case === "mapKey" ? keyKind.value : undefined,
+      );
+      const values = entries.map(({ value }) => value);
+      const map = mapOf(literalType(keys, scope), literalType(values, scope));
+      return messageName ? DYN : map;
     }
-    case "structExpr":
-      for (const { keyKind, value } of kind.value.entries) {
-        if (keyKind.case === "mapKey") checkExpression(keyKind.value, scope);
-        checkExpression(value, scope);
-      }
-      return DYN;
     case "comprehensionExpr": {
       const { iterRange, iterVar, accuVar, accuInit, loopStep, result } = kind.value;
       const item = loopItemType(checkExpression(iterRange, scope));
       const outer = new Map(scope).set(accuVar, checkExpression(accuInit, scope));
-      checkExpression(loopStep, new Map(outer).set(iterVar, item));
-      return checkExpression(result, outer);
+      // A list that starts empty gets the type of its items from the step.
+      const built = checkExpression(loopStep, new Map(outer).set(iterVar, item));
+      return checkExpression(result, outer.set(accuVar, built));
     }
     case "callExpr":
       return checkCall(kind.value, scope);
@@ -59,7 +68,25 @@ export function checkExpression(node: Expr | undefined, scope: Scope): Type {
 
 function constantType(kind: string | undefined): Type {
   const name = kind?.replace(/(64)?Value$/, "");
-  return name === undefined || name === "null" ? DYN : { name };
+  return name === undefined || name === "null" ? NULL : { name };
+}
+
+/** What the items, keys or values of a literal share. Undefined if it is empty. */
+function literalType(nodes: readonly (Expr | undefined)[], scope: Scope): Type | undefined {
+  const types = nodes.map((node) => checkExpression(node, scope));
+  const [first] = types;
+  if (!first) return undefined;
+  const other = types.find((type) => !areAlike(type, first));
+  if (other && !scope.has(MIXED_LISTS)) {
+    throw invalidExpression(`expected type '${printType(first)}' but found '${printType(other)}'`);
+  }
+  return commonType(types);
+}
+
+/** In a literal, null or an untyped value may stand only beside others like it. */
+function areAlike(a: Type, b: Type): boolean {
+  if ([a, b].some((type) => type === UNTYPED || type === NULL)) return a.name === b.name;
+  return fits(a, b) && (!a.item || !b.item || areAlike(a.item, b.item));
 }
 
 function undeclared(name: string): ExpressionError {
@@ -73,6 +100,7 @@ function variableType(name: string, scope: Scope): Type {
 }
 
 function fieldType(owner: Type, name: string): Type {
+  if (owner === UNTYPED) return UNTYPED;
   if (owner.name === "dyn" || owner.name === OPTIONAL) return DYN;
   if (owner.name === "map") return owner.item ?? DYN;
   const type = owner.field?.(name);
@@ -82,29 +110,11 @@ function fieldType(owner: Type, name: string): Type {
 }
 
 export function loopItemType(range: Type): Type {
-  if (range.name === "map") return STRING;
+  if (range === UNTYPED) return UNTYPED;
+  if (range.name === "map") return range.key ?? DYN;
   if (range.name === "list" || range.name === "dyn") return range.item ?? DYN;
   const demand = "cannot be range of a comprehension (must be list, map, or dynamic)";
   throw invalidExpression(`expression of type '${printType(range)}' ${demand}`);
-}
-
-/** Objects are not told apart, so they have no type in common. */
-function commonType([first = DYN, ...others]: Type[]): Type {
-  const agrees = (other: Type) =>
-    other === first || (other.name === first.name && !first.field && !first.item);
-  if (!others.every(agrees)) return DYN;
-  // The bounds of one alternative say nothing of the others.
-  return others.length > 0 ? { ...first, schema: undefined } : first;
-}
-
-function fits(a: Type | undefined, b: Type | undefined): boolean {
-  if (!a || !b || a.name === "dyn" || b.name === "dyn") return true;
-  return a.name === b.name && fits(a.item, b.item);
-}
-
-function fromLibrary(type: CelType): Type {
-  if (type.kind === "list") return { name: "list", item: fromLibrary(type.element) };
-  return type.name === "type" ? DYN : { name: type.name };
 }
 
 function isWithheld(name: string, scope: Scope): boolean {
@@ -118,74 +128,40 @@ function checkCall(call: Call, scope: Scope): Type {
     environment.funcs.find(qualified) !== undefined && !isWithheld(qualified, scope);
   const name = isQualified ? qualified : call.function;
   const target = call.target && !isQualified ? checkExpression(call.target, scope) : undefined;
-  const inner = name === "format" ? new Map(scope).set(MIXED_LISTS, DYN) : scope;
-  const args = call.args.map((arg) => checkExpression(arg, inner));
-  if (isWithheld(name, scope)) throw undeclared(name);
-  if (["matches", "find", "findAll"].includes(name)) checkPattern(call.args[target ? 0 : 1]);
-
-  const result = genericResult(name, target, args, call) ?? overloadResult(name, target, args);
-  if (result) return result;
-  const signature = `${target ? `${printType(target)}.` : ""}(${args.map(printType).join(", ")})`;
-  throw invalidExpression(`found no matching overload for '${name}' applied to '${signature}'`);
-}
-
-function constantText(node: Expr | undefined): string | undefined {
-  const constant =
-    node?.exprKind.case === "constExpr" ? node.exprKind.value.constantKind : undefined;
-  return constant?.case === "stringValue" ? constant.value : undefined;
-}
-
-function checkPattern(node: Expr | undefined): void {
-  try {
-    compilePattern(constantText(node) ?? "");
-  } catch {
-    throw invalidExpression("invalid matches argument");
-  }
-}
-
-/** For what takes any type. False if the arguments do not fit; undefined for other functions. */
-function genericResult(name: string, target: Type | undefined, args: Type[], call: Call) {
-  const [first = DYN, second = DYN, third = DYN] = args;
-  switch (name) {
-    case "_&&_":
-    case "_||_":
-    case "@not_strictly_false":
-      return args.every((arg) => fits(arg, BOOL)) && BOOL;
-    case "_?_:_":
-      return fits(first, BOOL) && fits(second, third) && commonType([second, third]);
-    case "_==_":
-    case "_!=_":
-      return fits(first, second) && BOOL;
-    case "@in":
-      if (second.name === "list") return fits(first, second.item) && BOOL;
-      if (second.name === "map" && second.schema) return fits(first, STRING) && BOOL;
-      return ["map", "dyn"].includes(second.name) && BOOL;
-    case "hasValue":
-      return target && (target.name === OPTIONAL || target.name === "dyn") ? BOOL : false;
-    case "_[_]":
-      return ["list", "map", "dyn"].includes(first.name) && (first.item ?? DYN);
-    case "__select": {
-      const owner = first.name === OPTIONAL ? (first.item ?? DYN) : first;
-      const field = constantText(call.args[1]);
-      const item = field === undefined ? (owner.item ?? DYN) : fieldType(owner, field);
-      return { name: OPTIONAL, item };
-    }
-    case "value":
-    case "orValue":
-      return target?.name === OPTIONAL ? (target.item ?? DYN) : undefined;
-    default:
-      return undefined;
-  }
-}
-
-function overloadResult(name: string, target: Type | undefined, args: Type[]): Type | undefined {
-  const overloads = environment.funcs.find(name);
+  const args = call.args.map((arg) =>
+    name === "format" ? formattedType(call, arg, scope) : checkExpression(arg, scope),
+  );
+  if (name === "__select") return optionalSelection(args, constantText(call.args[1]));
+  if (name === "_[_]" && args[0] === UNTYPED) return UNTYPED;
+  const overloads = isWithheld(name, scope) ? undefined : signaturesOf(name);
   if (!overloads) throw undeclared(name);
-  const accepts = (func: CelFunc) =>
-    (func.target === undefined) === (target === undefined) &&
-    fits(func.target && fromLibrary(func.target), target) &&
-    func.arguments.length === args.length &&
-    func.arguments.every((parameter, index) => fits(fromLibrary(parameter), args[index]));
-  const results = [...overloads].filter(accepts).map(({ result }) => fromLibrary(result));
-  return results.length > 0 ? commonType(results) : undefined;
+
+  const result = resultOf(overloads, target, args);
+  if (!result) throw noOverload(name, target, args);
+  const operands = call.target && target ? [call.target, ...call.args] : call.args;
+  checkConstants(name, operands);
+  return result;
+}
+
+/** The argument of `format`, whose items may differ in type. */
+function formattedType(call: Call, arg: Expr, scope: Scope): Type {
+  const inner = new Map(scope).set(MIXED_LISTS, DYN);
+  const template = constantText(call.target);
+  if (template === undefined || arg.exprKind.case !== "listExpr")
+    return checkExpression(arg, inner);
+  const values = arg.exprKind.value.elements.map((element) => checkExpression(element, inner));
+  checkTemplate(template, values);
+  return listOf(DYN);
+}
+
+function noOverload(name: string, target: Type | undefined, args: Type[]): ExpressionError {
+  const signature = `${target ? `${printType(target)}.` : ""}(${args.map(printType).join(", ")})`;
+  return invalidExpression(`found no matching overload for '${name}' applied to '${signature}'`);
+}
+
+/** `a.?b` or `a[?b]`, where `a` may be optional itself. */
+function optionalSelection([from = DYN]: Type[], field: string | undefined): Type {
+  const owner = from.name === OPTIONAL ? (from.item ?? DYN) : from;
+  const item = field === undefined ? (owner.item ?? DYN) : fieldType(owner, field);
+  return { name: OPTIONAL, item };
 }

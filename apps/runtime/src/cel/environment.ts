@@ -11,6 +11,7 @@ import { numberFunctions } from "./functions/numbers.js";
 import { patternFunctions } from "./functions/patterns.js";
 import { quantityFunctions } from "./functions/quantities.js";
 import { semverFunctions } from "./functions/semver.js";
+import { timeFunctions } from "./functions/times.js";
 import { urlFunctions } from "./functions/urls.js";
 import { charge } from "./meter.js";
 
@@ -22,6 +23,8 @@ const IGNORES_LENGTH = new Set([
   "_==_",
   "_!=_",
   "__select",
+  "__key",
+  "__value",
   "__range",
   "__variable",
   "__append",
@@ -60,6 +63,7 @@ const funcs = [
   ...internalFunctions,
   ...listFunctions,
   ...numberFunctions,
+  ...timeFunctions,
   ...quantityFunctions,
   ...urlFunctions,
   ...addressFunctions,

@@ -30,7 +30,7 @@ type Program = Readonly<{
 }>;
 
 /** `cost` estimates the worst case of one evaluation. */
-export type CheckedProgram = Program & Readonly<{ result: Type; cost: number; tree: Expr }>;
+export type CheckedProgram = Program & Readonly<{ result: Type; cost: number }>;
 
 /** Big definitions repeat their rules many times over, and parsing is the slow part. */
 const parsers = [[], ["oldSelf"]].map((optionalNames) =>
@@ -48,7 +48,6 @@ export function compile(source: string, scope: Scope): CheckedProgram {
     const { tree, program } = parsers[scope.get("oldSelf")?.name === OPTIONAL ? 1 : 0](source);
     return {
       ...program,
-      tree,
       result: checkExpression(tree, scope),
       cost: estimateCost(tree, scope),
     };

@@ -90,10 +90,11 @@ export function fill(template: string, parts: Record<string, Expr | undefined>):
 }
 
 // In these templates T is the macro's target, and A, B, C and D are its arguments.
-const withEntry = (body: string) => `[__e[0]].map(A, [__e[1]].map(B, ${body})[0])[0]`;
+const withEntry = (body: string) => `[__key(__e)].map(A, [__value(__e)].map(B, ${body})[0])[0]`;
 const overEntries = (macro: string, ...args: string[]) =>
   `__entries(T).${macro}(__e, ${args.join(", ")})`;
-const ifPresent = (result: string) => `[T].map(__o, __o.hasValue() ? ${result} : __o)[0]`;
+const ifPresent = (result: string) =>
+  `[T].map(__o, __o.hasValue() ? ${result} : optional.none())[0]`;
 const [C, D] = [withEntry("C"), withEntry("D")];
 const MAPPED_VALUE = "[__o.value()].map(A, B)[0]";
 
@@ -106,8 +107,8 @@ const MACROS: Record<string, string> = {
   "exists_one/3": overEntries("exists_one", C),
   "transformList/3": overEntries("map", C),
   "transformList/4": overEntries("map", C, D),
-  "transformMap/3": `__merge(${overEntries("map", `{__e[0]: ${C}}`)})`,
-  "transformMap/4": `__merge(${overEntries("map", C, `{__e[0]: ${D}}`)})`,
+  "transformMap/3": `__merge(${overEntries("map", `{__key(__e): ${C}}`)})`,
+  "transformMap/4": `__merge(${overEntries("map", C, `{__key(__e): ${D}}`)})`,
   "transformMapEntry/3": `__merge(${overEntries("map", C)})`,
   "transformMapEntry/4": `__merge(${overEntries("map", C, D)})`,
   "sortBy/2": "[T].map(__l, sortBy(__l, __l.map(A, B)))[0]",

@@ -5,8 +5,18 @@ import { accountGroups, accountUsername } from "../../auth/users.js";
 import type { Scope } from "../../cel/check.js";
 import { authorizerValue, type Question } from "../../cel/functions/authorizer.js";
 import { type CheckedProgram, compile, ExpressionError } from "../../cel/program.js";
-import { type Expr, nameOf } from "../../cel/syntax.js";
-import { BOOL, DYN, printType, STRING, type Type } from "../../cel/types.js";
+import { typeNamed } from "../../cel/signatures.js";
+import {
+  BOOL,
+  DYN,
+  listOf,
+  mapOf,
+  mayBe,
+  printType,
+  STRING,
+  type Type,
+  UNTYPED,
+} from "../../cel/types.js";
 import { type Converted, toCel } from "../../cel/values.js";
 import { joinErrors } from "../../conventions/join-errors.js";
 import { NO_RESOURCE } from "../../conventions/request-info.js";
@@ -28,7 +38,7 @@ function struct(fields: Record<string, Type>): Type {
 
 const KIND = struct({ group: STRING, version: STRING, kind: STRING });
 const RESOURCE = struct({ group: STRING, version: STRING, resource: STRING });
-const TEXTS: Type = { name: "list", item: STRING };
+const TEXTS = listOf(STRING);
 const REQUEST = struct({
   kind: KIND,
   resource: RESOURCE,
@@ -43,12 +53,12 @@ const REQUEST = struct({
     username: STRING,
     uid: STRING,
     groups: TEXTS,
-    extra: { name: "map", item: TEXTS },
+    extra: mapOf(STRING, TEXTS),
   }),
   dryRun: BOOL,
   options: DYN,
 });
-const TEXT_BY_KEY: Type = { name: "map", item: STRING };
+const TEXT_BY_KEY = mapOf(STRING, STRING);
 /** Kubernetes declares only these fields, and spells one of them `UID`. */
 const NAMESPACE = struct({
   metadata: struct({
@@ -68,32 +78,34 @@ const NAMESPACE = struct({
   spec: struct({ finalizers: TEXTS }),
   status: struct({ conditions: DYN, phase: STRING }),
 });
-const UNTYPED = ["object", "oldObject", "params"];
+const AUTHORIZER: Type = {
+  ...struct({ requestResource: typeNamed("ResourceCheck") }),
+  ...typeNamed("Authorizer"),
+};
+/** The types that a variable keeps, beside lists and maps of them. */
+const PLAIN_TYPES = /^(bool|u?int|double|string|bytes|null_type|google\.protobuf\..*)$/;
 const BASE_SCOPE: Scope = new Map(
   Object.entries({
-    object: DYN,
-    oldObject: DYN,
+    object: UNTYPED,
+    oldObject: UNTYPED,
     request: REQUEST,
     namespaceObject: NAMESPACE,
-    authorizer: DYN,
+    authorizer: AUTHORIZER,
   }),
 );
 
-/** Our checker says `dyn` for much that Kubernetes can type, but these are `dyn` there too. */
-function isUntyped(node: Expr | undefined): boolean {
-  const kind = node?.exprKind;
-  if (kind?.case === "selectExpr") return !kind.value.testOnly && isUntyped(kind.value.operand);
-  if (kind?.case === "callExpr" && kind.value.function === "_[_]")
-    return isUntyped(kind.value.args[0]);
-  return UNTYPED.includes(nameOf(node) ?? "");
+function asVariable(type: Type = DYN): Type {
+  const { name, key, item } = type;
+  if (name === "list") return listOf(asVariable(item));
+  if (name === "map") return mapOf(asVariable(key), asVariable(item));
+  return type === UNTYPED || PLAIN_TYPES.test(name) ? type : DYN;
 }
 
 function compileAs(source: string, scope: Scope, ...wanted: string[]): Expression {
   try {
     const program = compile(source, scope);
-    const { result, tree } = program;
-    const fits = result.name === "dyn" ? !isUntyped(tree) : wanted.includes(result.name);
-    if (fits || wanted.length === 0) return { source, program };
+    const { result } = program;
+    if (wanted.length === 0 || mayBe(result, ...wanted)) return { source, program };
     const demand = wanted.length === 1 ? wanted.join() : `one of [${wanted.join(" ")}]`;
     return { source, error: `must evaluate to ${demand} but got ${printType(result)}` };
   } catch (error) {
@@ -108,14 +120,14 @@ export function compileConditions(conditions: readonly MatchCondition[] = [], sc
 
 export function compilePolicy(spec: ValidatingAdmissionPolicySpec) {
   const scope = new Map(BASE_SCOPE);
-  if (spec.paramKind) scope.set("params", DYN);
+  if (spec.paramKind) scope.set("params", UNTYPED);
   const conditions = compileConditions(spec.matchConditions, scope);
   // Each variable sees only those before it.
   const types = new Map<string, Type>();
   scope.set("variables", { name: "object", field: (name) => types.get(name) });
   const variables = (spec.variables ?? []).map(({ name, expression }) => {
     const compiled = compileAs(expression, scope);
-    types.set(name, compiled.program?.result ?? DYN);
+    types.set(name, asVariable(compiled.program?.result));
     return { name, ...compiled };
   });
   const messageScope = new Map([...scope].filter(([name]) => name !== "authorizer"));

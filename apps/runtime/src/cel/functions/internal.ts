@@ -65,6 +65,8 @@ export const internalFunctions = [
   celFunc("_!=_", [DYN, DYN], BOOL, (a, b) => !equals(a, b)),
   celFunc("__select", [DYN, DYN], DYN, select),
   celFunc("__entries", [DYN], LIST, entriesOf),
+  celFunc("__key", [LIST], DYN, (entry) => entry.get(0) ?? null),
+  celFunc("__value", [LIST], DYN, (entry) => entry.get(1) ?? null),
   celFunc("__range", [DYN], DYN, (range) => {
     charge(sizeOf(range) ?? 0);
     return range;

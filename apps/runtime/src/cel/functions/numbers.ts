@@ -5,7 +5,7 @@ const { DOUBLE, INT, STRING, UINT } = CelScalar;
 const DECIMAL = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
 const INFINITE = /^[+-]?inf(inity)?$/i;
 
-function conversionError(type: string): Error {
+export function conversionError(type: string): Error {
   return new Error(`type conversion error from 'string' to '${type}'`);
 }
 

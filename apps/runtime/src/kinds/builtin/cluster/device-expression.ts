@@ -1,13 +1,14 @@
 import { compile, ExpressionError } from "../../../cel/program.js";
-import { BOOL, DYN, STRING, type Type } from "../../../cel/types.js";
+import { typeNamed } from "../../../cel/signatures.js";
+import { BOOL, DYN, mapOf, STRING, type Type } from "../../../cel/types.js";
 import type { Field } from "../../../validation/field.js";
 
 /** By domain, and then by name. */
-const VALUES: Type = { name: "map", item: { name: "map", item: DYN } };
+const byName = (value: Type): Type => mapOf(STRING, mapOf(STRING, value));
 const FIELDS = new Map([
   ["driver", STRING],
-  ["attributes", VALUES],
-  ["capacity", VALUES],
+  ["attributes", byName(DYN)],
+  ["capacity", byName(typeNamed("Quantity"))],
 ]);
 const DEVICE: Type = { name: "kubernetes.DRADevice", field: (name) => FIELDS.get(name) };
 const SCOPE = new Map([["device", DEVICE]]);

@@ -11,6 +11,7 @@ import {
   valuesOf,
 } from "../../../validation/schema.js";
 import { type CompiledRule, rootSchema, rulesOf } from "./compile-rules.js";
+import { validateDefault } from "./rules.js";
 
 const MAX_RULE_COST = 10_000_000;
 const MAX_TOTAL_COST = 100_000_000;
@@ -49,6 +50,9 @@ function* placesIn(parent: Place): Generator<Place> {
 export function checkRules(root: Schema, field: Field): void {
   const costs: { field: Field; cost: number }[] = [];
   for (const place of placesIn({ schema: rootSchema(root), field, repeats: 1 })) {
+    place.field.ifSet("default", place.schema.default, (value, at) =>
+      validateDefault(value, place.schema, at),
+    );
     const repeats = Number.isFinite(place.repeats) ? place.repeats : mostInRequest(place.schema);
     place.field.each("x-kubernetes-validations", rulesOf(place.schema), (rule, item) => {
       if (!item.passes(() => checkFields(rule.rule, place.schema, item))) return;

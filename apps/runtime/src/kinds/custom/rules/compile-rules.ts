@@ -1,5 +1,5 @@
 import { type CheckedProgram, compile, ExpressionError } from "../../../cel/program.js";
-import { asResource, OPTIONAL, typeOfSchema } from "../../../cel/types.js";
+import { asResource, mayBe, OPTIONAL, typeOfSchema } from "../../../cel/types.js";
 import type { ValidationRule } from "../../../structs/generated/types.js";
 import type { Schema } from "../../../validation/schema.js";
 
@@ -35,7 +35,7 @@ function compileRule(rule: ValidationRule, schema: Schema): CompiledRule {
   function attempt(source: string, wanted: string, lead: string, demand: string) {
     try {
       const program = compile(source, scope);
-      const isFit = [wanted, "dyn"].includes(program.result.name);
+      const isFit = mayBe(program.result, wanted);
       return isFit ? program : new ExpressionError("INVALID_EXPRESSION", demand);
     } catch (error) {
       if (!(error instanceof ExpressionError)) throw error;

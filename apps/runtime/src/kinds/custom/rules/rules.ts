@@ -40,6 +40,13 @@ export function validateRules(
   new Evaluation(warn).visit(object, old, rootSchema(schema), root, () => false);
 }
 
+/** Evaluates the rules on a schema's default: as a new value, and then as one that stayed the same. */
+export function validateDefault(value: JsonValue, schema: Schema, field: Field): void {
+  const evaluation = new Evaluation(() => {});
+  const visit = (old?: JsonValue) => evaluation.visit(value, old, schema, field, () => false);
+  if (field.passes(visit)) visit(value);
+}
+
 class Evaluation {
   #workLeft = MAX_WORK_PER_OBJECT;
   readonly #converted: Converted = new WeakMap();

@@ -1,0 +1,70 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { startPlane } from "../support/plane.ts";
+import { definition } from "./helpers.ts";
+
+/** What kube-apiserver 1.34.3 said to each, in the places below. */
+const VERDICTS = JSON.parse(
+  readFileSync(join(import.meta.dirname, "../fixtures/expression-verdicts.json"), "utf8"),
+);
+const CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
+const POLICIES = "/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicies";
+
+const text = { type: "string", maxLength: 20 };
+const listOf = (items) => ({ type: "array", maxItems: 5, items });
+const object = { type: "object", properties: { a: text } };
+const properties = {
+  s: text,
+  ns: { ...text, nullable: true },
+  i: { type: "integer" },
+  y: { "x-kubernetes-int-or-string": true },
+  t: { type: "string", format: "date-time" },
+  l: listOf(text),
+  n: listOf({ type: "integer" }),
+  m: { type: "object", maxProperties: 5, additionalProperties: text },
+  o: object,
+  lo: listOf(object),
+};
+
+const VARIABLES = {
+  u: "object.spec.a",
+  s: "'a'",
+  l: "object.spec.l.map(x, x.a)",
+  k: "request.kind",
+  q: "quantity('1')",
+  o: "object.?a",
+  m: "{'a': 1}",
+  b: "object.a == 1",
+  c: "has(object.a) ? object.a : []",
+};
+
+function withRule(rule) {
+  return definition({ type: "object", properties, "x-kubernetes-validations": [{ rule }] });
+}
+
+function policy(expression) {
+  const rule = { apiGroups: ["*"], apiVersions: ["*"], operations: ["*"], resources: ["pods"] };
+  const spec = {
+    paramKind: { apiVersion: "v1", kind: "ConfigMap" },
+    matchConstraints: { resourceRules: [rule] },
+    variables: Object.entries(VARIABLES).map(([name, expression]) => ({ name, expression })),
+    validations: [{ expression }],
+  };
+  return { metadata: { name: "a" }, spec };
+}
+
+test.each([
+  ["rules", CRDS, withRule],
+  ["defaults", CRDS, definition],
+  ["policies", POLICIES, policy],
+])("CEL in %s is accepted or refused as Kubernetes does", async (name, path, bodyWith) => {
+  const { http } = await startPlane();
+  const { accepted, refused } = VERDICTS[name];
+  const found = { 201: [], 422: [] };
+  for (const input of [...accepted, ...refused]) {
+    const { code } = await http.send("POST", `${path}?dryRun=All`, bodyWith(input));
+    found[code].push(input);
+  }
+  expect(found).toEqual({ 201: accepted, 422: refused });
+});
