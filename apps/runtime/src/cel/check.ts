@@ -23,13 +23,22 @@ import {
 /** The variables, and those of the `EXTENSIONS` that may be called. */
 export type Scope = ReadonlyMap<string, Type>;
 
+/** Is told the type of each node. */
+type Found = Map<Expr, Type>;
+
 /** A scope with this key takes a list or map literal whose items differ in type. */
 export const MIXED_LISTS = "[]";
 
 const TYPE_NAMES = "bool bytes double google int list map null_type string type uint".split(" ");
 const NOT_GIVEN: Expr["exprKind"] = { case: undefined };
 
-export function checkExpression(node: Expr | undefined, scope: Scope): Type {
+export function checkExpression(node: Expr | undefined, scope: Scope, found: Found): Type {
+  const type = typeOfNode(node, scope, found);
+  if (node) found.set(node, type);
+  return type;
+}
+
+function typeOfNode(node: Expr | undefined, scope: Scope, found: Found): Type {
   const kind = node?.exprKind ?? NOT_GIVEN;
   switch (kind.case) {
     case "constExpr":
@@ -37,30 +46,30 @@ export function checkExpression(node: Expr | undefined, scope: Scope): Type {
     case "identExpr":
       return variableType(kind.value.name, scope);
     case "selectExpr": {
-      const type = fieldType(checkExpression(kind.value.operand, scope), kind.value.field);
+      const type = fieldType(checkExpression(kind.value.operand, scope, found), kind.value.field);
       return kind.value.testOnly ? BOOL : type;
     }
     case "listExpr":
-      return listOf(literalType(kind.value.elements, scope));
+      return listOf(literalType(kind.value.elements, scope, found));
     case "structExpr": {
       const { entries, messageName } = kind.value;
       const keys = entries.map(({ keyKind }) =>
         keyKind.case === "mapKey" ? keyKind.value : undefined,
       );
       const values = entries.map(({ value }) => value);
-      const map = mapOf(literalType(keys, scope), literalType(values, scope));
+      const map = mapOf(literalType(keys, scope, found), literalType(values, scope, found));
       return messageName ? DYN : map;
     }
     case "comprehensionExpr": {
       const { iterRange, iterVar, accuVar, accuInit, loopStep, result } = kind.value;
-      const item = loopItemType(checkExpression(iterRange, scope));
-      const outer = new Map(scope).set(accuVar, checkExpression(accuInit, scope));
+      const item = loopItemType(checkExpression(iterRange, scope, found));
+      const outer = new Map(scope).set(accuVar, checkExpression(accuInit, scope, found));
       // A list that starts empty gets the type of its items from the step.
-      const built = checkExpression(loopStep, new Map(outer).set(iterVar, item));
-      return checkExpression(result, outer.set(accuVar, built));
+      const built = checkExpression(loopStep, new Map(outer).set(iterVar, item), found);
+      return checkExpression(result, outer.set(accuVar, built), found);
     }
     case "callExpr":
-      return checkCall(kind.value, scope);
+      return checkCall(kind.value, scope, found);
     default:
       return DYN;
   }
@@ -72,8 +81,12 @@ function constantType(kind: string | undefined): Type {
 }
 
 /** What the items, keys or values of a literal share. Undefined if it is empty. */
-function literalType(nodes: readonly (Expr | undefined)[], scope: Scope): Type | undefined {
-  const types = nodes.map((node) => checkExpression(node, scope));
+function literalType(
+  nodes: readonly (Expr | undefined)[],
+  scope: Scope,
+  found: Found,
+): Type | undefined {
+  const types = nodes.map((node) => checkExpression(node, scope, found));
   const [first] = types;
   if (!first) return undefined;
   const other = types.find((type) => !areAlike(type, first));
@@ -109,7 +122,7 @@ function fieldType(owner: Type, name: string): Type {
   throw invalidExpression(`type '${printType(owner)}' does not support field selection`);
 }
 
-export function loopItemType(range: Type): Type {
+function loopItemType(range: Type): Type {
   if (range === UNTYPED) return UNTYPED;
   if (range.name === "map") return range.key ?? DYN;
   if (range.name === "list" || range.name === "dyn") return range.item ?? DYN;
@@ -121,15 +134,16 @@ function isWithheld(name: string, scope: Scope): boolean {
   return EXTENSIONS.has(`${name}()`) && !scope.has(`${name}()`);
 }
 
-function checkCall(call: Call, scope: Scope): Type {
+function checkCall(call: Call, scope: Scope, found: Found): Type {
   // `sets.contains(a, b)` parses as a method of `sets`.
   const qualified = `${nameOf(call.target)}.${call.function}`;
   const isQualified =
     environment.funcs.find(qualified) !== undefined && !isWithheld(qualified, scope);
   const name = isQualified ? qualified : call.function;
-  const target = call.target && !isQualified ? checkExpression(call.target, scope) : undefined;
+  const target =
+    call.target && !isQualified ? checkExpression(call.target, scope, found) : undefined;
   const args = call.args.map((arg) =>
-    name === "format" ? formattedType(call, arg, scope) : checkExpression(arg, scope),
+    name === "format" ? formattedType(call, arg, scope, found) : checkExpression(arg, scope, found),
   );
   if (name === "__select") return optionalSelection(args, constantText(call.args[1]));
   if (name === "_[_]" && args[0] === UNTYPED) return UNTYPED;
@@ -144,12 +158,14 @@ function checkCall(call: Call, scope: Scope): Type {
 }
 
 /** The argument of `format`, whose items may differ in type. */
-function formattedType(call: Call, arg: Expr, scope: Scope): Type {
+function formattedType(call: Call, arg: Expr, scope: Scope, found: Found): Type {
   const inner = new Map(scope).set(MIXED_LISTS, DYN);
   const template = constantText(call.target);
   if (template === undefined || arg.exprKind.case !== "listExpr")
-    return checkExpression(arg, inner);
-  const values = arg.exprKind.value.elements.map((element) => checkExpression(element, inner));
+    return checkExpression(arg, inner, found);
+  const values = arg.exprKind.value.elements.map((element) =>
+    checkExpression(element, inner, found),
+  );
   checkTemplate(template, values);
   return listOf(DYN);
 }

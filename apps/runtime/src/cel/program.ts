@@ -1,8 +1,9 @@
 import { type CelValue, isCelError, plan } from "@bufbuild/cel";
 import type { JsonValue } from "@slipway/core";
 import { memoize } from "../conventions/memoize.js";
+import type { Schema } from "../validation/schema.js";
 import { checkExpression, MIXED_LISTS, type Scope } from "./check.js";
-import { estimateCost } from "./cost.js";
+import { estimateCost } from "./cost/estimate.js";
 import { environment } from "./environment.js";
 import { EXTENSIONS } from "./functions/extensions.js";
 import { MAX_WORK_PER_EXPRESSION, OUT_OF_WORK, resetMeter, workUsed } from "./meter.js";
@@ -29,8 +30,8 @@ type Program = Readonly<{
   run(variables: Record<string, CelValue>): Outcome;
 }>;
 
-/** `cost` estimates the worst case of one evaluation. */
-export type CheckedProgram = Program & Readonly<{ result: Type; cost: number }>;
+/** `cost` estimates the worst case of one evaluation, given the schema of `self`. */
+export type CheckedProgram = Program & Readonly<{ result: Type; cost(self: Schema): number }>;
 
 /** Big definitions repeat their rules many times over, and parsing is the slow part. */
 const parsers = [[], ["oldSelf"]].map((optionalNames) =>
@@ -46,11 +47,9 @@ type Parser = (source: string) => { tree: Expr; program: Program };
 export function compile(source: string, scope: Scope): CheckedProgram {
   try {
     const { tree, program } = parsers[scope.get("oldSelf")?.name === OPTIONAL ? 1 : 0](source);
-    return {
-      ...program,
-      result: checkExpression(tree, scope),
-      cost: estimateCost(tree, scope),
-    };
+    const types = new Map<Expr, Type>();
+    const result = checkExpression(tree, scope, types);
+    return { ...program, result, cost: (self) => estimateCost(tree, self, types) };
   } catch (error) {
     throw error instanceof RangeError ? invalidExpression("expression nests too deeply") : error;
   }

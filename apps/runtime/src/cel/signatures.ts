@@ -48,9 +48,9 @@ const TABLE: Record<string, string[]> = {
   dyn: ["(A) dyn"],
   string: ["(IP) string", "(CIDR) string"],
 
-  "optional.of optional.ofNonZeroValue": ["(A) optional<A>"],
+  "optional.of optional.ofNonZeroValue __some": ["(A) optional<A>"],
   "optional.none": ["() optional<A>"],
-  "optional.unwrap": ["(list<optional<A>>) list<A>"],
+  "optional.unwrap __unwrap": ["(list<optional<A>>) list<A>"],
   unwrapOpt: ["list<optional<A>>.() list<A>"],
   hasValue: ["optional<A>.() bool"],
   value: ["optional<A>.() A"],

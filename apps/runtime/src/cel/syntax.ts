@@ -6,6 +6,8 @@ import { getOwn, SlipwayError } from "@slipway/core";
 export type Expr = ReturnType<typeof parse>["expr"];
 export type Call = Extract<Expr["exprKind"], { case: "callExpr" }>["value"];
 
+export type Loop = Extract<Expr["exprKind"], { case: "comprehensionExpr" }>["value"];
+
 export class ExpressionError extends SlipwayError<"INVALID_EXPRESSION"> {
   override readonly name = "ExpressionError";
 }
@@ -85,18 +87,32 @@ export function fill(template: string, parts: Record<string, Expr | undefined>):
       const loop = node.exprKind.value;
       loop.iterVar = nameOf(getOwn(parts, loop.iterVar)) ?? loop.iterVar;
     }
+    const call = callOf(node);
+    if (call?.function === "__bind") return binding(call.args);
     return getOwn(parts, nameOf(node) ?? "") ?? node;
   });
 }
 
+/** `__bind(name, value, body)`, in the way that CEL spells it: a loop that never turns. */
+function binding([name, value, body]: Expr[]): Expr {
+  const node = fill("[].all(__never, true)", {});
+  const loop = { accuVar: nameOf(name), accuInit: value, loopStep: name, result: body };
+  Object.assign(node.exprKind.value as Loop, loop, { loopCondition: fill("false", {}) });
+  return node;
+}
+
+export function isBinding({ iterVar }: Loop): boolean {
+  return iterVar === "__never";
+}
+
 // In these templates T is the macro's target, and A, B, C and D are its arguments.
-const withEntry = (body: string) => `[__key(__e)].map(A, [__value(__e)].map(B, ${body})[0])[0]`;
+const withEntry = (body: string) => `__bind(A, __key(__e), __bind(B, __value(__e), ${body}))`;
 const overEntries = (macro: string, ...args: string[]) =>
   `__entries(T).${macro}(__e, ${args.join(", ")})`;
 const ifPresent = (result: string) =>
-  `[T].map(__o, __o.hasValue() ? ${result} : optional.none())[0]`;
+  `__bind(__o, T, __o.hasValue() ? ${result} : optional.none())`;
 const [C, D] = [withEntry("C"), withEntry("D")];
-const MAPPED_VALUE = "[__o.value()].map(A, B)[0]";
+const MAPPED_VALUE = "__bind(A, __o.value(), B)";
 
 /** By name and number of arguments. */
 const MACROS: Record<string, string> = {
@@ -111,7 +127,7 @@ const MACROS: Record<string, string> = {
   "transformMap/4": `__merge(${overEntries("map", C, `{__key(__e): ${D}}`)})`,
   "transformMapEntry/3": `__merge(${overEntries("map", C)})`,
   "transformMapEntry/4": `__merge(${overEntries("map", C, D)})`,
-  "sortBy/2": "[T].map(__l, sortBy(__l, __l.map(A, B)))[0]",
+  "sortBy/2": "__bind(__l, T, sortBy(__l, __l.map(A, B)))",
   "optMap/2": ifPresent(`optional.of(${MAPPED_VALUE})`),
   "optFlatMap/2": ifPresent(MAPPED_VALUE),
 };
@@ -132,7 +148,7 @@ function withOptionalEntries(map: Expr, entries: Entry[]): Expr {
   for (const entry of entries) {
     const key = optionalKey(entry);
     if (key) entry.keyKind = { case: "mapKey", value: key };
-    else entry.value = fill("optional.of(A)", { A: entry.value });
+    else entry.value = fill("__some(A)", { A: entry.value });
   }
   return fill("__present(T)", { T: map });
 }
@@ -154,9 +170,9 @@ function rewrite(node: Expr, optionalNames: readonly string[]): Expr {
   }
   if (kind.case === "listExpr" && kind.value.elements.some(optionalOperand)) {
     kind.value.elements = kind.value.elements.map(
-      (element) => optionalOperand(element) ?? fill("optional.of(A)", { A: element }),
+      (element) => optionalOperand(element) ?? fill("__some(A)", { A: element }),
     );
-    return fill("optional.unwrap(T)", { T: node });
+    return fill("__unwrap(T)", { T: node });
   }
   if (kind.case === "structExpr") return withOptionalEntries(node, kind.value.entries);
   if (kind.case !== "callExpr") return node;

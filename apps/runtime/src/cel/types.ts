@@ -87,6 +87,14 @@ export function namesInRules(property: string): string[] {
   return [property.replace(/__|[./-]/g, (text) => ESCAPES[text as keyof typeof ESCAPES])];
 }
 
+/** The property that a rule selects by this name. */
+export function propertyInRules(schema: Schema, name: string): Schema | undefined {
+  const whole = withImpliedFields(schema);
+  const keys = Object.keys(whole.properties ?? {});
+  const key = keys.find((key) => namesInRules(key).includes(name));
+  return key === undefined ? undefined : propertyOf(whole, key);
+}
+
 const SCALARS: Record<string, string> = { integer: "int", number: "double", boolean: "bool" };
 const FORMATS = new Map([
   ["byte", "bytes"],
@@ -107,10 +115,8 @@ function bareType(schema: Schema | undefined): Type {
   if (schema.type !== "object") return { name: SCALARS[schema.type] ?? "dyn" };
   if (valuesOf(schema)) return mapOf(STRING, typeOfSchema(valuesOf(schema)));
   const field = (name: string) => {
-    const whole = withImpliedFields(schema);
-    const names = Object.keys(whole.properties ?? {});
-    const property = names.find((property) => namesInRules(property).includes(name));
-    return property === undefined ? undefined : typeOfSchema(propertyOf(whole, property));
+    const property = propertyInRules(schema, name);
+    return property && typeOfSchema(property);
   };
   return { name: "object", field };
 }

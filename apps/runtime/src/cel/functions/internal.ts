@@ -104,6 +104,10 @@ export const internalFunctions = [
     return celMap(merged);
   }),
 
+  // Under names of their own, since the syntax that they stand for costs nothing.
+  celFunc("__some", [DYN], DYN, optional),
+  celFunc("__unwrap", [LIST], LIST, unwrap),
+
   celFunc("optional.of", [DYN], DYN, optional),
   celFunc("optional.none", [], DYN, () => optional(undefined)),
   celFunc("optional.ofNonZeroValue", [DYN], DYN, (x) => optional(isZero(x) ? undefined : x)),

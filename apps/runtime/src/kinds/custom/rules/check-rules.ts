@@ -1,4 +1,4 @@
-import { mostInRequest } from "../../../cel/cost.js";
+import { mostInRequest } from "../../../cel/cost/bounds.js";
 import { ExpressionError } from "../../../cel/program.js";
 import type { ValidationRule } from "../../../structs/generated/types.js";
 import type { Field } from "../../../validation/field.js";
@@ -56,9 +56,18 @@ export function checkRules(root: Schema, field: Field): void {
     const repeats = Number.isFinite(place.repeats) ? place.repeats : mostInRequest(place.schema);
     place.field.each("x-kubernetes-validations", rulesOf(place.schema), (rule, item) => {
       if (!item.passes(() => checkFields(rule.rule, place.schema, item))) return;
-      const cost = checkCompiled(rule, place.uncorrelated, item) * repeats;
-      checkCost("estimated rule cost", cost, MAX_RULE_COST, item.at("rule"));
-      costs.push({ field: item.at("rule"), cost });
+      checkCompiled(rule, place.uncorrelated, item);
+      // A message is made once, however many values the rule sees.
+      const parts = [
+        ["rule", rule.condition, repeats],
+        ["messageExpression", rule.message, 1],
+      ] as const;
+      for (const [name, program, times] of parts) {
+        if (!program || program instanceof ExpressionError) continue;
+        const cost = program.cost(place.schema) * times;
+        checkCost(`estimated ${name} cost`, cost, MAX_RULE_COST, item.at(name));
+        costs.push({ field: item.at(name), cost });
+      }
     });
   }
   const total = costs.reduce((sum, { cost }) => sum + cost, 0);
@@ -78,22 +87,22 @@ export function checkRules(root: Schema, field: Field): void {
 
 function checkCost(subject: string, cost: number, limit: number, field: Field): void {
   if (cost <= limit) return;
-  const factor = cost > 100 * limit ? "more than 100" : (cost / limit).toFixed(1);
+  const ratio = cost / limit;
+  const factor = ratio > 100 ? "more than 100" : ratio.toFixed(ratio < 1.5 ? 6 : 1);
   const advice =
     "try simplifying the rule, or adding maxItems, maxProperties, and maxLength where arrays, maps, and strings are declared";
   field.forbidden(`${subject} exceeds budget by factor of ${factor}x (${advice})`);
 }
 
-/** Gives the estimated cost of evaluating the rule once. */
 function checkCompiled(
   { rule, condition, message }: CompiledRule,
   uncorrelated: Field | undefined,
   field: Field,
-): number {
+): void {
   for (const [name, program] of Object.entries({ rule: condition, messageExpression: message })) {
     if (program instanceof ExpressionError) field.at(name).invalid(rule, program.message);
   }
-  if (condition instanceof ExpressionError) return 0;
+  if (condition instanceof ExpressionError) return;
   if (condition.usesOldSelf && uncorrelated) {
     const lead = "oldSelf cannot be used on the uncorrelatable portion of the schema";
     field.at("rule").invalid(rule.rule, `${lead} within ${uncorrelated.path}`);
@@ -101,7 +110,6 @@ function checkCompiled(
     const detail = "may not be set if oldSelf is not used in rule";
     field.at("optionalOldSelf").invalid(rule.optionalOldSelf, detail);
   }
-  return condition.cost;
 }
 
 function checkFields({ rule, message, ...more }: ValidationRule, schema: Schema, field: Field) {

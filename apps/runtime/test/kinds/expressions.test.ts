@@ -1,10 +1,11 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { rulesOf } from "../../src/kinds/custom/rules/compile-rules.js";
 import { startPlane } from "../support/plane.ts";
 import { definition } from "./helpers.ts";
 
-/** What kube-apiserver 1.34.3 said to each, in the places below. */
+/** What Kubernetes 1.34.3 made of each, in the places below. `costs` are with bounds and without. */
 const VERDICTS = JSON.parse(
   readFileSync(join(import.meta.dirname, "../fixtures/expression-verdicts.json"), "utf8"),
 );
@@ -67,4 +68,22 @@ test.each([
     found[code].push(input);
   }
   expect(found).toEqual({ 201: accepted, 422: refused });
+});
+
+const withoutBounds = (schema) =>
+  JSON.parse(JSON.stringify(schema), (key, value) => (key.startsWith("max") ? undefined : value));
+
+test.each(Object.entries(VERDICTS.costs))("%s costs what Kubernetes estimates", (rule, costs) => {
+  const bounded = { type: "object", properties, "x-kubernetes-validations": [{ rule }] };
+  const estimate = (schema) => Math.min(rulesOf(schema)[0].condition.cost(schema), 1e15);
+  expect([bounded, withoutBounds(bounded)].map(estimate)).toEqual(costs);
+});
+
+test("a message that Kubernetes cannot bound is refused", async () => {
+  const { http } = await startPlane();
+  const rule = { rule: "self.i < 9", messageExpression: "'is ' + string(self.i)" };
+  const crd = definition({ type: "object", properties, "x-kubernetes-validations": [rule] });
+  expect((await http.send("POST", CRDS, crd)).body.message).toContain(
+    "messageExpression: Forbidden: estimated messageExpression cost exceeds budget by factor of more than 100x",
+  );
 });
