@@ -57,7 +57,9 @@ function typeOfNode(node: Expr | undefined, scope: Scope, found: Found): Type {
         keyKind.case === "mapKey" ? keyKind.value : undefined,
       );
       const values = entries.map(({ value }) => value);
-      const map = mapOf(literalType(keys, scope, found), literalType(values, scope, found));
+      const key = literalType(keys, scope, found);
+      // Were collections kept as keys, each `map(x, {x: x})` would double the size of a type.
+      const map = mapOf(key?.item ? DYN : key, literalType(values, scope, found));
       return messageName ? DYN : map;
     }
     case "comprehensionExpr": {

@@ -30,8 +30,8 @@ type Program = Readonly<{
   run(variables: Record<string, CelValue>): Outcome;
 }>;
 
-/** `cost` estimates the worst case of one evaluation, given the schema of `self`. */
-export type CheckedProgram = Program & Readonly<{ result: Type; cost(self: Schema): number }>;
+/** `cost` estimates the worst case of one evaluation, if `self` has a schema. */
+export type CheckedProgram = Program & Readonly<{ result: Type; cost: number }>;
 
 /** Big definitions repeat their rules many times over, and parsing is the slow part. */
 const parsers = [[], ["oldSelf"]].map((optionalNames) =>
@@ -44,12 +44,12 @@ const parsers = [[], ["oldSelf"]].map((optionalNames) =>
 type Parser = (source: string) => { tree: Expr; program: Program };
 
 /** Throws an `ExpressionError` if the source is malformed, or does not fit the scope's types. */
-export function compile(source: string, scope: Scope): CheckedProgram {
+export function compile(source: string, scope: Scope, self?: Schema): CheckedProgram {
   try {
     const { tree, program } = parsers[scope.get("oldSelf")?.name === OPTIONAL ? 1 : 0](source);
     const types = new Map<Expr, Type>();
     const result = checkExpression(tree, scope, types);
-    return { ...program, result, cost: (self) => estimateCost(tree, self, types) };
+    return { ...program, result, cost: self ? estimateCost(tree, self, types) : 0 };
   } catch (error) {
     throw error instanceof RangeError ? invalidExpression("expression nests too deeply") : error;
   }

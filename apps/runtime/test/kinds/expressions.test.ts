@@ -75,7 +75,7 @@ const withoutBounds = (schema) =>
 
 test.each(Object.entries(VERDICTS.costs))("%s costs what Kubernetes estimates", (rule, costs) => {
   const bounded = { type: "object", properties, "x-kubernetes-validations": [{ rule }] };
-  const estimate = (schema) => Math.min(rulesOf(schema)[0].condition.cost(schema), 1e15);
+  const estimate = (schema) => Math.min(rulesOf(schema)[0].condition.cost, 1e15);
   expect([bounded, withoutBounds(bounded)].map(estimate)).toEqual(costs);
 });
 
@@ -86,4 +86,11 @@ test("a message that Kubernetes cannot bound is refused", async () => {
   expect((await http.send("POST", CRDS, crd)).body.message).toContain(
     "messageExpression: Forbidden: estimated messageExpression cost exceeds budget by factor of more than 100x",
   );
+});
+
+test("a rule that builds ever larger types is still answered", async () => {
+  const { http } = await startPlane();
+  const nested = `[1]${".map(x, {x: x})".repeat(60)}`;
+  const reply = await http.send("POST", CRDS, withRule(`${nested} == ${nested} + [1]`));
+  expect(reply.body.message).toContain("found no matching overload for '_+_'");
 });

@@ -64,7 +64,7 @@ export function checkRules(root: Schema, field: Field): void {
       ] as const;
       for (const [name, program, times] of parts) {
         if (!program || program instanceof ExpressionError) continue;
-        const cost = program.cost(place.schema) * times;
+        const cost = program.cost * times;
         checkCost(`estimated ${name} cost`, cost, MAX_RULE_COST, item.at(name));
         costs.push({ field: item.at(name), cost });
       }
