@@ -1,6 +1,7 @@
 // Plays seeded histories on Slipway's controllers and on Kubernetes', and compares them after each step.
 //   KUBE_NODES=0 tools/kube-up node tools/dist/histories/main.js [--seed TEXT] [--count N] [--steps N]
 
+import { setMaxListeners } from "node:events";
 import { isDeepStrictEqual, parseArgs } from "node:util";
 import { type Cluster, connect } from "@slipway/client";
 import { startControlPlane } from "@slipway/runtime";
@@ -21,6 +22,8 @@ const { values } = parseArgs({
   },
 });
 const stopping = new AbortController();
+// Every informer and every waiting history listens to it.
+setMaxListeners(0, stopping.signal);
 
 async function playerOn(cluster: Cluster) {
   const quiet = await watchForQuiet(cluster, QUIET_MS, stopping.signal);

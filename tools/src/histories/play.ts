@@ -25,18 +25,22 @@ export async function* play(
     await cluster.apply(kind, manifestOf(workload, wish, namespace), { force: true });
   }
 
-  async function drain(node: string): Promise<void> {
-    const cordon = (unschedulable: boolean) =>
-      cluster.patch(Node, node, { type: "merge", body: { spec: { unschedulable } } });
-    await cordon(true);
-    await settle();
-    // As kubectl does, this leaves a DaemonSet's Pods.
-    const pods = workload.kind === "DaemonSet" ? [] : await livePods(cluster, namespace);
-    for (const pod of pods.filter(({ spec }) => spec.nodeName === node)) {
-      await cluster.create(Eviction, { metadata: nameOf(pod) });
+  /** Pod by Pod, since the schedulers place them differently and the order decides what follows. */
+  async function drain(): Promise<void> {
+    for (const pod of await livePods(cluster, namespace)) {
+      const node = pod.spec.nodeName;
+      if (!node) continue;
+      const cordon = (unschedulable: boolean) =>
+        cluster.patch(Node, node, { type: "merge", body: { spec: { unschedulable } } });
+      await cordon(true);
       await settle();
+      // As kubectl does, this leaves a DaemonSet's Pods.
+      if (workload.kind !== "DaemonSet" && (await cluster.get(Pod, nameOf(pod)))) {
+        await cluster.create(Eviction, { metadata: nameOf(pod) });
+        await settle();
+      }
+      await cordon(false);
     }
-    await cordon(false);
   }
 
   async function take(step: Step): Promise<unknown> {
@@ -47,10 +51,7 @@ export async function* play(
       while (await cluster.get(kind, { namespace, name: NAME }));
       return apply();
     }
-    if (step.verb === "drain") {
-      for (const node of nodes) await drain(node);
-      return undefined;
-    }
+    if (step.verb === "drain") return drain();
     const [pod] = await livePods(cluster, namespace);
     if (step.verb === "delete-pod") return pod && cluster.delete(Pod, nameOf(pod));
     const failure = { type: "merge", body: { status: { phase: "Failed" } } } as const;
