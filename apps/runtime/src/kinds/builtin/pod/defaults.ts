@@ -72,13 +72,11 @@ function dropStopSignal(container: Container): void {
 /** The whole volume goes, and its mounts with it. */
 function dropImageVolumes(spec: PodSpec, volumes: Volume[]): void {
   const dropped = new Set(volumes.filter(({ image }) => image).map(({ name }) => name));
-  const without = <Item extends { name: string }>(items: Item[] | undefined) => {
-    const kept = items?.filter(({ name }) => !dropped.has(name));
-    return kept?.length ? kept : undefined;
-  };
-  assign(spec, "volumes", without(volumes));
+  const orAbsent = <Item>(items: Item[] | undefined) => (items?.length ? items : undefined);
+  assign(spec, "volumes", orAbsent(volumes.filter(({ image }) => !image)));
   for (const container of [...(spec.containers ?? []), ...(spec.initContainers ?? [])]) {
-    assign(container, "volumeMounts", without(container.volumeMounts));
+    const mounts = container.volumeMounts?.filter(({ name }) => !dropped.has(name));
+    assign(container, "volumeMounts", orAbsent(mounts));
   }
 }
 
