@@ -20,7 +20,10 @@ import {
   UNTYPED,
 } from "./types.js";
 
-/** The variables, and those of the `EXTENSIONS` that may be called. */
+/**
+ * The variables, and those of the `EXTENSIONS` that may be called. A scope that declares `null` as
+ * `dyn` lets it stand for a value of any type.
+ */
 export type Scope = ReadonlyMap<string, Type>;
 
 /** Is told the type of each node. */
@@ -30,7 +33,6 @@ type Found = Map<Expr, Type>;
 export const MIXED_LISTS = "[]";
 
 const TYPE_NAMES = "bool bytes double google int list map null_type string type uint".split(" ");
-const NOT_GIVEN: Expr["exprKind"] = { case: undefined };
 
 export function checkExpression(node: Expr | undefined, scope: Scope, found: Found): Type {
   const type = typeOfNode(node, scope, found);
@@ -39,10 +41,10 @@ export function checkExpression(node: Expr | undefined, scope: Scope, found: Fou
 }
 
 function typeOfNode(node: Expr | undefined, scope: Scope, found: Found): Type {
-  const kind = node?.exprKind ?? NOT_GIVEN;
-  switch (kind.case) {
+  const kind = node?.exprKind;
+  switch (kind?.case) {
     case "constExpr":
-      return constantType(kind.value.constantKind.case);
+      return constantType(kind.value.constantKind.case, scope);
     case "identExpr":
       return variableType(kind.value.name, scope);
     case "selectExpr": {
@@ -77,9 +79,10 @@ function typeOfNode(node: Expr | undefined, scope: Scope, found: Found): Type {
   }
 }
 
-function constantType(kind: string | undefined): Type {
+function constantType(kind: string | undefined, scope: Scope): Type {
   const name = kind?.replace(/(64)?Value$/, "");
-  return name === undefined || name === "null" ? NULL : { name };
+  if (name !== undefined && name !== "null") return { name };
+  return scope.get("null") ?? NULL;
 }
 
 /** What the items, keys or values of a literal share. Undefined if it is empty. */

@@ -56,7 +56,7 @@ export function compile(source: string, scope: Scope, self?: Schema): CheckedPro
 }
 
 const CONDITION_SCOPE: Scope = new Map(
-  ["self", MIXED_LISTS, ...EXTENSIONS].map((name) => [name, DYN]),
+  ["self", "null", MIXED_LISTS, ...EXTENSIONS].map((name) => [name, DYN]),
 );
 
 /**
@@ -84,7 +84,7 @@ function programOf(tree: Expr): Program {
   let usesOldSelf = false;
   const metered = transform(tree, (node) => {
     usesOldSelf ||= nameOf(node) === "oldSelf";
-    return deferVariable(meterLoops(node));
+    return deferFallback(deferVariable(meterLoops(node)));
   });
   let evaluate: ((variables: Record<string, CelValue>) => unknown) | undefined;
   return {
@@ -109,6 +109,18 @@ function deferVariable(node: Expr): Expr {
   if (type !== "selectExpr" || nameOf(value.operand) !== "variables") return node;
   const template = value.testOnly ? "__hasVariable(T, A)" : "__variable(T, A)";
   return fill(template, { T: value.operand, A: constant(value.field) });
+}
+
+const FALLBACKS = new Map([
+  ["or", "__bind(__o, T, __o.hasValue() ? __o : A)"],
+  ["orValue", "__bind(__o, T, __o.hasValue() ? __o.value() : A)"],
+]);
+
+/** A fallback that is not needed is not evaluated, so it cannot fail. */
+function deferFallback(node: Expr): Expr {
+  const call = callOf(node);
+  const template = call?.target && FALLBACKS.get(call.function);
+  return template ? fill(template, { T: call.target, A: call.args[0] }) : node;
 }
 
 /** Makes a loop pay for its turns before it starts, and build its list in linear time. */

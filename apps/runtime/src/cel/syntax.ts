@@ -182,5 +182,10 @@ function rewrite(node: Expr, optionalNames: readonly string[]): Expr {
     return fill("__select(T, A)", { T: A, A: optionalOperand(B) ?? B });
   }
   const macro = target && nameOf(A) && getOwn(MACROS, `${name}/${args.length}`);
-  return macro ? fill(macro, { T: target, A, B, C, D }) : node;
+  if (!macro) return node;
+  // Only the macros with two variables have a third argument.
+  if (C && !nameOf(B)) throw invalidExpression("argument must be a simple name");
+  if (C && nameOf(A) === nameOf(B))
+    throw invalidExpression(`duplicate variable name: ${nameOf(A)}`);
+  return fill(macro, { T: target, A, B, C, D });
 }

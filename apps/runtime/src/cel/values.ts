@@ -1,5 +1,6 @@
 import {
   type CelList,
+  type CelMap,
   type CelValue,
   celEnv,
   celList,
@@ -42,6 +43,7 @@ export function equals(a: CelValue | undefined, b: CelValue | undefined): boolea
   if (a === undefined || b === undefined || typeof a === "string") return false;
   if (isCelList(a) && isCelList(b)) return a.size === b.size && listsEqual(a, b);
   if (isCelMap(a) && isCelMap(b)) {
+    if (isOptional(a) !== isOptional(b)) return false;
     return a.size === b.size && [...a].every(([key, value]) => equals(value, b.get(key)));
   }
   return (typeof a === "object" || typeof a !== typeof b) && standardEquals(a, b) === true;
@@ -57,20 +59,38 @@ function listsEqual(a: CelList, b: CelList): boolean {
 
 /**
  * The library has no room for new types, so a value of one is a map with a single key, which no
- * rule can spell as a field. Equality then needs no special case.
+ * rule can spell as a field. Equality then follows that of maps.
  */
-export function tagged(tag: string, content: CelValue): CelValue {
+export function tagged(tag: string, content: CelValue): CelMap {
   return celMap(new Map([[`\0${tag}`, content]]));
 }
+
+const isTag = (key: CelValue) => typeof key === "string" && key.startsWith("\0");
 
 export function untag(tag: string, value: CelValue): CelValue | undefined {
   return isCelMap(value) ? value.get(`\0${tag}`) : undefined;
 }
 
-const NONE = tagged("none", true);
+const NONE = optionalTagged("none", true);
+
+/** Selecting from an optional gives an optional, even where the syntax has no `?` to show it. */
+function optionalTagged(tag: string, content: CelValue): CelValue {
+  const map = tagged(tag, content);
+  const ownGet = map.get.bind(map);
+  map.get = (key) => (isTag(key) ? ownGet(key) : select(map, key));
+  map.has = (key) => select(map, key) !== NONE;
+  return map;
+}
+
+/** `from.?key` or `from[?key]`, where `from` may be optional itself. */
+export function select(from: CelValue, key: CelValue): CelValue {
+  const container = isOptional(from) ? untag("some", from) : from;
+  if (isCelList(container)) return optional(container.get(Number(key)));
+  return optional(isCelMap(container) ? container.get(key as string) : undefined);
+}
 
 export function optional(content: CelValue | undefined): CelValue {
-  return content === undefined ? NONE : tagged("some", content);
+  return content === undefined ? NONE : optionalTagged("some", content);
 }
 
 export function isOptional(value: CelValue): boolean {

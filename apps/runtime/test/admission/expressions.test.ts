@@ -25,9 +25,22 @@ const OUTCOMES = {
   "isCIDR('10.0.0.0/08')": "false",
   "isCIDR('0.0.0.0/0')": "true",
   "isQuantity(' 1')": "false",
+  "duration(object.spec.empty + '-') == duration('0s')": "error",
+  "duration('1\u03bcs') == duration('1us')": "true",
+  "timestamp('2020-01-01T00:00:00,1234567891Z') == timestamp('2020-01-01T00:00:00.123456789Z')":
+    "true",
+  "timestamp(86400) == timestamp('1970-01-02T00:00:00Z')": "true",
+  "object.spec.?one.orValue(object.spec.absent) == '1'": "true",
+  "object.spec.?one.or(optional.of(object.spec.absent)).value() == '1'": "true",
+  "object.spec.?absent.orValue(int(object.spec.word)) == 1": "error",
+  "object.?absent.or(object.?spec).one.value() == '1'": "true",
+  "[object.?spec].all(o, has(o.one) && !has(o.absent) && o.absent.deeper.orValue(1) == 1)": "true",
+  "dyn({'a': optional.none()}) == dyn(optional.none())": "false",
+  "optional.of([1])[0].value() == 1": "true",
+  "[[1, 2], [3]].all(i, v, v.all(v, i, i > v))": "true",
 };
 
-test("policies read nulls, numbers and addresses as Kubernetes does", async () => {
+test("policies read nulls, numbers, addresses, times and optionals as Kubernetes does", async () => {
   const { http } = await startPlane();
   const openAPIV3Schema = { type: "object", "x-kubernetes-preserve-unknown-fields": true };
   await http.send("POST", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", {
@@ -68,6 +81,8 @@ test.each([
   ["namespaceObject.kind == 'Namespace'", 422],
   ["object.spec.containers[0].name", 422],
   ["[1, 'a'].size() == 2", 422],
+  ["[1].all(i, i, i == 1)", 422],
+  ["[1].all(i, 1, true)", 422],
   ["'%d %s'.format([1, 'a']) == '1 a'", 201],
 ])("a policy that says %s gets %i", async (expression, code) => {
   const { http } = await startPlane();

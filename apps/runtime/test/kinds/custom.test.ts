@@ -61,6 +61,19 @@ test("a condition gives true, false, or the reason why neither", () => {
   );
 });
 
+test.each([
+  "self.items.filter(it, it > 0) != null",
+  "self.?items.optMap(it, string(it[0])).orValue(null) == '1'",
+])("a condition may put null in the place of any value: %s", (source) => {
+  expect(compileCondition(source)({ items: [1] })).toBe(true);
+});
+
+test("transformMapEntry refuses a second key of the same number", () => {
+  const hasTwo = compileCondition("self.transformMapEntry(i, v, {uint(v): i}).size() == 2");
+  expect(hasTwo([1, 2])).toBe(true);
+  expect(hasTwo([1, 1])).toEqual({ error: "insert failed: key already exists" });
+});
+
 test("any text is either a condition or an ExpressionError", () => {
   const tokens = fc.constantFrom(
     ..."self . ? [ ] ( ) , a 1 'x' all optMap == has { } :".split(" "),

@@ -8,10 +8,11 @@ import {
   celMethod,
   isCelList,
   isCelMap,
+  isCelUint,
   listType,
 } from "@bufbuild/cel";
 import { charge } from "../meter.js";
-import { equals, isOptional, optional, untag } from "../values.js";
+import { equals, isOptional, optional, select, untag } from "../values.js";
 
 const { BOOL, DYN } = CelScalar;
 const LIST = listType(DYN);
@@ -19,12 +20,6 @@ const LIST = listType(DYN);
 function contentOf(value: CelValue): CelValue | undefined {
   if (!isOptional(value)) throw new Error("no such overload");
   return untag("some", value);
-}
-
-function select(from: CelValue, key: CelValue): CelValue {
-  const container = isOptional(from) ? contentOf(from) : from;
-  if (isCelList(container)) return optional(container.get(Number(key)));
-  return optional(isCelMap(container) ? container.get(key as string) : undefined);
 }
 
 function sizeOf(value: CelValue): number | undefined {
@@ -99,9 +94,10 @@ export const internalFunctions = [
   ),
   celFunc("__merge", [LIST], DYN, (maps) => {
     const entries = [...maps].flatMap(entriesOf) as [string, CelValue][];
-    const merged = new Map(entries);
-    if (merged.size < entries.length) throw new Error("insert failed: key already exists");
-    return celMap(merged);
+    // A `uint` is an object, which a Set would tell apart by identity.
+    const keys = new Set(entries.map(([key]) => (isCelUint(key) ? key.value : key)));
+    if (keys.size < entries.length) throw new Error("insert failed: key already exists");
+    return celMap(new Map(entries));
   }),
 
   // Under names of their own, since the syntax that they stand for costs nothing.
@@ -122,12 +118,5 @@ export const internalFunctions = [
     const content = contentOf(this);
     if (content === undefined) throw new Error("optional.none() dereference");
     return content;
-  }),
-  celMethod("or", DYN, [DYN], DYN, function (other) {
-    return contentOf(this) === undefined ? other : this;
-  }),
-  celMethod("orValue", DYN, [DYN], DYN, function (fallback) {
-    const content = contentOf(this);
-    return content === undefined ? fallback : content;
   }),
 ];
