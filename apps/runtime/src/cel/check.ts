@@ -20,82 +20,86 @@ import {
   UNTYPED,
 } from "./types.js";
 
-/**
- * The variables, and those of the `EXTENSIONS` that may be called. A scope that declares `null` as
- * `dyn` lets it stand for a value of any type.
- */
+/** The type of each variable. */
 export type Scope = ReadonlyMap<string, Type>;
 
-/** Is told the type of each node. */
-type Found = Map<Expr, Type>;
+/** What an expression may do that the rule of a CRD may not. */
+export type Dialect = Readonly<{
+  /** Those of the `EXTENSIONS` that it may call. */
+  extensions?: ReadonlySet<string>;
+  /** The items of a list or map literal may differ in type. */
+  mixesLiterals?: boolean;
+  /** `null` may stand for a value of any type. */
+  isNullUntyped?: boolean;
+}>;
 
-/** A scope with this key takes a list or map literal whose items differ in type. */
-export const MIXED_LISTS = "[]";
+/** `found` is told the type of each node. */
+type Context = Dialect & Readonly<{ found: Map<Expr, Type> }>;
 
 const TYPE_NAMES = "bool bytes double google int list map null_type string type uint".split(" ");
 
-export function checkExpression(node: Expr | undefined, scope: Scope, found: Found): Type {
-  const type = typeOfNode(node, scope, found);
-  if (node) found.set(node, type);
+export function checkExpression(node: Expr | undefined, scope: Scope, context: Context): Type {
+  const type = typeOfNode(node, scope, context);
+  if (node) context.found.set(node, type);
   return type;
 }
 
-function typeOfNode(node: Expr | undefined, scope: Scope, found: Found): Type {
+function typeOfNode(node: Expr | undefined, scope: Scope, context: Context): Type {
   const kind = node?.exprKind;
   switch (kind?.case) {
     case "constExpr":
-      return constantType(kind.value.constantKind.case, scope);
+      return constantType(kind.value.constantKind.case, context);
     case "identExpr":
       return variableType(kind.value.name, scope);
     case "selectExpr": {
-      const type = fieldType(checkExpression(kind.value.operand, scope, found), kind.value.field);
+      const type = fieldType(checkExpression(kind.value.operand, scope, context), kind.value.field);
       return kind.value.testOnly ? BOOL : type;
     }
     case "listExpr":
-      return listOf(literalType(kind.value.elements, scope, found));
+      return listOf(literalType(kind.value.elements, scope, context));
     case "structExpr": {
       const { entries, messageName } = kind.value;
       const keys = entries.map(({ keyKind }) =>
         keyKind.case === "mapKey" ? keyKind.value : undefined,
       );
       const values = entries.map(({ value }) => value);
-      const key = literalType(keys, scope, found);
+      const key = literalType(keys, scope, context);
       // Were collections kept as keys, each `map(x, {x: x})` would double the size of a type.
-      const map = mapOf(key?.item ? DYN : key, literalType(values, scope, found));
+      const map = mapOf(key?.item ? DYN : key, literalType(values, scope, context));
       return messageName ? DYN : map;
     }
     case "comprehensionExpr": {
       const { iterRange, iterVar, accuVar, accuInit, loopStep, result } = kind.value;
-      const item = loopItemType(checkExpression(iterRange, scope, found));
-      const outer = new Map(scope).set(accuVar, checkExpression(accuInit, scope, found));
+      const item = loopItemType(checkExpression(iterRange, scope, context));
+      const outer = new Map(scope).set(accuVar, checkExpression(accuInit, scope, context));
       // A list that starts empty gets the type of its items from the step.
-      const built = checkExpression(loopStep, new Map(outer).set(iterVar, item), found);
-      return checkExpression(result, outer.set(accuVar, built), found);
+      const built = checkExpression(loopStep, new Map(outer).set(iterVar, item), context);
+      return checkExpression(result, outer.set(accuVar, built), context);
     }
     case "callExpr":
-      return checkCall(kind.value, scope, found);
+      return checkCall(kind.value, scope, context);
     default:
       return DYN;
   }
 }
 
-function constantType(kind: string | undefined, scope: Scope): Type {
+function constantType(kind: string | undefined, { isNullUntyped }: Dialect): Type {
   const name = kind?.replace(/(64)?Value$/, "");
   if (name !== undefined && name !== "null") return { name };
-  return scope.get("null") ?? NULL;
+  return isNullUntyped ? DYN : NULL;
 }
 
 /** What the items, keys or values of a literal share. Undefined if it is empty. */
 function literalType(
   nodes: readonly (Expr | undefined)[],
   scope: Scope,
-  found: Found,
+  context: Context,
 ): Type | undefined {
-  const types = nodes.map((node) => checkExpression(node, scope, found));
+  const types = nodes.map((node) => checkExpression(node, scope, context));
   const [first] = types;
   if (!first) return undefined;
   const other = types.find((type) => !areAlike(type, first));
-  if (other && !scope.has(MIXED_LISTS)) {
+  if (other && !context.mixesLiterals) {
     throw invalidExpression(`expected type '${printType(first)}' but found '${printType(other)}'`);
   }
   return commonType(types);
@@ -135,24 +139,26 @@ function loopItemType(range: Type): Type {
   throw invalidExpression(`expression of type '${printType(range)}' ${demand}`);
 }
 
-function isWithheld(name: string, scope: Scope): boolean {
-  return EXTENSIONS.has(`${name}()`) && !scope.has(`${name}()`);
+function isWithheld(name: string, { extensions }: Dialect): boolean {
+  return EXTENSIONS.has(name) && !extensions?.has(name);
 }
 
-function checkCall(call: Call, scope: Scope, found: Found): Type {
+function checkCall(call: Call, scope: Scope, context: Context): Type {
   // `sets.contains(a, b)` parses as a method of `sets`.
   const qualified = `${nameOf(call.target)}.${call.function}`;
   const isQualified =
-    environment.funcs.find(qualified) !== undefined && !isWithheld(qualified, scope);
+    environment.funcs.find(qualified) !== undefined && !isWithheld(qualified, context);
   const name = isQualified ? qualified : call.function;
   const target =
-    call.target && !isQualified ? checkExpression(call.target, scope, found) : undefined;
+    call.target && !isQualified ? checkExpression(call.target, scope, context) : undefined;
   const args = call.args.map((arg) =>
-    name === "format" ? formattedType(call, arg, scope, found) : checkExpression(arg, scope, found),
+    name === "format"
+      ? formattedType(call, arg, scope, context)
+      : checkExpression(arg, scope, context),
   );
   if (name === "__select") return optionalSelection(args, constantText(call.args[1]));
   if (name === "_[_]" && args[0] === UNTYPED) return UNTYPED;
-  const overloads = isWithheld(name, scope) ? undefined : signaturesOf(name);
+  const overloads = isWithheld(name, context) ? undefined : signaturesOf(name);
   if (!overloads) throw undeclared(name);
 
   const result = resultOf(overloads, target, args);
@@ -163,13 +169,13 @@ function checkCall(call: Call, scope: Scope, found: Found): Type {
 }
 
 /** The argument of `format`, whose items may differ in type. */
-function formattedType(call: Call, arg: Expr, scope: Scope, found: Found): Type {
-  const inner = new Map(scope).set(MIXED_LISTS, DYN);
+function formattedType(call: Call, arg: Expr, scope: Scope, context: Context): Type {
+  const inner = { ...context, mixesLiterals: true };
   const template = constantText(call.target);
   if (template === undefined || arg.exprKind.case !== "listExpr")
-    return checkExpression(arg, inner, found);
+    return checkExpression(arg, scope, inner);
   const values = arg.exprKind.value.elements.map((element) =>
-    checkExpression(element, inner, found),
+    checkExpression(element, scope, inner),
   );
   checkTemplate(template, values);
   return listOf(DYN);

@@ -2,7 +2,7 @@ import { type CelValue, isCelError, plan } from "@bufbuild/cel";
 import type { JsonValue } from "@slipway/core";
 import { memoize } from "../conventions/memoize.js";
 import type { Schema } from "../validation/schema.js";
-import { checkExpression, MIXED_LISTS, type Scope } from "./check.js";
+import { checkExpression, type Dialect, type Scope } from "./check.js";
 import { estimateCost } from "./cost/estimate.js";
 import { environment } from "./environment.js";
 import { EXTENSIONS } from "./functions/extensions.js";
@@ -44,27 +44,30 @@ const parsers = [[], ["oldSelf"]].map((optionalNames) =>
 type Parser = (source: string) => { tree: Expr; program: Program };
 
 /** Throws an `ExpressionError` if the source is malformed, or does not fit the scope's types. */
-export function compile(source: string, scope: Scope, self?: Schema): CheckedProgram {
+export function compile(
+  source: string,
+  scope: Scope,
+  { self, ...dialect }: Dialect & Readonly<{ self?: Schema }> = {},
+): CheckedProgram {
   try {
     const { tree, program } = parsers[scope.get("oldSelf")?.name === OPTIONAL ? 1 : 0](source);
-    const types = new Map<Expr, Type>();
-    const result = checkExpression(tree, scope, types);
-    return { ...program, result, cost: self ? estimateCost(tree, self, types) : 0 };
+    const found = new Map<Expr, Type>();
+    const result = checkExpression(tree, scope, { ...dialect, found });
+    return { ...program, result, cost: self ? estimateCost(tree, self, found) : 0 };
   } catch (error) {
     throw error instanceof RangeError ? invalidExpression("expression nests too deeply") : error;
   }
 }
 
-const CONDITION_SCOPE: Scope = new Map(
-  ["self", "null", MIXED_LISTS, ...EXTENSIONS].map((name) => [name, DYN]),
-);
+const CONDITION_SCOPE: Scope = new Map([["self", DYN]]);
+const CONDITION_DIALECT = { extensions: EXTENSIONS, mixesLiterals: true, isNullUntyped: true };
 
 /**
  * Compiles a condition over `self`, which may be any JSON, with Eno's functions. Evaluating it gives
  * true or false, or the reason why it gives neither, such as a missing field.
  */
 export function compileCondition(source: string): (self: JsonValue) => boolean | { error: string } {
-  const program = compile(source, CONDITION_SCOPE);
+  const program = compile(source, CONDITION_SCOPE, CONDITION_DIALECT);
   return (self) => {
     const { value, error } = program.run({ self: toCel(self, undefined, new WeakMap()) });
     return typeof value === "boolean"

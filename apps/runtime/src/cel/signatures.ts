@@ -58,6 +58,7 @@ const TABLE: Record<string, string[]> = {
   orValue: ["optional<A>.(A) A"],
 
   // What the macros of `syntax.ts` call.
+  "cel.bind": ["(A) A"],
   __present: ["(map<K,optional<A>>) map<K,A>"],
   __entries: ["(list<A>) list<entry<int,A>>", "(map<K,A>) list<entry<K,A>>"],
   __key: ["(entry<K,A>) K"],

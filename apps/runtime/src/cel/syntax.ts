@@ -181,6 +181,9 @@ function rewrite(node: Expr, optionalNames: readonly string[]): Expr {
   if (name === "_[_]" && (optionalOperand(B) || isOptional(A))) {
     return fill("__select(T, A)", { T: A, A: optionalOperand(B) ?? B });
   }
+  if (nameOf(target) === "cel" && name === "bind" && nameOf(A) && args.length === 3) {
+    return fill("cel.bind(__bind(A, B, C))", { A, B, C });
+  }
   const macro = target && nameOf(A) && getOwn(MACROS, `${name}/${args.length}`);
   if (!macro) return node;
   // Only the macros with two variables have a third argument.

@@ -1,4 +1,4 @@
-// What Eno's readiness expressions may call, and the rules of a CRD may not.
+// What Eno's readiness expressions or a device's selector may call, and the rules of a CRD may not.
 import { CelScalar, type CelValue, celFunc, celMethod, isCelList, listType } from "@bufbuild/cel";
 import { charge } from "../meter.js";
 import { equals } from "../values.js";
@@ -34,6 +34,8 @@ export const extensionFunctions = [
   celFunc("compareResourceQuantities", [STRING, STRING], INT, compareQuantities),
   celFunc("base64.encode", [BYTES], STRING, (bytes) => Buffer.from(bytes).toString("base64")),
   celFunc("base64.decode", [STRING], BYTES, decodeBase64),
+  // The macro of this name passes its result through here, so that it too can be withheld.
+  celFunc("cel.bind", [DYN], DYN, (result) => result),
   celFunc("lists.range", [INT], LIST, range),
   celMethod("reverse", STRING, [], STRING, function () {
     return [...this].reverse().join("");
@@ -57,7 +59,5 @@ export const extensionFunctions = [
   ),
 ];
 
-/** An expression may call one of these only if its scope declares it, as `name()`. */
-export const EXTENSIONS: ReadonlySet<string> = new Set(
-  extensionFunctions.map(({ name }) => `${name}()`),
-);
+/** An expression may call one of these only if its dialect names it. */
+export const EXTENSIONS: ReadonlySet<string> = new Set(extensionFunctions.map(({ name }) => name));

@@ -34,7 +34,7 @@ function compileRule(rule: ValidationRule, schema: Schema): CompiledRule {
   const scope = new Map(Object.entries({ self, oldSelf }));
   function attempt(source: string, wanted: string, lead: string, demand: string) {
     try {
-      const program = compile(source, scope, schema);
+      const program = compile(source, scope, { self: schema });
       const isFit = mayBe(program.result, wanted);
       return isFit ? program : new ExpressionError("INVALID_EXPRESSION", demand);
     } catch (error) {
