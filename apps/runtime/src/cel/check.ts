@@ -5,7 +5,14 @@ import { environment } from "./environment.js";
 import { EXTENSIONS } from "./functions/extensions.js";
 import { resultOf } from "./overloads.js";
 import { signaturesOf } from "./signatures.js";
-import { type Call, type Expr, type ExpressionError, invalidExpression, nameOf } from "./syntax.js";
+import {
+  type Call,
+  type Expr,
+  type ExpressionError,
+  invalidExpression,
+  keyOf,
+  nameOf,
+} from "./syntax.js";
 import {
   BOOL,
   commonType,
@@ -59,11 +66,8 @@ function typeOfNode(node: Expr | undefined, scope: Scope, context: Context): Typ
       return listOf(literalType(kind.value.elements, scope, context));
     case "structExpr": {
       const { entries, messageName } = kind.value;
-      const keys = entries.map(({ keyKind }) =>
-        keyKind.case === "mapKey" ? keyKind.value : undefined,
-      );
       const values = entries.map(({ value }) => value);
-      const key = literalType(keys, scope, context);
+      const key = literalType(entries.map(keyOf), scope, context);
       // Were collections kept as keys, each `map(x, {x: x})` would double the size of a type.
       const map = mapOf(key?.item ? DYN : key, literalType(values, scope, context));
       return messageName ? DYN : map;
@@ -158,8 +162,8 @@ function checkCall(call: Call, scope: Scope, context: Context): Type {
   );
   if (name === "__select") return optionalSelection(args, constantText(call.args[1]));
   if (name === "_[_]" && args[0] === UNTYPED) return UNTYPED;
-  const overloads = isWithheld(name, context) ? undefined : signaturesOf(name);
-  if (!overloads) throw undeclared(name);
+  const overloads = isWithheld(name, context) ? [] : signaturesOf(name);
+  if (overloads.length === 0) throw undeclared(name);
 
   const result = resultOf(overloads, target, args);
   if (!result) throw noOverload(name, target, args);

@@ -2,8 +2,8 @@
 import { isCelError, plan } from "@bufbuild/cel";
 import { compilePattern } from "../validation/pattern.js";
 import { environment } from "./environment.js";
-import { resetMeter, workUsed } from "./meter.js";
-import { type Expr, fill, invalidExpression } from "./syntax.js";
+import { measured } from "./meter.js";
+import { constantOf, type Expr, fill, invalidExpression } from "./syntax.js";
 import { printType, type Type } from "./types.js";
 
 const PATTERN_FUNCTIONS = ["matches", "find", "findAll"];
@@ -26,9 +26,8 @@ const PRINTABLE = new Map(
 );
 
 export function constantText(node: Expr | undefined): string | undefined {
-  const constant =
-    node?.exprKind.case === "constExpr" ? node.exprKind.value.constantKind : undefined;
-  return constant?.case === "stringValue" ? constant.value : undefined;
+  const value = constantOf(node);
+  return typeof value === "string" ? value : undefined;
 }
 
 /** `operands` begin with a method's target. */
@@ -47,10 +46,7 @@ function checkPattern(pattern: string): void {
 }
 
 function checkConversion(name: string, text: Expr | undefined): void {
-  const outerWork = workUsed();
-  resetMeter();
-  const result = plan(environment, fill(`${name}(A)`, { A: text }))();
-  resetMeter(outerWork);
+  const { result } = measured(plan(environment, fill(`${name}(A)`, { A: text })));
   if (isCelError(result)) throw invalidExpression(`invalid ${name} argument`);
 }
 

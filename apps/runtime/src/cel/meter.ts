@@ -8,15 +8,17 @@ export const MAX_WORK_PER_EXPRESSION = 1_000_000;
 /** Evaluation is synchronous, so one counter serves every function of the library. */
 let used = 0;
 
-export function resetMeter(to = 0): void {
-  used = to;
+/** Counts the work of `evaluate` alone, even in the middle of another expression. */
+export function measured<Result>(evaluate: () => Result): { result: Result; work: number } {
+  const outer = used;
+  used = 0;
+  const result = evaluate();
+  const work = used;
+  used = outer;
+  return { result, work };
 }
 
-export function workUsed(): number {
-  return used;
-}
-
-/** CEL's `||` and `&&` can swallow this error, so whoever evaluates must also read `workUsed`. */
+/** CEL's `||` and `&&` can swallow this error, so whoever evaluates must also look at the work. */
 export function charge(units: number): void {
   used += units;
   if (used > MAX_WORK_PER_EXPRESSION) throw OUT_OF_WORK;

@@ -6,7 +6,7 @@ import { checkExpression, type Dialect, type Scope } from "./check.js";
 import { estimateCost } from "./cost/estimate.js";
 import { environment } from "./environment.js";
 import { EXTENSIONS } from "./functions/extensions.js";
-import { MAX_WORK_PER_EXPRESSION, OUT_OF_WORK, resetMeter, workUsed } from "./meter.js";
+import { MAX_WORK_PER_EXPRESSION, measured, OUT_OF_WORK } from "./meter.js";
 import {
   callOf,
   constant,
@@ -94,12 +94,8 @@ function programOf(tree: Expr): Program {
     usesOldSelf,
     run(variables) {
       evaluate ??= plan(environment, metered);
-      // A lazy variable is evaluated in the middle of another expression.
-      const outerWork = workUsed();
-      resetMeter();
-      const result = evaluate(variables);
-      const work = workUsed();
-      resetMeter(outerWork);
+      const planned = evaluate;
+      const { result, work } = measured(() => planned(variables));
       if (work > MAX_WORK_PER_EXPRESSION) return { error: OUT_OF_WORK.message, work };
       if (!isCelError(result)) return { value: result as CelValue, work };
       return { error: inKubernetesWords(result.message), work };

@@ -1,6 +1,8 @@
 // The library declares `dyn` wherever it has no words for a type: for type parameters, and for the
 // types that Kubernetes adds. This table says what those functions really take and give.
 import type { CelType } from "@bufbuild/cel";
+import { memoize } from "../conventions/memoize.js";
+import { byName } from "./by-name.js";
 import { environment } from "./environment.js";
 import { DYN, listOf, OPTIONAL, type Type, UNTYPED } from "./types.js";
 
@@ -128,11 +130,7 @@ function readSignature(text: string): Signature {
   };
 }
 
-const stated = new Map(
-  Object.entries(TABLE).flatMap(([names, overloads]) =>
-    names.split(" ").map((name) => [name, overloads.map(readSignature)] as const),
-  ),
-);
+const STATED = byName(TABLE);
 
 function fromLibrary(type: CelType): Type {
   if (type.kind === "list") return listOf(fromLibrary(type.element));
@@ -145,15 +143,15 @@ function isExact({ target, parameters, result }: Signature): boolean {
   );
 }
 
-/** Undefined if there is no such function. The table replaces the overloads that mention `dyn`. */
-export function signaturesOf(name: string): Signature[] | undefined {
+/** Empty if there is no such function. The table replaces the overloads that mention `dyn`. */
+export const signaturesOf = memoize(512, (name): readonly Signature[] => {
   const funcs = environment.funcs.find(name);
-  const own = stated.get(name);
-  if (!funcs) return own;
+  const own = STATED.get(name)?.map(readSignature);
+  if (!funcs) return own ?? [];
   const declared = [...funcs].map((func) => ({
     target: func.target && fromLibrary(func.target),
     parameters: func.arguments.map(fromLibrary),
     result: fromLibrary(func.result),
   }));
   return own ? [...declared.filter(isExact), ...own] : declared;
-}
+});

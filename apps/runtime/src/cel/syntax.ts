@@ -5,8 +5,8 @@ import { getOwn, SlipwayError } from "@slipway/core";
 
 export type Expr = ReturnType<typeof parse>["expr"];
 export type Call = Extract<Expr["exprKind"], { case: "callExpr" }>["value"];
-
 export type Loop = Extract<Expr["exprKind"], { case: "comprehensionExpr" }>["value"];
+type Entry = Extract<Expr["exprKind"], { case: "structExpr" }>["value"]["entries"][number];
 
 export class ExpressionError extends SlipwayError<"INVALID_EXPRESSION"> {
   override readonly name = "ExpressionError";
@@ -76,6 +76,14 @@ export function callOf(node: Expr | undefined): Call | undefined {
   return node?.exprKind.case === "callExpr" ? node.exprKind.value : undefined;
 }
 
+export function constantOf(node: Expr | undefined): unknown {
+  return node?.exprKind.case === "constExpr" ? node.exprKind.value.constantKind.value : undefined;
+}
+
+export function keyOf({ keyKind }: Entry): Expr | undefined {
+  return keyKind.case === "mapKey" ? keyKind.value : undefined;
+}
+
 const templates = new Map<string, Expr>();
 
 /** Puts expressions in the place of a template's names, loop variables included. */
@@ -138,12 +146,9 @@ function optionalOperand(node: Expr | undefined): Expr | undefined {
   return call?.function === "_?_:_" && nameOf(call.args[0]) === OPTIONAL ? call.args[2] : undefined;
 }
 
-type Entry = Extract<Expr["exprKind"], { case: "structExpr" }>["value"]["entries"][number];
-
 /** Rewrites a map that has a disguised `?key: value`. */
 function withOptionalEntries(map: Expr, entries: Entry[]): Expr {
-  const optionalKey = ({ keyKind }: Entry) =>
-    keyKind.case === "mapKey" ? optionalOperand(keyKind.value) : undefined;
+  const optionalKey = (entry: Entry) => optionalOperand(keyOf(entry));
   if (!entries.some(optionalKey)) return map;
   for (const entry of entries) {
     const key = optionalKey(entry);

@@ -1,8 +1,9 @@
 // How large Kubernetes takes a value to be at worst, judged by its schema.
+import { MAX_BODY_BYTES } from "../../conventions/limits.js";
 import { itemsOf, propertyOf, type Schema, valuesOf } from "../../validation/schema.js";
 
-/** What is not bounded by its schema is bounded by the size of a request. */
-const REQUEST_BYTES = 3 * 1024 * 1024;
+/** What its schema does not bound may fill a request, but for its brackets or quotes. */
+const MOST_BYTES = MAX_BODY_BYTES - 2;
 const BYTES_PER_CHARACTER = 4;
 /** Of a time's JSON, by its format. */
 const TIME_BYTES = new Map([
@@ -13,7 +14,7 @@ const TIME_BYTES = new Map([
 
 /** How many such values fit into a request, with `overhead` bytes beside each. */
 export function mostInRequest(schema: Schema | undefined, overhead = 1): number {
-  return Math.floor((REQUEST_BYTES - 2) / (fewestBytes(schema) + overhead));
+  return Math.floor(MOST_BYTES / (fewestBytes(schema) + overhead));
 }
 
 /** In items or bytes. Objects, numbers and booleans count as nothing. */
@@ -26,7 +27,7 @@ export function maxSize(schema: Schema): number {
   const time = TIME_BYTES.get(format);
   if (time) return time.most;
   if (maxLength !== undefined) return maxLength * (format === "byte" ? 1 : BYTES_PER_CHARACTER);
-  if (!schema.enum || schema.type !== "string" || format === "byte") return REQUEST_BYTES - 2;
+  if (!schema.enum || schema.type !== "string" || format === "byte") return MOST_BYTES;
   return schema.enum.reduce<number>(
     (most, it) => Math.max(most, Buffer.byteLength(`${it ?? ""}`)),
     0,

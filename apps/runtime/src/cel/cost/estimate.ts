@@ -1,7 +1,15 @@
 // Kubernetes refuses a rule whose worst case, judged from the schema's bounds, costs too much.
 // This follows its estimate, quirks included, since they decide what a cluster accepts.
 import { itemsOf, type Schema, valuesOf } from "../../validation/schema.js";
-import { type Call, type Expr, isBinding, type Loop, nameOf } from "../syntax.js";
+import {
+  type Call,
+  constantOf,
+  type Expr,
+  isBinding,
+  keyOf,
+  type Loop,
+  nameOf,
+} from "../syntax.js";
 import { DYN, OPTIONAL, propertyInRules, type Type } from "../types.js";
 import { maxSize } from "./bounds.js";
 import { type Operand, priceOf, UNBOUNDED } from "./prices.js";
@@ -91,9 +99,7 @@ class Estimator {
         return { cost: LIST_COST + sum(items), size: items.length, entries };
       }
       case "structExpr": {
-        const keys = kind.value.entries.map(({ keyKind }) =>
-          visit(keyKind.case === "mapKey" ? keyKind.value : undefined),
-        );
+        const keys = kind.value.entries.map(keyOf).map(visit);
         const items = kind.value.entries.map(({ value }) => visit(value));
         const entries = { key: largest(keys), item: largest(items) };
         return { cost: MAP_COST + sum(keys) + sum(items), size: items.length, entries };
@@ -189,12 +195,11 @@ class Estimator {
   }
 
   #operand(part: Estimate, node: Expr | undefined): Operand {
-    const kind = node?.exprKind;
     return {
       type: this.#typeOf(node),
       size: sizeOf(part),
       itemSize: sizeOf(part.place ? this.#step(part, toItem) : undefined),
-      value: kind?.case === "constExpr" ? kind.value.constantKind.value : undefined,
+      value: constantOf(node),
     };
   }
 }

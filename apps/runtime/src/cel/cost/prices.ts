@@ -1,5 +1,6 @@
 // What Kubernetes charges for one call at worst, and how large it takes the result to be.
-import type { Type } from "../types.js";
+import { byName } from "../by-name.js";
+import { DYN, type Type } from "../types.js";
 
 /** The size of what Kubernetes cannot bound. Any cost that grows with it passes every limit. */
 export const UNBOUNDED = 2 ** 64;
@@ -20,7 +21,7 @@ export type Price = Readonly<{ cost: number; size?: number }>;
 /** Undefined for an overload that takes constant time. A method's target comes first. */
 type Pricing = (a: Operand, b: Operand, c: Operand) => Price | undefined;
 
-const NOTHING: Operand = { type: { name: "dyn" }, size: 0, itemSize: 0 };
+const NOTHING: Operand = { type: DYN, size: 0, itemSize: 0 };
 const LONGEST_FORMAT_PATTERN = 128;
 
 /** Reading ten bytes costs one unit. */
@@ -100,11 +101,7 @@ const TABLE: Record<string, Pricing> = {
   validate: (_, text) => ({ cost: (read(text.size) * LONGEST_FORMAT_PATTERN) / 4 }),
 };
 
-const PRICINGS = new Map(
-  Object.entries(TABLE).flatMap(([names, pricing]) =>
-    names.split(" ").map((name) => [name, pricing] as const),
-  ),
-);
+const PRICINGS = byName(TABLE);
 
 export function priceOf(name: string, operands: readonly Operand[], isMethod: boolean): Price {
   // Kubernetes prices `a.matches(b)`, and overlooks `matches(a, b)`. Published CRDs rely on that.
