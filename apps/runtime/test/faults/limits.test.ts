@@ -334,3 +334,23 @@ test("serve listens on 127.0.0.1 alone, and its log of requests has no object's 
   expect(entries.flatMap(({ code }) => code ?? [])).toEqual([201, 422]);
   expect(stderr).not.toContain("confidential");
 });
+
+test("the defaults of a CRD share one budget for their rules", async () => {
+  const { http } = await startPlane();
+  const list = {
+    type: "array",
+    maxItems: 300,
+    items: { type: "integer" },
+    default: Array(300).fill(0),
+    "x-kubernetes-validations": [{ rule: "self.all(a, self.all(b, a == b))" }],
+  };
+  const define = (length) => {
+    const properties = Object.fromEntries(Array.from({ length }, (_, n) => [`p${n}`, list]));
+    return http.send("POST", `${CRDS}?dryRun=All`, definition({ type: "object", properties }));
+  };
+  expect((await define(1)).code).toBe(201);
+  expect((await define(60)).body).toMatchObject({
+    code: 422,
+    message: expect.stringContaining("running out of cost budget"),
+  });
+});

@@ -11,7 +11,7 @@ import {
   valuesOf,
 } from "../../../validation/schema.js";
 import { type CompiledRule, rootSchema, rulesOf } from "./compile-rules.js";
-import { validateDefault } from "./rules.js";
+import { defaultValidator } from "./rules.js";
 
 const MAX_RULE_COST = 10_000_000;
 const MAX_TOTAL_COST = 100_000_000;
@@ -49,6 +49,7 @@ function* placesIn(parent: Place): Generator<Place> {
 /** Checks the rules of a definition's schema. */
 export function checkRules(root: Schema, field: Field): void {
   const costs: { field: Field; cost: number }[] = [];
+  const validateDefault = defaultValidator();
   for (const place of placesIn({ schema: rootSchema(root), field, repeats: 1 })) {
     place.field.ifSet("default", place.schema.default, (value, at) =>
       validateDefault(value, place.schema, at),

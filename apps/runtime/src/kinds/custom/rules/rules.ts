@@ -40,11 +40,16 @@ export function validateRules(
   new Evaluation(warn).visit(object, old, rootSchema(schema), root, () => false);
 }
 
-/** Evaluates the rules on a schema's default: as a new value, and then as one that stayed the same. */
-export function validateDefault(value: JsonValue, schema: Schema, field: Field): void {
+/**
+ * Evaluates the rules on each default of one schema: as a new value, and then as one that stayed
+ * the same. They share the budget of one object.
+ */
+export function defaultValidator(): (value: JsonValue, schema: Schema, field: Field) => void {
   const evaluation = new Evaluation(() => {});
-  const visit = (old?: JsonValue) => evaluation.visit(value, old, schema, field, () => false);
-  if (field.passes(visit)) visit(value);
+  return (value, schema, field) => {
+    const visit = (old?: JsonValue) => evaluation.visit(value, old, schema, field, () => false);
+    if (field.passes(visit)) visit(value);
+  };
 }
 
 class Evaluation {
